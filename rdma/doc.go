@@ -1,0 +1,2 @@
+// Package rdma reads Linux RDMA devices, and sets their rdma_cm defaults.
+package rdma
