@@ -1,0 +1,53 @@
+package fabric
+
+// A Dialect translates one switch OS into the model and out of it. Each is a
+// package under dialect with a func Dialect() *fabric.Dialect, listed in dialect.All.
+type Dialect struct {
+	Name string // as --dialect takes it
+
+	// Signs tell its files from those of other dialects.
+	Signs []Sign
+
+	// Read gets UTF-8 with no BOM and with LF for CRLF. It fails only on what
+	// cannot be read at all, or is past a limit; an error starts with "line N: "
+	// where there is one, and quotes nothing but QoS and interface lines.
+	Read func(text string) (*Switch, error)
+
+	// PortName gives the vendor's own spelling of a physical port however it was
+	// typed ("eth 1/1/1" is "ethernet1/1/1"), and false for anything else. What
+	// it returns is written into commands, so it passes no stray character.
+	PortName func(typed string) (string, bool)
+
+	// Write gives the lines that set steps on ports as wanted. It serves twice.
+	//
+	// For "switch render", steps is StepsPort and the ports have only a Name.
+	//
+	// For the fix of a finding, steps is the broken one, and ports is the one
+	// port as it was read, so that Write can undo what is in the way and put an
+	// MTU on its Channel. Typed in after the file, the lines must mend that step
+	// and break no other: where one object holds several steps, write it whole.
+	// They are shown trimmed and joined by "; ", without comments and separators.
+	// StepVXLAN is asked only of a dialect that sets Switch.VTEP, with Wanted.VTEP.
+	//
+	// It fails if the switch cannot do what is wanted. It is nil in a dialect that is only read.
+	Write func(w *Wanted, steps Step, ports []*Port) ([]string, error)
+
+	// Join, if set, makes the one line of a fix from Write's lines, in place of "; ".
+	Join func(lines []string) string
+}
+
+// A Sign is a line that speaks for a dialect. Each counts once in a file, and
+// the dialect with the greatest sum of weights wins.
+type Sign struct {
+	// Start is how the line starts, in the vendor's letter case, with or
+	// without its indentation, or after a prompt. A * stands for any text.
+	Start  string
+	Weight int
+}
+
+// The weights of signs. Give enough signs that a fragment, and what Write gives, are detected.
+const (
+	Hint   = 1  // other dialects have it too
+	Strong = 5  // hardly any other has it
+	Proof  = 25 // a version banner, or a command that no other has
+)

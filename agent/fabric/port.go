@@ -1,0 +1,223 @@
+package fabric
+
+import "github.com/roce-host/roce-host/dcb"
+
+// A Port is a physical port with all that it inherits from its channel, its
+// profiles and the switch already resolved. The fields are in the order in
+// which a packet meets them.
+//
+// Tables are pointers, so that ports can share them: build one for each named
+// map, and never change a table that another port may hold. A nil table is
+// undetermined, except where its field says otherwise.
+type Port struct {
+	Name     string   // as the vendor's own configuration spells it
+	Aliases  []string // other names that LLDP or a user may give; abbreviations need no entry
+	Line     Line     // where the port is first named
+	Channel  string   // the port channel that it belongs to, as commands name it
+	Shutdown bool
+	Speed    Speed // 0: not known
+
+	MTU    Fact[MTU]
+	Mode   Fact[Mode]
+	Tagged Fact[*VLANSet] // the VLANs that a trunk carries with a tag; its native VLAN is not one
+	Pause  Fact[bool]     // link-level (802.3x) flow control, in either direction
+
+	Trust Fact[Trust]
+	DSCP  *DSCPMap
+	PCP   *PCPMap
+
+	// PFC has the priorities, as numbered on the wire, that are lossless in
+	// effect: it is empty if any of the lines that PFC needs is missing.
+	PFC Fact[dcb.PrioritySet]
+	// Pauses is nil on a switch where class n simply pauses priority n.
+	Pauses *PauseMap
+	// Headroom has the priorities with a lossless buffer. Leave it undetermined
+	// on a switch that sets buffers aside by itself: it is then not judged.
+	Headroom Fact[dcb.PrioritySet]
+
+	QueueOf *QueueMap
+	// Stops is nil on a switch where a pause simply stops the queue of the class that sends it.
+	Stops  *StopMap
+	Queues *Queues
+
+	Caveats []Caveat
+}
+
+// Trust says which markings decide a packet's class.
+type Trust uint8
+
+// The markings. Where both are trusted, DSCP decides for IP packets.
+const (
+	TrustNone Trust = 0
+	TrustPCP  Trust = 1
+	TrustDSCP Trust = 2
+	TrustBoth       = TrustPCP | TrustDSCP
+)
+
+// Mode is how a port treats VLANs.
+type Mode uint8
+
+// The modes. A hybrid port is a Trunk, and so is a routed port with tagged subinterfaces.
+const (
+	Access Mode = iota
+	Trunk
+	Routed
+)
+
+// A Class is the switch's internal traffic class: TC, qos-group, PHB, switch
+// priority. Those below 8 are what reports call priorities. The others are for
+// classes with no such number: SONiC's class 8, or a Junos forwarding class
+// whose number another has taken.
+type Class uint8
+
+// A Queue is one of a port's egress queues, or a priority group that is scheduled as one.
+type Queue uint8
+
+// The sizes of the tables.
+const (
+	NumClasses = 16
+	NumQueues  = 16
+)
+
+type (
+	// A DSCPMap classifies by DSCP. Fill in the entries that fall to a default, too.
+	DSCPMap [dcb.NumDSCPs]Fact[Class]
+	// A PCPMap classifies by the 802.1p bits of the VLAN tag.
+	PCPMap [dcb.NumPriorities]Fact[Class]
+	// A PauseMap has the priorities that the switch pauses when a class fills
+	// its buffer (pfc-cos, the priority group); none for a lossy class.
+	PauseMap [NumClasses]Fact[dcb.PrioritySet]
+	// A QueueMap has the egress queue of each class.
+	QueueMap [NumClasses]Fact[Queue]
+	// A StopMap has the queue that a received pause stops, by priority.
+	StopMap [dcb.NumPriorities]Fact[Queue]
+	// Queues has the settings of each egress queue.
+	Queues [NumQueues]Egress
+)
+
+// Egress is how one queue is served and marked.
+type Egress struct {
+	Share      Fact[Share]
+	ECN        Fact[bool]       // marks, as opposed to dropping or doing nothing
+	Thresholds Fact[Thresholds] // undetermined unless they convert to bytes
+}
+
+// A Share is a queue's part of the link: strict priority, or else a weight as
+// configured. Weights need not add up to 100.
+type Share struct {
+	Strict bool
+	Weight uint16
+}
+
+// Thresholds are the queue lengths at which ECN starts to mark, and marks all.
+type Thresholds struct {
+	Min, Max    Bytes
+	Probability uint8 // percent at Max; 0: not known
+}
+
+// A Caveat is something that the model cannot say of one step, such as "PFC
+// is left to DCBX". It makes a warning of a pass, and is added to any other verdict.
+type Caveat struct {
+	Step Step
+	Line Line
+	Text string // a clause in lower case, of the dialect's own words
+}
+
+// DSCPByEights is the usual default map: class = DSCP / 8.
+func DSCPByEights(line Line) *DSCPMap {
+	var m DSCPMap
+	for d := range m {
+		m[d] = Assume(Class(d/8), line)
+	}
+	return &m
+}
+
+// SamePCP is the usual default map: class = PCP.
+func SamePCP(line Line) *PCPMap {
+	var m PCPMap
+	for p := range m {
+		m[p] = Assume(Class(p), line)
+	}
+	return &m
+}
+
+// SameQueue is the usual default map: queue = class, for classes 0 to 7.
+func SameQueue(line Line) *QueueMap {
+	var m QueueMap
+	for c := range dcb.NumPriorities {
+		m[c] = Assume(Queue(c), line)
+	}
+	return &m
+}
+
+// PlainQueues is the usual default: no queue marks, and each has share.
+func PlainQueues(share Fact[Share]) *Queues {
+	var queues Queues
+	for q := range queues {
+		queues[q] = Egress{Share: share, ECN: Assume(false, 0)}
+	}
+	return &queues
+}
+
+// Fill sets every entry of a table: Fill(m[:], Assume(Class(0), line)).
+func Fill[T any](table []T, entry T) {
+	for i := range table {
+		table[i] = entry
+	}
+}
+
+// Copy gives a table of one's own to change; that of nil is all undetermined.
+func Copy[T any](table *T) *T {
+	own := new(T)
+	if table != nil {
+		*own = *table
+	}
+	return own
+}
+
+// Forget makes steps undetermined because of line, which was not understood.
+// Call it last, once the port is resolved. Shared tables are left as they are.
+func (p *Port) Forget(steps Step, line Line) {
+	if steps.Has(StepMTU) {
+		p.MTU = Fact[MTU]{Line: line}
+	}
+	if steps.Has(StepVLAN) {
+		p.Mode, p.Tagged = Fact[Mode]{Line: line}, Fact[*VLANSet]{Line: line}
+	}
+	if steps.Has(StepPause) {
+		p.Pause = Fact[bool]{Line: line}
+	}
+	if steps.Has(StepTrust) {
+		p.Trust = Fact[Trust]{Line: line}
+	}
+	if steps.Has(StepClassify) {
+		p.DSCP, p.PCP = new(DSCPMap), new(PCPMap)
+		Fill(p.DSCP[:], Fact[Class]{Line: line})
+		Fill(p.PCP[:], Fact[Class]{Line: line})
+	}
+	if steps.Has(StepPFC) {
+		p.PFC, p.Pauses = Fact[dcb.PrioritySet]{Line: line}, nil
+	}
+	if steps.Has(StepBuffer) {
+		p.Headroom = Fact[dcb.PrioritySet]{Line: line}
+	}
+	if steps.Has(StepQueue) {
+		p.QueueOf = new(QueueMap)
+		Fill(p.QueueOf[:], Fact[Queue]{Line: line})
+	}
+	if steps.Has(StepSchedule | StepECN) {
+		p.Queues = Copy(p.Queues)
+		for q := range p.Queues {
+			p.Queues[q].forget(steps, line)
+		}
+	}
+}
+
+func (e *Egress) forget(steps Step, line Line) {
+	if steps.Has(StepSchedule) {
+		e.Share = Fact[Share]{Line: line}
+	}
+	if steps.Has(StepECN) {
+		e.ECN, e.Thresholds = Fact[bool]{Line: line}, Fact[Thresholds]{}
+	}
+}
