@@ -55,6 +55,9 @@ type Group struct {
 	// Sources has "file:line" for each dotted key that the file gives
 	// ("pfc", "cnp.dscp"), for their parents ("cnp"), and under "" for the table.
 	Sources map[string]string
+
+	// Comments are lines for Format to print above the group. Parse leaves none.
+	Comments []string
 }
 
 // Gives reports whether the file sets key itself, as opposed to by default.

@@ -20,6 +20,7 @@ var version string
 func commands() []*cli.Command {
 	return []*cli.Command{
 		// one line each
+		validateCommand(),
 	}
 }
 

@@ -1,0 +1,23 @@
+package finding
+
+// IDs lists every finding. A waiver must name one of them.
+func IDs() []ID {
+	return []ID{
+		// The host against its policy.
+		"ports.count", "dcbx.mode", "dcbx.app", "pfc", "pause", "ets", "trust", "dscp", "cnp",
+		"mtu", "roce.mtu", "roce.tos", "roce.version", "vlan.egress", "vlan.mtu",
+		"cable_length", "rate_limit", "buffers", "congestion.ecn", "ipoib.mode", "ipoib.peers",
+
+		// The switch against the policy.
+		"switch.config", "switch.port", "switch.trust", "switch.dscp", "switch.pfc", "switch.queue",
+		"switch.ets", "switch.ecn", "switch.cnp", "switch.mtu", "switch.vlan", "switch.vxlan",
+		"switch.pause", "switch.buffer", "switch.lldp",
+
+		// The host's readiness.
+		"link", "link.speed", "gid.missing", "gid.index", "arp.flux", "route.source", "memlock",
+		"owner", "pcie.width", "pcie.acs", "rdma.transport",
+
+		// Counter growth.
+		"traffic.priority", "link.errors", "link.flaps", "pfc.storm", "rdma.retransmits",
+	}
+}

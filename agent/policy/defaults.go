@@ -1,0 +1,82 @@
+package policy
+
+import (
+	"github.com/roce-host/roce-host/dcb"
+	"github.com/roce-host/roce-host/rdma"
+)
+
+// The markings that most fabrics use.
+const (
+	DefaultPriority dcb.Priority = 3
+	DefaultDSCP     dcb.DSCP     = 26
+
+	usualCNPPriority dcb.Priority = 6
+	usualCNPDSCP     dcb.DSCP     = 48
+)
+
+const wholeLink = 100 // percent
+
+// NewGroup returns an Ethernet group with every default, and no match yet.
+func NewGroup(name string) *Group {
+	return (&parser{}).group(&node{name: name}).withoutSources()
+}
+
+func (g *Group) withoutSources() *Group {
+	g.Sources = map[string]string{}
+	return g
+}
+
+func defaultTrust(version rdma.Version) Trust {
+	if version == rdma.V1 {
+		return TrustPCP
+	}
+	return TrustDSCP
+}
+
+func defaultPause(pfc dcb.PrioritySet) Pause {
+	if pfc == 0 {
+		return PauseKeep
+	}
+	return PauseOff
+}
+
+// defaultCNPPriority follows the policy's own entry for the CNP's DSCP, and else keeps clear of RoCE.
+func defaultCNPPriority(roce RoCE, dscp dcb.DSCP, named map[dcb.DSCP]dcb.Priority) dcb.Priority {
+	if priority, isNamed := named[dscp]; isNamed {
+		return priority
+	}
+	switch {
+	case dscp == roce.DSCP:
+		return roce.Priority
+	case roce.Priority == usualCNPPriority:
+		return usualCNPPriority + 1
+	}
+	return usualCNPPriority
+}
+
+// defaultCNPDSCP is 48, or the next that the policy does not send to another priority.
+func defaultCNPDSCP(roce RoCE, priority dcb.Priority, named map[dcb.DSCP]dcb.Priority) dcb.DSCP {
+	for step := range dcb.DSCP(dcb.NumDSCPs) {
+		dscp := (usualCNPDSCP + step) % dcb.NumDSCPs
+		other, isNamed := named[dscp]
+		if dscp == roce.DSCP {
+			other, isNamed = roce.Priority, true
+		}
+		if !isNamed || other == priority {
+			return dscp
+		}
+	}
+	return usualCNPDSCP
+}
+
+// DefaultETS halves the link between RoCE and the rest, and sends CNPs first if they have a priority to themselves.
+func (g *Group) DefaultETS() map[dcb.Priority]Share {
+	ets := map[dcb.Priority]Share{0: {Percent: wholeLink}}
+	if g.CNP != nil && g.CNP.Priority != 0 {
+		ets[g.CNP.Priority] = Share{Strict: true}
+	}
+	if g.RoCE.Priority != 0 {
+		ets[0], ets[g.RoCE.Priority] = Share{Percent: wholeLink / 2}, Share{Percent: wholeLink / 2}
+	}
+	return ets
+}

@@ -1,0 +1,93 @@
+package policy
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/pelletier/go-toml/v2/unstable"
+)
+
+// maxGlob is far above the longest name: an RDMA device's has 63 bytes.
+const maxGlob = 256
+
+// Match reports whether one of the globs matches the whole name.
+func (g Globs) Match(name string) bool {
+	return slices.ContainsFunc(g, func(glob string) bool {
+		matches, _ := path.Match(glob, name) // Parse has refused the malformed
+		return matches
+	})
+}
+
+// glob returns a pattern in the syntax of path.Match, which writes the shell's [!a] as [^a].
+func (p *parser) glob(n *node, pattern string) string {
+	pattern = strings.ReplaceAll(strings.TrimSpace(pattern), "[!", "[^")
+	if _, err := path.Match(pattern, ""); err != nil {
+		p.fail(n, "%s has the malformed glob %q: check its [ ] and \\", n, clip(pattern))
+	}
+	return pattern
+}
+
+// nameGlob also refuses what is valid as a glob but cannot mean what its writer thinks.
+func (p *parser) nameGlob(n *node, pattern string) string {
+	pattern = strings.TrimSpace(pattern)
+	switch {
+	case len(pattern) > maxGlob:
+		p.fail(n, "%s has a glob longer than the limit of %d bytes", n, maxGlob)
+	case hasLongRange(pattern):
+		p.fail(n, `%s has the glob %q, but [ ] matches one character: write ["eth[1-9]", "eth1[0-6]"] for 1 to 16`, n, pattern)
+	case strings.ContainsAny(pattern, "{}|") || strings.ContainsFunc(pattern, unicode.IsSpace) ||
+		strings.Contains(pattern, ",") && !strings.Contains(pattern, "["):
+		p.fail(n, `%s has the glob %q, but a glob knows only *, ? and [ ]: give several names as a list, ["a", "b"]`, n, pattern)
+	default:
+		return p.glob(n, pattern)
+	}
+	return pattern
+}
+
+// hasLongRange spots [1-16] and [10-12], which as globs are sets of single digits.
+func hasLongRange(pattern string) bool {
+	for _, rest := range strings.Split(pattern, "[")[1:] {
+		set, _, _ := strings.Cut(rest, "]")
+		for part := range strings.SplitSeq(set, ",") {
+			if _, last, ok := span(part); ok && last > 9 && strings.Contains(part, "-") {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (p *parser) globs(n *node, spell func(string) string) (globs Globs) {
+	for _, item := range p.texts(n) {
+		globs = append(globs, spell(p.nameGlob(item, item.text)))
+	}
+	return globs
+}
+
+// selector reads globs that select ports. An empty list, as a template may leave, must not widen a match.
+func (p *parser) selector(n *node, spell func(string) string) Globs {
+	if n != nil && n.kind == unstable.Array && len(n.children) == 0 {
+		p.fail(n, "%s is an empty list, which no port matches", n)
+	}
+	return p.globs(n, spell)
+}
+
+func asTyped(glob string) string { return glob }
+
+// asPCI adds the domain that lspci leaves out.
+func asPCI(glob string) string {
+	if bus, rest, ok := strings.Cut(glob, ":"); ok && len(bus) == 2 && !strings.Contains(bus, "*") && !strings.Contains(rest, ":") {
+		glob = "0000:" + glob
+	}
+	return strings.ToLower(glob)
+}
+
+// asMAC takes the hyphens that BMCs and Windows print.
+func asMAC(glob string) string {
+	if !strings.Contains(glob, "[") {
+		glob = strings.ReplaceAll(glob, "-", ":")
+	}
+	return strings.ToLower(glob)
+}
