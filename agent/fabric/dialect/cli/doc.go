@@ -1,0 +1,52 @@
+// Package cli reads the command languages of switches: running configurations,
+// typed commands and terminal logs. It knows how such text is laid out, and a
+// dialect gives it the commands as a table:
+//
+//	var grammar = sync.OnceValue(func() *cli.Grammar[*reader] {
+//		g := cli.NewGrammar[*reader](kinds())
+//		g.On("hostname <word>", (*reader).setHostname)
+//		port := g.Block("interface [range] <ports>", (*reader).selectPorts)
+//		port.On("[no] mtu ; <68-9216>", (*reader).setMTU)
+//		port.Ignore("priority-flow-control watchdog ...")
+//		port.On("priority-flow-control ?", (*reader).doubtPFC)
+//		g.Skip("interface ...", "router ...")
+//		return g
+//	})
+//
+//	err := grammar().Read(text, &reader{})
+//
+// # Patterns
+//
+// The first pattern of a mode that matches the whole line wins. A line that
+// matches none is passed over.
+//
+//	mtu         a keyword, in any case, or two or more of its first letters;
+//	            a word that is itself a keyword of the grammar abbreviates nothing
+//	in|input    one of these keywords
+//	<on|off>    the same, kept in Arg.Word as the pattern spells it; <ecn|> is one keyword
+//	<word>      any word, in Arg.Word
+//	<n> <0-7>   a number, or one within bounds, in Arg.N
+//	<0-7,>      a list such as "0-2, 5" or "0 to 2 5", in Arg.Set; at most 0-63
+//	<dscps>     the same for DSCPs, which may be named (af31, cs6, ef)
+//	<vlans>     a list of VLAN ids, in Arg.Spans
+//	<ports>     interfaces and ranges of them, in Arg.Ports
+//	[a <n>]     an optional part; parts may nest
+//	no, [no]    first: the line must, or may, begin with no, undo or default
+//	;           a negated line may end here
+//	...         last: any further words
+//	>>          last, on a block's opener: further words are one command of that
+//	            block, as in "interface ethernet 1/1 no mtu"
+//	?           last: any further words, negated or not, but only if no open block
+//	            understands the line. This is how a dialect learns of a QoS line
+//	            that it cannot read. Alone, it takes only lines that are indented
+//	            under the block, since any other might hold a password.
+//
+// Each <…> has a fixed index in Line.Args, whether or not optional ones before
+// it were given.
+//
+// # Blocks
+//
+// A block ends where indentation says so, at exit, quit, end or return, or at a
+// prompt of the top level. Where indentation is lost, it ends as on a switch: at
+// a command that only an outer mode knows.
+package cli
