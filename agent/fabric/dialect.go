@@ -7,6 +7,10 @@ type Dialect struct {
 
 	// Signs tell its files from those of other dialects.
 	Signs []Sign
+	// Recognize does so in place of Signs for formats that are not made of lines.
+	Recognize func(text string) bool
+	// Binary formats get the file's bytes as they are.
+	Binary bool
 
 	// Read gets UTF-8 with no BOM and with LF for CRLF. It fails only on what
 	// cannot be read at all, or is past a limit; an error starts with "line N: "

@@ -1,6 +1,10 @@
 package fabric
 
-import "github.com/roce-host/roce-host/dcb"
+import (
+	"strconv"
+
+	"github.com/roce-host/roce-host/dcb"
+)
 
 // A Port is a physical port with all that it inherits from its channel, its
 // profiles and the switch already resolved. The fields are in the order in
@@ -54,6 +58,10 @@ const (
 	TrustBoth       = TrustPCP | TrustDSCP
 )
 
+func (t Trust) String() string {
+	return [...]string{"none", "pcp", "dscp", "dscp and pcp"}[t&TrustBoth]
+}
+
 // Mode is how a port treats VLANs.
 type Mode uint8
 
@@ -63,6 +71,8 @@ const (
 	Trunk
 	Routed
 )
+
+func (m Mode) String() string { return [...]string{"access", "trunk", "routed"}[m] }
 
 // A Class is the switch's internal traffic class: TC, qos-group, PHB, switch
 // priority. Those below 8 are what reports call priorities. The others are for
@@ -109,11 +119,20 @@ type Share struct {
 	Weight uint16
 }
 
+func (s Share) String() string {
+	if s.Strict {
+		return "strict"
+	}
+	return "weight " + strconv.Itoa(int(s.Weight))
+}
+
 // Thresholds are the queue lengths at which ECN starts to mark, and marks all.
 type Thresholds struct {
 	Min, Max    Bytes
 	Probability uint8 // percent at Max; 0: not known
 }
+
+func (t Thresholds) String() string { return t.Min.String() + " to " + t.Max.String() }
 
 // A Caveat is something that the model cannot say of one step, such as "PFC
 // is left to DCBX". It makes a warning of a pass, and is added to any other verdict.

@@ -3,6 +3,7 @@ package fabric
 import (
 	"fmt"
 	"math"
+	"math/bits"
 	"strconv"
 	"strings"
 
@@ -14,6 +15,7 @@ type MTU struct {
 	Stated int // the number in the configuration
 	IP     int // the largest untagged IP packet that passes
 	Tagged int // the largest that passes with a VLAN tag
+	Slack  int // how much greater those may be, where it is not sure what the number counts
 }
 
 // Framing is how many bytes a vendor's MTU counts beyond the IP packet: {} for
@@ -22,7 +24,7 @@ type Framing struct{ Untagged, Tagged int }
 
 // MTU interprets a number from a configuration.
 func (f Framing) MTU(stated int) MTU {
-	return MTU{stated, max(stated-f.Untagged, 0), max(stated-f.Tagged, 0)}
+	return MTU{Stated: stated, IP: max(stated-f.Untagged, 0), Tagged: max(stated-f.Tagged, 0)}
 }
 
 // Stated is the least number to configure so that the wanted packets pass.
@@ -102,9 +104,9 @@ func (s *VLANSet) Set(first, last int, member bool) {
 	first, last = max(first, 1), min(last, MaxVLAN)
 	for first <= last {
 		end := min(last, first|63)
-		bits := uint64(math.MaxUint64) >> (63 - (end - first)) << (first % 64)
-		if s[first/64] &^= bits; member {
-			s[first/64] |= bits
+		mask := uint64(math.MaxUint64) >> (63 - (end - first)) << (first % 64)
+		if s[first/64] &^= mask; member {
+			s[first/64] |= mask
 		}
 		first = end + 1
 	}
@@ -113,4 +115,17 @@ func (s *VLANSet) Set(first, last int, member bool) {
 // Has reports whether id is in the set.
 func (s *VLANSet) Has(id policy.VLANID) bool {
 	return s != nil && id <= MaxVLAN && s[id/64]&(1<<(id%64)) != 0
+}
+
+// List gives the ids in rising order.
+func (s *VLANSet) List() (ids []policy.VLANID) {
+	if s == nil {
+		return nil
+	}
+	for i, word := range s {
+		for ; word != 0; word &= word - 1 {
+			ids = append(ids, policy.VLANID(i*64+bits.TrailingZeros64(word)))
+		}
+	}
+	return ids
 }

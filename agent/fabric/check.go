@@ -1,0 +1,243 @@
+package fabric
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/roce-host/roce-host/agent/finding"
+	"github.com/roce-host/roce-host/dcb"
+)
+
+// The findings about a switch.
+const (
+	IDPort   finding.ID = "switch.port"
+	IDConfig finding.ID = "switch.config"
+	IDTrust  finding.ID = "switch.trust"
+	IDDSCP   finding.ID = "switch.dscp"
+	IDPFC    finding.ID = "switch.pfc"
+	IDBuffer finding.ID = "switch.buffer"
+	IDQueue  finding.ID = "switch.queue"
+	IDETS    finding.ID = "switch.ets"
+	IDECN    finding.ID = "switch.ecn"
+	IDCNP    finding.ID = "switch.cnp"
+	IDMTU    finding.ID = "switch.mtu"
+	IDVLAN   finding.ID = "switch.vlan"
+	IDVXLAN  finding.ID = "switch.vxlan"
+	IDPause  finding.ID = "switch.pause"
+	IDLLDP   finding.ID = "switch.lldp"
+)
+
+// A Hop is the verdict on one link of the chain.
+type Hop struct {
+	ID           finding.ID
+	Status       finding.Status
+	Host, Switch string // what each side does, for the table
+	Want, Got    string
+	Says         string // what is so, as a clause that follows the port's name
+	Line         Line
+	Basis        Basis // of the fact that decided
+	Mend         Step  // what the fix has to write
+}
+
+// A Path is the way of a RoCE packet and a CNP through one port.
+type Path struct {
+	Switch *Switch
+	Port   *Port
+	Wanted *Wanted
+	Hops   []Hop // in the packet's order, so the first that fails is the first broken link
+}
+
+// A walk is a Path being followed. After a broken link it goes on as if that
+// were mended, so that one mistake gives one finding and none hides another.
+type walk struct {
+	Path
+	marking Trust // the one that classifies the host's packets; TrustNone if neither does
+	class   Class // RoCE's
+}
+
+// Follow judges one port of a switch.
+func Follow(sw *Switch, port *Port, wanted *Wanted) *Path {
+	w := walk{Path: Path{Switch: sw, Port: port, Wanted: wanted, Hops: make([]Hop, 0, 12)}}
+	w.chooseClass()
+	for _, step := range []struct {
+		id      finding.ID
+		caveats Step
+		judge   func() Hop // gives no Status where there is nothing to judge
+	}{
+		{IDPort, 0, w.link},
+		{IDVLAN, StepVLAN, w.vlan},
+		{IDMTU, StepMTU, w.mtu},
+		{IDTrust, StepTrust, w.trust},
+		{IDDSCP, StepClassify, w.dscp},
+		{IDPFC, StepPFC, w.pfc},
+		{IDBuffer, StepBuffer, w.buffer},
+		{IDPause, StepPause, w.pause},
+		{IDQueue, StepQueue, w.queue},
+		{IDETS, StepSchedule, w.schedule},
+		{IDECN, StepECN, w.ecn},
+		{IDCNP, 0, w.cnp},
+		{IDVXLAN, StepVXLAN, w.vxlan},
+	} {
+		if hop := step.judge(); hop.Status != "" {
+			hop.ID, hop.Mend = step.id, cmp.Or(hop.Mend, step.caveats)
+			if step.id == IDTrust && w.marking == TrustPCP {
+				step.caveats |= StepClassify
+			}
+			w.Hops = append(w.Hops, hop.qualified(port.Caveats, step.caveats))
+		}
+	}
+	return &w.Path
+}
+
+// is gives the verdict, which rests on a fact with this basis and line.
+func is[T any](h Hop, status finding.Status, fact Fact[T], format string, args ...any) Hop {
+	h.Status, h.Basis, h.Line, h.Says = status, fact.Basis, fact.Line, fmt.Sprintf(format, args...)
+	return h
+}
+
+// undetermined is the verdict where the file does not settle what.
+func undetermined[T any](h Hop, fact Fact[T], what string) Hop {
+	h.Switch, h.Got = "not determined", ""
+	return is(h, finding.Unknown, Fact[T]{Line: fact.Line}, "has settings that do not determine %s", what)
+}
+
+// qualified weakens a verdict that rests on a guess or has a caveat, and owns up to defaults.
+func (h Hop) qualified(caveats []Caveat, steps Step) Hop {
+	switch h.Basis {
+	case Assumed:
+		h.Says += " (assumed from the vendor's defaults)"
+	case Likely:
+		h.Says += " (if a default that is not sure holds)"
+		h.Switch += "?"
+		switch h.Status {
+		case finding.Pass:
+			h.Status = finding.Unknown
+		case finding.Fail:
+			h.Status = finding.Warn
+		}
+	}
+	for _, caveat := range caveats {
+		if caveat.Step.Has(steps) {
+			h.Says += "; " + caveat.Text
+			if h.Status == finding.Pass {
+				h.Status, h.Line, h.Mend = finding.Warn, cmp.Or(caveat.Line, h.Line), 0
+			}
+		}
+	}
+	return h
+}
+
+// Count is the number of hops with one of the statuses.
+func (p *Path) Count(statuses ...finding.Status) (n int) {
+	for _, hop := range p.Hops {
+		if slices.Contains(statuses, hop.Status) {
+			n++
+		}
+	}
+	return n
+}
+
+// Findings gives each hop as a finding on port: the host's or the switch's own.
+func (p *Path) Findings(port string) []finding.Finding {
+	findings := make([]finding.Finding, len(p.Hops))
+	for i, hop := range p.Hops {
+		findings[i] = p.Finding(hop, port)
+	}
+	return findings
+}
+
+// Finding gives one hop as a finding on port.
+func (p *Path) Finding(hop Hop, port string) finding.Finding {
+	f := finding.Finding{
+		ID: hop.ID, Port: port, Status: hop.Status, Want: hop.Want, Got: hop.Got,
+		Source:  p.Switch.Source(cmp.Or(hop.Line, p.Port.Line)),
+		Message: p.Switch.Name() + " " + p.Port.Name + " " + hop.Says,
+	}
+	if hop.Status == finding.Fail || hop.Status == finding.Warn {
+		if fix := p.fix(hop.Mend); fix != "" {
+			f.Fix = "on " + p.Switch.Name() + ": " + fix
+		}
+	}
+	return f
+}
+
+// Mend gives the dialect's lines that set steps as wanted, if it has any.
+func (p *Path) Mend(steps Step) []string {
+	dialect := p.Switch.Dialect
+	if dialect.Write == nil || steps == 0 {
+		return nil
+	}
+	if _, safe := dialect.PortName(p.Port.Name); !safe {
+		return nil
+	}
+	wanted := *p.Wanted
+	if p.Port.Speed != 0 {
+		wanted.Speed, wanted.Thresholds = p.Port.Speed, AdviseECN(p.Port.Speed, DefaultRTT, Latency).Thresholds
+	}
+	if p.Switch.VTEP != nil {
+		wanted.VTEP = p.Switch.VTEP.Name
+	}
+	lines, err := dialect.Write(&wanted, steps, []*Port{p.Port})
+	if err != nil {
+		return nil // the switch cannot do it, so there are no commands to give
+	}
+	return lines
+}
+
+func (p *Path) fix(steps Step) string {
+	lines := p.Mend(steps)
+	if lines != nil && p.Switch.Dialect.Join != nil {
+		return p.Switch.Dialect.Join(lines)
+	}
+	var commands []string
+	for _, line := range lines {
+		if line = strings.TrimSpace(line); line != "" && line[0] != '!' && line[0] != '#' {
+			commands = append(commands, line)
+		}
+	}
+	return strings.Join(commands, "; ")
+}
+
+// Table gives the path as rows, host beside switch, under a row of titles.
+func (p *Path) Table() [][]string {
+	rows := [][]string{{"", "", "host", "switch", "line"}}
+	for _, hop := range p.Hops {
+		status, where := strings.ToUpper(string(hop.Status)), ""
+		if hop.Status == finding.Pass {
+			status = "ok"
+		}
+		if hop.Line != 0 {
+			where = fmt.Sprint(hop.Line)
+		}
+		if hop.Basis == Assumed {
+			where = strings.TrimSpace(where + " (default)")
+		}
+		rows = append(rows, []string{status, strings.TrimPrefix(string(hop.ID), "switch."), hop.Host, hop.Switch, where})
+	}
+	return rows
+}
+
+// Findings reports the lines that were not understood, and the mistakes in the file.
+func (s *Switch) Findings() (findings []finding.Finding) {
+	for _, remark := range s.Remarks {
+		f := finding.Finding{ID: IDConfig, Status: finding.Warn, Source: s.Source(remark.Line), Message: remark.Text}
+		if remark.Unclear {
+			f.Status = finding.Unknown
+		}
+		findings = append(findings, f)
+	}
+	if s.MoreRemarks > 0 {
+		findings = append(findings, finding.Finding{
+			ID: IDConfig, Status: finding.Unknown, Source: s.File, Message: "there are more such lines than are listed",
+		})
+	}
+	return findings
+}
+
+func number[T ~uint8 | ~uint16 | ~int](n T) string { return fmt.Sprint(int(n)) }
+
+func (w *walk) priority() dcb.Priority { return w.Wanted.Group.RoCE.Priority }
+
+func (w *walk) lossless() bool { return w.Wanted.PFC.Has(w.priority()) }

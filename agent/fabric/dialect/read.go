@@ -1,0 +1,105 @@
+package dialect
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/roce-host/roce-host/agent/fabric"
+	"github.com/roce-host/roce-host/agent/text"
+)
+
+// MaxFileSize is the largest switch file or capture that is read.
+const MaxFileSize = 64 * text.MiB
+
+// Named returns the dialect of that name.
+func Named(name string) (*fabric.Dialect, error) {
+	var names []string
+	for _, d := range All() {
+		if strings.EqualFold(d.Name, name) {
+			return d, nil
+		}
+		names = append(names, d.Name)
+	}
+	return nil, fmt.Errorf("unknown dialect %q; did you mean %q? There are %s", name, text.Nearest(name, names), strings.Join(names, ", "))
+}
+
+// Open reads the switch file at path, or standard input for "-". A nil dialect is detected.
+func Open(path string, d *fabric.Dialect) (*fabric.Switch, error) {
+	data, err := text.ReadFile(path, MaxFileSize)
+	if err != nil {
+		return nil, err
+	}
+	if path == "-" {
+		path = "stdin"
+	}
+	return Read(path, data, d)
+}
+
+// Read interprets the bytes of a file. A nil dialect is detected.
+func Read(file string, data []byte, d *fabric.Dialect) (*fabric.Switch, error) {
+	sw, err := read(data, d)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", file, err)
+	}
+	sw.File = file
+	inOrder := func(a, b *fabric.Port) int { return text.Compare(a.Name, b.Name) }
+	if !slices.IsSortedFunc(sw.Ports, inOrder) {
+		slices.SortStableFunc(sw.Ports, inOrder)
+	}
+	slices.SortStableFunc(sw.Remarks, func(a, b fabric.Remark) int { return cmp.Compare(a.Line, b.Line) })
+	return sw, nil
+}
+
+func read(data []byte, d *fabric.Dialect) (*fabric.Switch, error) {
+	content, err := string(data), error(nil)
+	if d == nil {
+		d = detector().recognize(content, true)
+	}
+	if d == nil || !d.Binary {
+		if content, err = plain(data, content); err != nil {
+			return nil, err
+		}
+	}
+	if d == nil {
+		if d, err = detector().detect(content); err != nil {
+			return nil, err
+		}
+	}
+	sw, err := d.Read(content)
+	if err != nil {
+		return nil, err
+	}
+	if len(sw.Ports) > fabric.MaxPorts {
+		return nil, fabric.ErrTooManyPorts
+	}
+	// A summary names the dialect that it was made from, whose commands its fixes should use.
+	if sw.Dialect = cmp.Or(sw.Dialect, d); sw.Dialect != d {
+		if origin, err := Named(sw.Dialect.Name); err == nil {
+			sw.Dialect = origin
+		}
+	}
+	return sw, nil
+}
+
+// plain gives a file, of which raw is a copy, as readers take it.
+func plain(data []byte, raw string) (string, error) {
+	decoded, err := text.Decode(data)
+	if err != nil {
+		return "", err
+	}
+	if string(decoded) != raw {
+		raw = string(decoded)
+	}
+	switch {
+	case strings.TrimSpace(raw) == "":
+		return "", errors.New("the file is empty")
+	case strings.Count(raw, "\x00") > len(raw)/4:
+		return "", errors.New("the file is not text, or is UTF-16 without a byte order mark; save it as UTF-8")
+	case !strings.Contains(raw, "\n"):
+		return strings.ReplaceAll(raw, "\r", "\n"), nil
+	}
+	return strings.ReplaceAll(raw, "\r\n", "\n"), nil
+}
