@@ -1,0 +1,45 @@
+package rdma
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+func (f FS) trafficClassPath(p Port) string {
+	return f.path("sys/class/infiniband", p.Device, "tc", p.number(), "traffic_class")
+}
+
+// TrafficClass reads the ToS that NVIDIA's out-of-tree driver forces on all of
+// a port's traffic, whatever applications ask for. Rules for single addresses
+// are passed over. With any other driver the error is fs.ErrNotExist.
+func (f FS) TrafficClass(p Port) (tos ToS, set bool, err error) {
+	path := f.trafficClassPath(p)
+	text, err := readFile(path)
+	if err != nil {
+		return 0, false, err
+	}
+	for line := range strings.Lines(text) {
+		value := strings.TrimPrefix(strings.TrimSpace(line), "Global tclass=")
+		if value == "" || value == noTrafficClass || strings.Contains(value, "_ip=") {
+			continue
+		}
+		if tos, err = parseToS(value); err != nil {
+			return 0, false, fmt.Errorf("%s: %w", path, err)
+		}
+		return tos, true, nil
+	}
+	return 0, false, nil
+}
+
+const noTrafficClass = "-1"
+
+// SetTrafficClass forces tos. Some firmware also re-marks running connections.
+func (f FS) SetTrafficClass(p Port, tos ToS) error {
+	return writeFile(f.trafficClassPath(p), strconv.Itoa(int(tos)))
+}
+
+// ClearTrafficClass lets applications choose again.
+func (f FS) ClearTrafficClass(p Port) error {
+	return writeFile(f.trafficClassPath(p), noTrafficClass)
+}

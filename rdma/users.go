@@ -1,0 +1,69 @@
+package rdma
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// A User is a process or kernel module that a disruption of a port would hurt.
+type User struct {
+	Name              string // chosen by the process: escape it before printing
+	PID               int    // 0 for the kernel, or HiddenPID
+	QueuePairs        int    // those that can carry traffic
+	ProtectionDomains int    // a process's only
+}
+
+// Users lists who would be hurt if the port went down: the kernel first, then
+// by PID. An error means that this is not known.
+//
+// A process counts from its first protection domain, since it may be about to
+// connect, and may own queue pairs that the kernel does not list. A domain
+// belongs to the device, so it counts on every port. Management queue pairs never count.
+func (c *Client) Users(p Port) ([]User, error) {
+	names := processNames{}
+	qps, err := c.queuePairs(p, names)
+	if err != nil {
+		return nil, err
+	}
+	domains, err := c.resources(cmdProtectionDomain, attrProtectionDomains, p)
+	if err != nil {
+		return nil, fmt.Errorf("list the protection domains of %s: %w", p.Device, err)
+	}
+
+	users := map[Owner]User{}
+	count := func(o Owner, qps, domains int) {
+		u := users[o]
+		users[o] = User{Name: o.Name, PID: o.PID, QueuePairs: u.QueuePairs + qps, ProtectionDomains: u.ProtectionDomains + domains}
+	}
+	for _, qp := range qps {
+		if qp.carriesWork() {
+			count(qp.Owner, 1, 0)
+		}
+	}
+	for _, domain := range domains {
+		if domain.Owner.PID != 0 {
+			count(names.complete(domain.Owner), 0, 1)
+		}
+	}
+	return slices.SortedFunc(maps.Values(users), func(a, b User) int {
+		// As unsigned, HiddenPID comes last.
+		return cmp.Or(cmp.Compare(uint(a.PID), uint(b.PID)), strings.Compare(a.Name, b.Name))
+	}), nil
+}
+
+func (qp QueuePair) carriesWork() bool {
+	if qp.State < QPReadyToReceive || qp.State == QPError || qp.Type == QPSMI || qp.Type == QPGSI {
+		return false
+	}
+	if qp.Owner.PID != 0 {
+		return true
+	}
+	// The kernel's datagram queue pairs are the drivers' and IPoIB's plumbing.
+	// IPoIB's connected ones carry IP, which recovers by itself, and mlx5_ib's
+	// are internal types that only look connected once cut to a byte.
+	connected := qp.Type == QPRC || qp.Type == QPUC || qp.Type == QPXRCInitiator || qp.Type == QPXRCTarget
+	return connected && qp.Owner.Name != "ib_ipoib" && qp.Owner.Name != "mlx5_ib"
+}
