@@ -150,6 +150,10 @@ func syntaxHint(line, message string) string {
 	value, _, _ = strings.Cut(value, "#")
 	value = strings.TrimSpace(value)
 	switch lower := strings.ToLower(value); {
+	case strings.ContainsRune(line, '\r'):
+		message = "lines must end in LF or CRLF, not in CR alone"
+	case strings.HasPrefix(line, "```"):
+		message = "remove the Markdown fence"
 	case strings.ContainsAny(value, "“”‘’"):
 		message = `use straight quotes, "`
 	case strings.ContainsRune(line, '\u00a0'):
