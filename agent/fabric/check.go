@@ -62,30 +62,20 @@ func Follow(sw *Switch, port *Port, wanted *Wanted) *Path {
 	w := walk{Path: Path{Switch: sw, Port: port, Wanted: wanted, Hops: make([]Hop, 0, 12)}}
 	w.chooseClass()
 	for _, step := range []struct {
-		id      finding.ID
-		caveats Step
-		judge   func() Hop // gives no Status where there is nothing to judge
+		id    finding.ID
+		judge func() Hop // gives no Status where there is nothing to judge
 	}{
-		{IDPort, 0, w.link},
-		{IDVLAN, StepVLAN, w.vlan},
-		{IDMTU, StepMTU, w.mtu},
-		{IDTrust, StepTrust, w.trust},
-		{IDDSCP, StepClassify, w.dscp},
-		{IDPFC, StepPFC, w.pfc},
-		{IDBuffer, StepBuffer, w.buffer},
-		{IDPause, StepPause, w.pause},
-		{IDQueue, StepQueue, w.queue},
-		{IDETS, StepSchedule, w.schedule},
-		{IDECN, StepECN, w.ecn},
-		{IDCNP, 0, w.cnp},
-		{IDVXLAN, StepVXLAN, w.vxlan},
+		{IDPort, w.link}, {IDVLAN, w.vlan}, {IDMTU, w.mtu},
+		{IDTrust, w.trust}, {IDDSCP, w.dscp}, {IDPFC, w.pfc}, {IDBuffer, w.buffer}, {IDPause, w.pause},
+		{IDQueue, w.queue}, {IDETS, w.schedule}, {IDECN, w.ecn}, {IDCNP, w.cnp}, {IDVXLAN, w.vxlan},
 	} {
 		if hop := step.judge(); hop.Status != "" {
-			hop.ID, hop.Mend = step.id, cmp.Or(hop.Mend, step.caveats)
+			judged := StepOf(step.id)
+			hop.ID, hop.Mend = step.id, cmp.Or(hop.Mend, judged)
 			if step.id == IDTrust && w.marking == TrustPCP {
-				step.caveats |= StepClassify
+				judged |= StepClassify
 			}
-			w.Hops = append(w.Hops, hop.qualified(port.Caveats, step.caveats))
+			w.Hops = append(w.Hops, hop.qualified(port.Caveats, judged))
 		}
 	}
 	return &w.Path

@@ -64,7 +64,7 @@ func (w *walk) mtu() Hop {
 		return undetermined(h, mtu, "its MTU")
 	case passes >= need:
 		return is(h, finding.Pass, mtu, "passes IP packets of %s", size)
-	case passes+mtu.Value.Slack >= need:
+	case min(passes+mtu.Value.Slack, max(passes, mtu.Value.Stated)) >= need:
 		return is(h, finding.Unknown, mtu, "gives a frame size of %d, which may or may not leave room for headers beside %d bytes", mtu.Value.Stated, need)
 	}
 	return is(h, finding.Fail, mtu, "passes IP packets of only %s, but the host sends %d", size, need)

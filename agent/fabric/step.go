@@ -1,5 +1,7 @@
 package fabric
 
+import "github.com/roce-host/roce-host/agent/finding"
+
 // A Step is one link of the chain that a packet follows through a port, or a
 // set of them. Steps say what an unclear line could affect, and which part of
 // a configuration to write.
@@ -27,3 +29,28 @@ const (
 
 // Has reports whether s has any of steps.
 func (s Step) Has(steps Step) bool { return s&steps != 0 }
+
+// stepIDs has the finding of each step, in the steps' order.
+func stepIDs() []finding.ID {
+	return []finding.ID{IDTrust, IDDSCP, IDPFC, IDBuffer, IDQueue, IDETS, IDECN, IDMTU, IDVLAN, IDPause, IDVXLAN}
+}
+
+// IDs lists the findings that judge the steps.
+func (s Step) IDs() (ids []finding.ID) {
+	for i, id := range stepIDs() {
+		if s.Has(1 << i) {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+// StepOf is the step that a finding judges, or none.
+func StepOf(id finding.ID) Step {
+	for i, other := range stepIDs() {
+		if other == id {
+			return 1 << i
+		}
+	}
+	return 0
+}

@@ -27,6 +27,13 @@ func (f Framing) MTU(stated int) MTU {
 	return MTU{Stated: stated, IP: max(stated-f.Untagged, 0), Tagged: max(stated-f.Tagged, 0)}
 }
 
+// UnsureMTU interprets a number that may count a frame's header, tag and FCS, or only its payload.
+func UnsureMTU(stated int) MTU {
+	const headers = 22
+	least := max(stated-headers, 0)
+	return MTU{Stated: stated, IP: min(least+4, stated), Tagged: least, Slack: headers}
+}
+
 // Stated is the least number to configure so that the wanted packets pass.
 func (f Framing) Stated(w *Wanted) int {
 	if w.VLAN != 0 {

@@ -4,6 +4,8 @@ package dialect
 
 import (
 	"github.com/roce-host/roce-host/agent/fabric"
+	"github.com/roce-host/roce-host/agent/fabric/dialect/sonic"
+	"github.com/roce-host/roce-host/agent/fabric/dialect/summary"
 )
 
 // All lists the dialects.
@@ -14,5 +16,7 @@ func All() []*fabric.Dialect {
 		// NVIDIA, Arista, Cisco and Juniper
 
 		// JSON and captures
+		summary.Dialect(),
+		sonic.Dialect(),
 	}
 }
