@@ -1,0 +1,66 @@
+package main
+
+import (
+	"github.com/urfave/cli/v2"
+
+	"github.com/roce-host/roce-host/agent/fleet"
+	"github.com/roce-host/roce-host/agent/report"
+	"github.com/roce-host/roce-host/agent/text"
+)
+
+func fleetCommand() *cli.Command {
+	return &cli.Command{
+		Name:        "fleet",
+		Usage:       "find the odd ones out among many hosts' check --json reports",
+		ArgsUsage:   "REPORT...",
+		Description: "A REPORT is a file, a folder, or - for a stream such as the output of pdsh or clush.",
+		Flags: []cli.Flag{
+			&cli.StringFlag{Name: "expect", Usage: "name those of `HOSTS` that gave no report: a list such as gpu[001-512], or a file"},
+			jsonFlag(),
+		},
+		Action: compareFleet,
+	}
+}
+
+func compareFleet(c *cli.Context) error {
+	paths, err := arguments(c, 1, many)
+	if err != nil {
+		return err
+	}
+	var expected []string
+	if c.IsSet("expect") {
+		if expected, err = fleet.Expected(c.String("expect")); err != nil {
+			return badUsage("--expect: %w", err)
+		}
+	}
+	hosts := fleet.New()
+	for _, path := range paths {
+		if path == "-" {
+			err = hosts.Read("stdin", c.App.Reader)
+		} else {
+			err = hosts.ReadPath(path)
+		}
+		if err != nil {
+			return badUsage("%s: %w", path, err)
+		}
+	}
+	result := hosts.Compare(expected)
+	if c.Bool("json") {
+		err = report.JSON(c.App.Writer, result)
+	} else {
+		out := report.NewPrinter(c.App.Writer)
+		result.Print(out)
+		err = out.Flush()
+	}
+	switch {
+	case err != nil:
+		return err
+	case len(result.Broken) > 0:
+		return badUsage("%s left out, the first at %s", text.Count(len(result.Broken), "broken report"), result.Broken[0].Source)
+	case result.Hosts == 0:
+		return badUsage("found no report")
+	case result.Disagrees():
+		return &exitError{code: exitDisagrees}
+	}
+	return nil
+}
