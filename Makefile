@@ -1,0 +1,42 @@
+# docs/lab.md describes the targets that use the VM, and their variables.
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
+BIN ?= bin/
+KERNEL ?= 6.12
+FUZZTIME ?= 5m
+
+GO_BUILD = CGO_ENABLED=0 go build -trimpath -tags urfave_cli_no_docs -ldflags '-s -X main.version=$(VERSION)'
+LAB = go run ./test/lab -kernel '$(KERNEL)' -accel '$(ACCEL)' -run '$(value RUN)' $(if $(V),-v)
+
+.PHONY: build lint unit deps vm vm-sh test demo bench soak
+
+build:
+	$(GO_BUILD) -o $(BIN) ./cmd/roce-host
+
+lint:
+	golangci-lint run --allow-serial-runners ./...
+
+unit:
+	go test ./...
+
+deps:
+	@test/deps.sh
+
+vm: deps
+	@$(LAB) test
+
+vm-sh: export LAB_LINE = $(value CMD)
+vm-sh: deps
+	@$(LAB) sh "$$LAB_LINE"
+
+test: unit vm
+
+demo: deps
+	@$(LAB) sh test/demo.sh
+
+bench: deps
+	go test -run '^$$' -bench '$(or $(value RUN),.)' ./...
+	@$(LAB) bench
+
+soak: export ROCE_HOST_SOAK = 1
+soak: test
+	test/fuzz.sh $(FUZZTIME)

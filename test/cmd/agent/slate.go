@@ -1,0 +1,288 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/vishvananda/netlink"
+
+	"github.com/roce-host/roce-host/test/nic"
+)
+
+const slatePath = "/run/lab-slate.json"
+
+// slate is what a guest had before any test ran.
+type slate struct {
+	Services, Mounts, Modules, Links []string
+	Files                            map[string]fileVersion
+	Sysctls                          map[string]string
+}
+
+// fileVersion is zero for a directory, whose entries speak for it.
+type fileVersion struct {
+	Changed syscall.Timespec
+}
+
+func save() error {
+	s := slate{
+		Services: services(), Mounts: mounts(), Modules: modules(),
+		Files: map[string]fileVersion{}, Sysctls: map[string]string{},
+	}
+	links, err := netlink.LinkList()
+	if err != nil {
+		return err
+	}
+	for _, link := range links {
+		s.Links = append(s.Links, link.Attrs().Name)
+	}
+	if err := walkFiles(func(path string, version fileVersion) error {
+		s.Files[path] = version
+		return nil
+	}); err != nil {
+		return err
+	}
+	for _, path := range sysctls() {
+		if value, err := os.ReadFile(path); err == nil {
+			s.Sysctls[path] = string(value)
+		}
+	}
+	data, err := json.Marshal(s)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(slatePath, data, 0o600)
+}
+
+func restore() error {
+	data, err := os.ReadFile(slatePath)
+	if err != nil {
+		return err
+	}
+	var s slate
+	if err := json.Unmarshal(data, &s); err != nil {
+		return err
+	}
+	for _, step := range []func() error{
+		killCommands, s.stopServices, s.unmount, removePackage, s.checkModules,
+		nic.Reset, s.removeLinks, s.resetSysctls, s.removeFiles,
+	} {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func glob(patterns ...string) (paths []string) {
+	for _, pattern := range patterns {
+		matches, _ := filepath.Glob(pattern)
+		paths = append(paths, matches...)
+	}
+	return paths
+}
+
+// column returns one field of each line of a file in /proc.
+func column(path string, n int) (values []string) {
+	data, _ := os.ReadFile(path)
+	for line := range strings.Lines(string(data)) {
+		values = append(values, strings.Fields(line)[n])
+	}
+	return values
+}
+
+func mounts() []string  { return column("/proc/mounts", 1) }
+func modules() []string { return column("/proc/modules", 0) }
+
+// services returns the units that have processes, or have had them since they last stopped.
+func services() (units []string) {
+	for _, path := range glob("/sys/fs/cgroup/system.slice/*.s[ce][or]*e", "/sys/fs/cgroup/system.slice/*/*.service") {
+		units = append(units, filepath.Base(path))
+	}
+	return units
+}
+
+func sysctls() []string {
+	return glob("/proc/sys/net/ipv4/conf/[ad]*[lt]/*", "/proc/sys/net/ipv6/conf/[ad]*[lt]/disable_ipv6",
+		"/proc/sys/net/ipv6/conf/all/forwarding", "/proc/sys/net/ipv4/icmp_*", "/proc/sys/net/ipv4/ping_group_range",
+		"/proc/sys/net/core/[rw]mem_*")
+}
+
+// without returns the elements of a that outnumber their copies in b.
+func without(a, b []string) []string {
+	a = slices.Clone(a)
+	for _, known := range b {
+		if i := slices.Index(a, known); i >= 0 {
+			a = slices.Delete(a, i, i+1)
+		}
+	}
+	return a
+}
+
+func run(args ...string) error {
+	if out, err := exec.Command(args[0], args[1:]...).CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w: %s", strings.Join(args, " "), err, out)
+	}
+	return nil
+}
+
+func killCommands() error {
+	for range 500 {
+		events, err := os.ReadFile(commandGroup + "/cgroup.events")
+		if err != nil || strings.Contains(string(events), "populated 0") {
+			return err
+		}
+		if err := os.WriteFile(commandGroup+"/cgroup.kill", []byte("1"), 0); err != nil {
+			return err
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
+	return errors.New("a process cannot be killed")
+}
+
+func (s slate) stopServices() error {
+	if started := without(services(), append(s.Services, "dbus.service")); len(started) > 0 {
+		return run(append([]string{"systemctl", "stop"}, started...)...)
+	}
+	return nil
+}
+
+// unmount also deletes named network namespaces, which are mounts.
+func (s slate) unmount() error {
+	now := mounts()
+	if lost := without(s.Mounts, now); len(lost) > 0 {
+		return fmt.Errorf("%s was unmounted", lost[0])
+	}
+	for _, path := range slices.Backward(without(now, s.Mounts)) {
+		if err := syscall.Unmount(path, syscall.MNT_DETACH); err != nil {
+			return fmt.Errorf("unmount %s: %w", path, err)
+		}
+	}
+	return nil
+}
+
+func removePackage() error {
+	if len(glob("/var/lib/dpkg/info/roce-host.*")) > 0 {
+		return run("dpkg", "--purge", "roce-host")
+	}
+	if len(glob("/usr/bin/roce-host")) > 0 {
+		return run("rpm", "--erase", "roce-host")
+	}
+	return nil
+}
+
+func (s slate) checkModules() error {
+	if lost := without(s.Modules, modules()); len(lost) > 0 {
+		return fmt.Errorf("%s was unloaded", lost[0])
+	}
+	return nil
+}
+
+func (s slate) removeLinks() error {
+	links, err := netlink.LinkList()
+	if err != nil {
+		return err
+	}
+	for _, link := range links {
+		switch name := link.Attrs().Name; {
+		case !slices.Contains(s.Links, name):
+			// A veth or VLAN may have gone with another link.
+			if err = netlink.LinkDel(link); errors.Is(err, syscall.ENODEV) {
+				err = nil
+			}
+		case name != "lo" && link.Attrs().RawFlags&syscall.IFF_UP != 0:
+			err = run("sh", "-ec", `ip link set $0 down; ip address flush $0; tc qdisc del dev $0 root || true`, name)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	rules, err := netlink.RuleList(netlink.FAMILY_V4)
+	if err != nil {
+		return err
+	}
+	for _, rule := range rules {
+		if rule.Table < syscall.RT_TABLE_DEFAULT || rule.Table > syscall.RT_TABLE_LOCAL {
+			if err := netlink.RuleDel(&rule); err != nil {
+				return err
+			}
+		}
+	}
+	if slices.Contains(modules(), "nf_tables") {
+		return run("nft", "flush", "ruleset")
+	}
+	return nil
+}
+
+func (s slate) resetSysctls() error {
+	for path, want := range s.Sysctls {
+		if got, _ := os.ReadFile(path); string(got) != want {
+			if err := os.WriteFile(path, []byte(want), 0); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// walkFiles visits the places where tests, and the programs that they run, leave files.
+func walkFiles(visit func(path string, version fileVersion) error) error {
+	for _, root := range glob("/etc", "/usr/local/bin", "/root", "/home", "/tmp", "/var/tmp", "/dev/shm",
+		"/var/lib/lldpad", "/var/lib/roce-host*", "/run/roce-host*", "/run/netns", "/run/systemd/system") {
+		err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+			var stat syscall.Stat_t
+			if err == nil && !entry.IsDir() {
+				err = syscall.Lstat(path, &stat)
+			}
+			if err != nil {
+				return err
+			}
+			return visit(path, fileVersion{stat.Ctim})
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s slate) removeFiles() error {
+	var added []string
+	kept := 0
+	err := walkFiles(func(path string, version fileVersion) error {
+		saved, ok := s.Files[path]
+		switch {
+		case !ok:
+			added = append(added, path)
+		case saved != version:
+			return fmt.Errorf("%s was changed", path)
+		default:
+			kept++
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if kept < len(s.Files) {
+		return errors.New("a file of the guest was deleted")
+	}
+	for _, path := range slices.Backward(added) {
+		if err := os.Remove(path); err != nil {
+			return err
+		}
+	}
+	script := "systemctl reset-failed; journalctl --rotate --vacuum-time=1us"
+	if slices.ContainsFunc(added, func(path string) bool { return strings.Contains(path, "/systemd/") }) {
+		script = "systemctl daemon-reload; " + script
+	}
+	return run("sh", "-ec", script)
+}

@@ -1,0 +1,201 @@
+package main
+
+import (
+	"errors"
+	"io/fs"
+	"log"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// The guests, by the number in their host names and addresses.
+const (
+	first = 1
+	peer  = 2
+)
+
+const (
+	bootTimeout  = 3 * time.Minute
+	probeTimeout = 30 * time.Second
+	// lockPath is the same for every clone and user: two runs at once would starve each other.
+	lockPath = "/tmp/roce-host-lab.lock"
+)
+
+// lab is one run: its files, and the guests that are up.
+type lab struct {
+	cache, imageDir, bootDir string
+	dir                      string // private to this run
+	share                    string // /lab in the guests
+	lock                     *flock.Flock
+
+	guests map[int]*guest
+	wires  map[int][]*os.File // each guest's ends of the links between them
+	built  map[string]bool
+}
+
+func newLab() (*lab, error) {
+	l := &lab{guests: map[int]*guest{}, built: map[string]bool{}}
+	var err error
+	if l.cache, err = cacheDir(); err != nil {
+		return nil, err
+	}
+	const image, initrd = "test/guest/image.sh", "test/guest/initrd.sh"
+	if l.imageDir, err = cached(l.cache, "guest", []string{image}, image); err != nil {
+		return nil, err
+	}
+	l.bootDir, err = cached(l.imageDir, "initrd-"+*kernel, []string{"test/guest", "test/module"},
+		initrd, filepath.Join(l.imageDir, "root"), *kernel)
+	if err != nil {
+		return nil, err
+	}
+	if l.dir, err = os.MkdirTemp("", "roce-host-lab-"); err != nil {
+		return nil, err
+	}
+	l.share = filepath.Join(l.dir, "share")
+	return l, os.MkdirAll(filepath.Join(l.share, "bin"), 0o755)
+}
+
+// build runs a command on the host, unless this run already has.
+func (l *lab) build(what string, args ...string) error {
+	if l.built[what] {
+		return nil
+	}
+	l.built[what] = true
+	log.Printf("building %s", what)
+	return onHost(args...)
+}
+
+// open builds the guests' programs, then waits for its turn.
+func (l *lab) open() (err error) {
+	bin := filepath.Join(l.share, "bin") + "/"
+	if err := l.build("the guest's tools", "go", "build", "-ldflags=-s", "-o", bin, "./test/cmd/..."); err != nil {
+		return err
+	}
+	if _, err := os.Stat("cmd/roce-host"); err == nil {
+		if err := l.build("roce-host", "make", "--silent", "build", "BIN="+bin); err != nil {
+			return err
+		}
+	}
+	if l.lock, err = lock(lockPath, "another run of the lab"); err != nil {
+		return err
+	}
+	if *accel == "" {
+		*accel, err = l.probeAccel()
+	}
+	return err
+}
+
+// probeAccel tries KVM once and remembers: /dev/kvm can be there and yet not run a guest.
+func (l *lab) probeAccel() (string, error) {
+	const readWrite = 6
+	if syscall.Access("/dev/kvm", readWrite) != nil {
+		return "tcg", nil
+	}
+	memo := filepath.Join(l.cache, "accel")
+	if answer, err := os.ReadFile(memo); !errors.Is(err, fs.ErrNotExist) {
+		return string(answer), err
+	}
+	answer := "kvm"
+	if _, err := l.boot(first, answer, probeTimeout); err != nil {
+		log.Printf("KVM does not boot here; using emulation from now on")
+		answer = "tcg"
+	}
+	return answer, os.WriteFile(memo, []byte(answer), 0o644)
+}
+
+// guest returns a guest for a test to use, and boots it if need be.
+func (l *lab) guest(number int) (g *guest, err error) {
+	if g = l.guests[number]; g == nil {
+		if g, err = l.boot(number, *accel, bootTimeout); err != nil {
+			return nil, err
+		}
+	}
+	g.used = true
+	return g, nil
+}
+
+func (l *lab) boot(number int, accel string, timeout time.Duration) (*guest, error) {
+	if l.wires == nil {
+		l.wires = map[int][]*os.File{}
+		for range 2 {
+			ends, err := socketPair()
+			if err != nil {
+				return nil, err
+			}
+			l.wires[first] = append(l.wires[first], ends[0])
+			l.wires[peer] = append(l.wires[peer], ends[1])
+		}
+	}
+	start := time.Now()
+	g, err := startGuest(l, number, accel)
+	if err != nil {
+		return nil, err
+	}
+	l.guests[number] = g
+	if err = g.awaitBoot(timeout); err == nil {
+		err = g.sh("modprobe -a rdma_rxe rdma_ucm ib_uverbs")
+	}
+	if err == nil {
+		err = g.run("agent", "save")
+	}
+	if err != nil {
+		l.shutDown()
+		return nil, err
+	}
+	log.Printf("guest%d booted Linux %s (%s) in %.1fs", number, *kernel, accel, time.Since(start).Seconds())
+	return g, nil
+}
+
+// sweep ends a test: it reports what the kernels complained of and, if more
+// tests follow, leaves them a clean slate, by new guests if nothing else will do.
+func (l *lab) sweep(more bool) error {
+	var complaints, dirt error
+	for _, g := range l.guests {
+		if g.used && more {
+			dirt = errors.Join(dirt, g.run("agent", "restore"))
+		}
+		g.used = false
+		complaints = errors.Join(complaints, g.kernelComplaint())
+	}
+	if dirt != nil && *verbose {
+		log.Printf("the next test gets a new guest: %v", dirt)
+	}
+	if dirt != nil || complaints != nil {
+		l.shutDown()
+	}
+	return complaints
+}
+
+// shutDown ends both guests, since either may leave half a frame on a wire.
+func (l *lab) shutDown() {
+	for _, g := range l.guests {
+		g.kill()
+	}
+	clear(l.guests)
+	for _, ends := range l.wires {
+		for _, end := range ends {
+			end.Close()
+		}
+	}
+	l.wires = nil
+}
+
+func (l *lab) close() {
+	l.shutDown()
+	if l.lock != nil {
+		l.lock.Close()
+	}
+	os.RemoveAll(l.dir)
+}
+
+func socketPair() ([2]*os.File, error) {
+	fds, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return [2]*os.File{}, err
+	}
+	return [2]*os.File{os.NewFile(uintptr(fds[0]), "socket"), os.NewFile(uintptr(fds[1]), "socket")}, nil
+}

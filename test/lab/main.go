@@ -1,0 +1,135 @@
+// Lab runs the tests that need a real kernel in QEMU guests. It starts from the
+// root of the repository, normally through make. See docs/lab.md.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/signal"
+	"regexp"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/roce-host/roce-host/test/lab/protocol"
+)
+
+var (
+	pattern = flag.String("run", "", "run only the tests whose name matches this `regexp`")
+	verbose = flag.Bool("v", false, "print the log of tests that pass too")
+	kernel  = flag.String("kernel", "6.12", "kernel `series`: 6.12 or 6.1")
+	accel   = flag.String("accel", "", "kvm or tcg; by default kvm if it is seen to boot")
+)
+
+// A test is a scenario, a Go test or benchmark, or a shell line.
+type test struct {
+	name string
+	// prepare builds what the test needs, before the lab is locked.
+	prepare func(*lab) error
+	run     func(*lab) error
+}
+
+func main() {
+	log.SetFlags(0)
+	log.SetPrefix("lab: ")
+	flag.Parse()
+	tests, err := findTests(flag.Args())
+	if err == nil {
+		err = runTests(tests)
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func findTests(args []string) (tests []test, err error) {
+	switch {
+	case len(args) == 1 && args[0] == "test":
+		scenarios, errScenarios := findScenarios()
+		goTests, errGo := findGoTests("Test|Example")
+		tests, err = append(goTests, scenarios...), errors.Join(errScenarios, errGo)
+	case len(args) == 1 && args[0] == "bench":
+		*verbose = true
+		tests, err = findGoTests("Benchmark")
+	case len(args) == 2 && args[0] == "sh":
+		return []test{{name: "sh", run: func(l *lab) error { return shell(l, args[1]) }}}, nil
+	default:
+		err = errors.New("usage: lab [flags] test | bench | sh LINE")
+	}
+	if err != nil {
+		return nil, err
+	}
+	wanted, err := regexp.Compile(*pattern)
+	if err != nil {
+		return nil, err
+	}
+	var chosen []test
+	for _, t := range tests {
+		if wanted.MatchString(t.name) {
+			chosen = append(chosen, t)
+		}
+	}
+	if len(chosen) == 0 {
+		return nil, fmt.Errorf("no %s in the VM matches %q", args[0], *pattern)
+	}
+	return chosen, nil
+}
+
+func shell(l *lab, line string) error {
+	g, err := l.guest(first)
+	if err != nil {
+		return err
+	}
+	return g.start(protocol.Request{Args: []string{"bash", "-ec", line}, Dir: "/src"}, os.Stdout, os.Stderr).succeed(time.Hour)
+}
+
+func runTests(tests []test) error {
+	l, err := newLab()
+	if err != nil {
+		return err
+	}
+	defer l.close()
+	interrupted := make(chan os.Signal, 1)
+	signal.Notify(interrupted, os.Interrupt, syscall.SIGTERM)
+	go func() {
+		<-interrupted
+		os.RemoveAll(l.dir)
+		os.Exit(1) // The guests die with their parent.
+	}()
+
+	for _, t := range tests {
+		if t.prepare == nil {
+			continue
+		}
+		if err := t.prepare(l); err != nil {
+			return err
+		}
+	}
+	if err := l.open(); err != nil {
+		return err
+	}
+	var failed []string
+	begin := time.Now()
+	for i, t := range tests {
+		// A guest that cannot boot fails the run, not each test in turn.
+		if _, err := l.guest(first); err != nil {
+			return err
+		}
+		start := time.Now()
+		err := errors.Join(t.run(l), l.sweep(i+1 < len(tests)))
+		verdict := "ok  "
+		if err != nil {
+			fmt.Println(err)
+			verdict, failed = "FAIL", append(failed, t.name)
+		}
+		fmt.Printf("%s [%d/%d] %s (%.1fs)\n", verdict, i+1, len(tests), t.name, time.Since(start).Seconds())
+	}
+	if len(failed) > 0 {
+		return fmt.Errorf("%d of %d failed: %s", len(failed), len(tests), strings.Join(failed, " "))
+	}
+	log.Printf("%d passed in %.0fs", len(tests), time.Since(begin).Seconds())
+	return nil
+}

@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: GPL-2.0
+/* ethtool_ops: identity, link settings, pause, private flags and statistics. */
+#include "testnic.h"
+
+#include <linux/linkmode.h>
+
+static void get_drvinfo(struct net_device *dev, struct ethtool_drvinfo *info)
+{
+	struct nic *nic = netdev_priv(dev);
+
+	strscpy(info->driver, nic->opt.driver, sizeof(info->driver));
+	strscpy(info->fw_version, nic->opt.firmware, sizeof(info->fw_version));
+	strscpy(info->bus_info, dev_name(nic->function), sizeof(info->bus_info));
+}
+
+static int get_link_ksettings(struct net_device *dev, struct ethtool_link_ksettings *link)
+{
+	struct nic *nic = netdev_priv(dev);
+	bool up = netif_carrier_ok(dev);
+
+	ethtool_link_ksettings_add_link_mode(link, supported, 25000baseCR_Full);
+	ethtool_link_ksettings_add_link_mode(link, supported, 100000baseCR4_Full);
+	linkmode_copy(link->link_modes.advertising, link->link_modes.supported);
+	link->base.speed = up ? nic->opt.speed : SPEED_UNKNOWN;
+	link->base.duplex = up ? DUPLEX_FULL : DUPLEX_UNKNOWN;
+	link->base.port = PORT_DA;
+	return 0;
+}
+
+static void get_pauseparam(struct net_device *dev, struct ethtool_pauseparam *pause)
+{
+	struct nic *nic = netdev_priv(dev);
+
+	pause->autoneg = nic->hw.pause_autoneg;
+	pause->rx_pause = nic->hw.pause_rx;
+	pause->tx_pause = nic->hw.pause_tx;
+}
+
+int nic_store_pause(struct nic *nic, struct ethtool_pauseparam *pause)
+{
+	nic->hw.pause_autoneg = pause->autoneg;
+	nic->hw.pause_rx = pause->rx_pause;
+	nic->hw.pause_tx = pause->tx_pause;
+	return 0;
+}
+
+static int set_pauseparam(struct net_device *dev, struct ethtool_pauseparam *pause)
+{
+	struct nic *nic = netdev_priv(dev);
+
+	if (nic->pf || nic->opt.no_setter & BIT(OBJ_PAUSE))
+		return -EOPNOTSUPP;
+	return nic_begin_write(nic, OBJ_PAUSE) ?: nic->personality->set_pause(nic, pause);
+}
+
+static u32 get_priv_flags(struct net_device *dev)
+{
+	struct nic *nic = netdev_priv(dev);
+
+	return nic->hw.fw_lldp ? nic->personality->fw_lldp_flag : 0;
+}
+
+/* Only the firmware agent's flag does anything; the others are there to be told apart from it. */
+static int set_priv_flags(struct net_device *dev, u32 flags)
+{
+	struct nic *nic = netdev_priv(dev);
+	const struct personality *p = nic->personality;
+
+	if (!p->set_fw_lldp || flags & ~p->fw_lldp_flag)
+		return -EOPNOTSUPP;
+	return nic_begin_write(nic, OBJ_FLAGS) ?: p->set_fw_lldp(nic, flags);
+}
+
+struct stat_cursor {
+	int pattern, priority;
+};
+
+#define for_each_stat(nic, at) \
+	for (struct stat_cursor at = { 0, -1 }; next_stat(nic, &at);)
+
+static bool next_stat(struct nic *nic, struct stat_cursor *at)
+{
+	const struct personality *p = nic->personality;
+
+	for (; at->pattern < MAX_STATS && p->stats[at->pattern]; at->pattern++, at->priority = -1) {
+		u8 listed = strchr(p->stats[at->pattern], '%') ? 0xff : 1;
+
+		if (p->stats_following_pfc & BIT(at->pattern))
+			listed = nic->hw.qos.pfc;
+		while (++at->priority < PRIOS)
+			if (listed & BIT(at->priority))
+				return true;
+	}
+	return false;
+}
+
+static void stat_name(struct nic *nic, struct stat_cursor at, char *name)
+{
+	snprintf(name, ETH_GSTRING_LEN, nic->personality->stats[at.pattern], at.priority);
+}
+
+/* Takes "name=value". */
+int nic_set_stat(struct nic *nic, char *assignment)
+{
+	char name[ETH_GSTRING_LEN];
+
+	for_each_stat(nic, at) {
+		size_t len;
+
+		stat_name(nic, at, name);
+		len = str_has_prefix(assignment, name);
+		if (len && assignment[len] == '=')
+			return kstrtou64(assignment + len + 1, 0, &nic->stats[at.pattern][at.priority]);
+	}
+	return -ENOENT;
+}
+
+static int get_sset_count(struct net_device *dev, int set)
+{
+	struct nic *nic = netdev_priv(dev);
+	int count = 0;
+
+	if (set == ETH_SS_STATS)
+		for_each_stat(nic, at)
+			count++;
+	if (set == ETH_SS_PRIV_FLAGS)
+		while (nic->personality->flags[count])
+			count++;
+	return count ?: -EOPNOTSUPP;
+}
+
+static void get_strings(struct net_device *dev, u32 set, u8 *out)
+{
+	struct nic *nic = netdev_priv(dev);
+
+	if (set == ETH_SS_STATS) {
+		for_each_stat(nic, at) {
+			stat_name(nic, at, out);
+			out += ETH_GSTRING_LEN;
+		}
+	}
+	if (set == ETH_SS_PRIV_FLAGS)
+		for (const char *const *flag = nic->personality->flags; *flag; flag++)
+			ethtool_sprintf(&out, "%s", *flag);
+}
+
+static void get_ethtool_stats(struct net_device *dev, struct ethtool_stats *stats, u64 *out)
+{
+	struct nic *nic = netdev_priv(dev);
+
+	for_each_stat(nic, at)
+		*out++ = nic->stats[at.pattern][at.priority];
+}
+
+const struct ethtool_ops nic_ethtool_ops = {
+	.get_drvinfo = get_drvinfo,
+	.get_link = ethtool_op_get_link,
+	.get_link_ksettings = get_link_ksettings,
+	.get_pauseparam = get_pauseparam,
+	.set_pauseparam = set_pauseparam,
+	.get_priv_flags = get_priv_flags,
+	.set_priv_flags = set_priv_flags,
+	.get_sset_count = get_sset_count,
+	.get_strings = get_strings,
+	.get_ethtool_stats = get_ethtool_stats,
+};
