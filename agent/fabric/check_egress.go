@@ -101,17 +101,24 @@ func (w *walk) wantedShare(p dcb.Priority) Share {
 	return w.Wanted.Queues[i].Share
 }
 
+// classOfQueue is the port's class for the traffic that the host puts in q.
+func (w *walk) classOfQueue(q WantedQueue) Class {
+	switch p, cnp := dcb.Priority(q.Queue), w.Wanted.Group.CNP; {
+	case p == w.priority():
+		return w.class
+	case p == 0:
+		return w.ordinary()
+	case cnp != nil && p == cnp.Priority:
+		return w.classFor(p, cnp.DSCP)
+	}
+	return Class(q.Queue)
+}
+
 // totalWeight adds up the queues that the host's weighted priorities use. The others stay idle.
 func (w *walk) totalWeight() (total int, known bool) {
 	counted := []Class{}
 	for _, q := range w.Wanted.Queues {
-		class := Class(q.Queue)
-		switch dcb.Priority(q.Queue) {
-		case w.priority():
-			class = w.class
-		case 0:
-			class = w.ordinary()
-		}
+		class := w.classOfQueue(q)
 		if q.Share.Strict || slices.ContainsFunc(counted, func(other Class) bool { return w.together(class, other) }) {
 			continue
 		}

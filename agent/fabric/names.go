@@ -2,10 +2,13 @@ package fabric
 
 import (
 	"cmp"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/roce-host/roce-host/agent/text"
 )
 
 // Name is the switch's host name, or else its file's.
@@ -67,6 +70,32 @@ func (s *Switch) Find(typed string) *Port {
 	return nil
 }
 
+// Select finds the ports that --port's values name, or gives Listed if there are none.
+func (s *Switch) Select(typed []string) (ports []*Port, err error) {
+	names, err := ExpandPorts(typed)
+	if err != nil || len(names) == 0 {
+		return s.Listed(), err
+	}
+	for _, name := range names {
+		port := s.Find(name)
+		if port == nil {
+			return nil, s.NoSuchPort(name)
+		}
+		ports = append(ports, port)
+	}
+	return ports, nil
+}
+
+// NoSuchPort is the error for a name that Find does not know.
+func (s *Switch) NoSuchPort(typed string) error {
+	const longest = 200
+	ports := cmp.Or(text.Fold(Names(s.Ports)), "none")
+	if len(ports) > longest {
+		ports = ports[:longest] + "..."
+	}
+	return fmt.Errorf("%s has no port %q; it has %s", s.File, typed, ports)
+}
+
 // SamePort reports whether two names can be spellings of one port: the same
 // numbers, after kinds of which one abbreviates the other ("Eth1/1", "ethernet 1/1", "1/1").
 func SamePort(a, b string) bool {
@@ -76,6 +105,15 @@ func SamePort(a, b string) bool {
 		return numbersB == "" && kindA == kindB
 	}
 	return numbersA == numbersB && (strings.HasPrefix(kindA, kindB) || strings.HasPrefix(kindB, kindA))
+}
+
+// OtherPort reports whether two names are certainly of different ports: of one
+// kind and numbered the same way. "Ethernet0" and "Eth1/1" may be one port.
+func OtherPort(a, b string) bool {
+	kindA, numbersA := splitPortName(a)
+	kindB, numbersB := splitPortName(b)
+	return numbersA != numbersB && strings.Count(numbersA, "/") == strings.Count(numbersB, "/") &&
+		(strings.HasPrefix(kindA, kindB) || strings.HasPrefix(kindB, kindA))
 }
 
 // splitPortName cuts after the first run of letters: "100GE 1/0/1" is "100ge" and "1/0/1".

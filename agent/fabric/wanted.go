@@ -78,6 +78,9 @@ func (w *Wanted) QueueOf(p dcb.Priority) Queue {
 	return 0
 }
 
+// HasSwitchSide reports whether a group says anything of an Ethernet switch. A VF's physical port speaks for it.
+func HasSwitchSide(g *policy.Group) bool { return g.IPoIB == "" && g.Match.Function != policy.VF }
+
 // Want works out the switch's side of a group, with ECN thresholds for speed, or for 100G if that is 0.
 func Want(g *policy.Group, speed Speed) *Wanted {
 	w := &Wanted{Group: g, MTU: g.MTU, VLAN: g.RoCE.VLAN, Pause: g.Pause, Trust: TrustPCP, PFC: g.PFC, Speed: cmp.Or(speed, 100*Gbit)}
@@ -128,21 +131,21 @@ func wantedQueues(g *policy.Group) []WantedQueue {
 // scaleTo100 also gives each weighted queue at least 1, since switches refuse 0 or take it for strict.
 func scaleTo100(queues []WantedQueue) {
 	var weights []*uint16
-	var total, scaled uint16
+	var total, scaled int
 	for i := range queues {
 		if share := &queues[i].Share; !share.Strict {
-			weights, total = append(weights, &share.Weight), total+share.Weight
+			weights, total = append(weights, &share.Weight), total+int(share.Weight)
 		}
 	}
 	if weights == nil {
 		return
 	}
 	for _, weight := range weights {
-		*weight = max(*weight*100/max(total, 1), 1)
-		scaled += *weight
+		*weight = uint16(max(int(*weight)*100/max(total, 1), 1))
+		scaled += int(*weight)
 	}
 	greatest := slices.MaxFunc(weights, func(a, b *uint16) int { return cmp.Compare(*a, *b) })
-	*greatest = *greatest + 100 - scaled
+	*greatest = uint16(int(*greatest) + 100 - scaled)
 }
 
 // needsECN reports whether the hosts act on ECN marks.

@@ -21,6 +21,7 @@ func commands() []*cli.Command {
 	return []*cli.Command{
 		// one line each
 		validateCommand(),
+		switchCommand(),
 		fleetCommand(),
 	}
 }

@@ -4,6 +4,7 @@ package dialect
 
 import (
 	"github.com/roce-host/roce-host/agent/fabric"
+	"github.com/roce-host/roce-host/agent/fabric/dialect/advert"
 	"github.com/roce-host/roce-host/agent/fabric/dialect/sonic"
 	"github.com/roce-host/roce-host/agent/fabric/dialect/summary"
 )
@@ -18,5 +19,6 @@ func All() []*fabric.Dialect {
 		// JSON and captures
 		summary.Dialect(),
 		sonic.Dialect(),
+		advert.Dialect(),
 	}
 }

@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/roce-host/roce-host/agent/fabric"
 	"github.com/roce-host/roce-host/agent/text"
@@ -36,6 +39,32 @@ func Open(path string, d *fabric.Dialect) (*fabric.Switch, error) {
 		path = "stdin"
 	}
 	return Read(path, data, d)
+}
+
+// OpenAll reads files on every core. It reduces each switch with digest, so
+// that few are in memory at once, and gives the results in the files' order.
+// The error names each file that could not be read.
+func OpenAll[T any](paths []string, d *fabric.Dialect, digest func(*fabric.Switch) T) ([]T, error) {
+	results, errs := make([]T, len(paths)), make([]error, len(paths))
+	var workers errgroup.Group
+	workers.SetLimit(runtime.GOMAXPROCS(0))
+	for i, path := range paths {
+		workers.Go(func() error {
+			var sw *fabric.Switch
+			if sw, errs[i] = Open(path, d); errs[i] == nil {
+				results[i] = digest(sw)
+			}
+			return nil
+		})
+	}
+	_ = workers.Wait() // errs has them all
+	var read []T
+	for i, result := range results {
+		if errs[i] == nil {
+			read = append(read, result)
+		}
+	}
+	return read, errors.Join(errs...)
 }
 
 // Read interprets the bytes of a file. A nil dialect is detected.

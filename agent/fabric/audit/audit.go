@@ -1,0 +1,239 @@
+// Package audit is "switch check": a policy against switch files, with no host at hand.
+package audit
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/roce-host/roce-host/agent/fabric"
+	"github.com/roce-host/roce-host/agent/finding"
+	"github.com/roce-host/roce-host/agent/policy"
+	"github.com/roce-host/roce-host/agent/text"
+)
+
+// An Audit is what to check in each file.
+type Audit struct {
+	Policy *policy.Policy
+	Wanted []*fabric.Wanted // a port must agree with one
+	Ports  []string         // "PORT" or "SWITCH:PORT"; none: those that carry RoCE
+	// EachPort gives every port its own failures and warnings, with its own lines and fix.
+	// Otherwise the first of some alike ports speaks for all.
+	EachPort bool
+}
+
+// A Result is the verdict on one file.
+type Result struct {
+	Switch, File string
+	Batches      []Batch
+	Findings     []finding.Finding
+}
+
+// A Batch is some alike ports, and the path through the first of them.
+type Batch struct {
+	Ports, Group string
+	Sound        bool // every link passes
+	Table        [][]string
+}
+
+// Wanted gives the switch's side of the named group, or of each that has one.
+func Wanted(p *policy.Policy, group string, speed fabric.Speed) ([]*fabric.Wanted, error) {
+	var wanted []*fabric.Wanted
+	var names []string
+	for _, g := range p.Groups {
+		if fabric.HasSwitchSide(g) {
+			if names = append(names, g.Name); group == "" || g.Name == group {
+				wanted = append(wanted, fabric.Want(g, speed))
+			}
+		}
+	}
+	switch {
+	case names == nil:
+		return nil, fmt.Errorf("%s has no group of physical Ethernet ports", p.Path)
+	case wanted == nil:
+		return nil, fmt.Errorf("%s has no Ethernet group %q; it has %s", p.Path, group, strings.Join(names, ", "))
+	}
+	return wanted, nil
+}
+
+// A batch is alike ports being judged.
+type batch struct {
+	ports []*fabric.Port
+	path  *fabric.Path
+	hosts map[*fabric.Port]string // the host port that switch.ports puts there
+}
+
+// Check judges one switch. It is safe for concurrent use.
+func (a *Audit) Check(sw *fabric.Switch) Result {
+	result := Result{Switch: sw.Name(), File: sw.File}
+	hosts, missing := a.cabled(sw)
+	var batches []batch
+	if len(a.Ports) > 0 {
+		var ports []*fabric.Port
+		ports, result.Findings = a.named(sw)
+		batches = a.batches(sw, ports, hosts)
+	} else {
+		batches, result.Findings = a.chosen(sw, hosts)
+		result.Findings = append(missing, result.Findings...)
+	}
+	result.Findings = a.Policy.Waive(append(result.Findings, sw.Findings()...))
+	for _, b := range batches {
+		a.add(&result, b)
+	}
+	return result
+}
+
+func portFinding(sw *fabric.Switch, status finding.Status, format string, args ...any) finding.Finding {
+	return finding.Finding{ID: fabric.IDPort, Status: status, Source: sw.File, Message: fmt.Sprintf(format, args...)}
+}
+
+func (a *Audit) named(sw *fabric.Switch) (ports []*fabric.Port, missing []finding.Finding) {
+	for _, name := range a.Ports {
+		port := sw.Find(name)
+		if host, rest, qualified := strings.Cut(name, ":"); port == nil && qualified && (sw.HasHostname(host) || sw.HasFileName(host)) {
+			port = sw.Find(rest)
+		}
+		if port == nil {
+			f := portFinding(sw, finding.Fail, "%v", sw.NoSuchPort(name))
+			f.Port = name
+			missing = append(missing, f)
+		} else if !slices.Contains(ports, port) {
+			ports = append(ports, port)
+		}
+	}
+	return ports, missing
+}
+
+// cabled finds the ports that the policy's switch.ports puts on this switch.
+func (a *Audit) cabled(sw *fabric.Switch) (hosts map[*fabric.Port]string, missing []finding.Finding) {
+	hosts = map[*fabric.Port]string{}
+	for _, host := range slices.Sorted(maps.Keys(a.Policy.Switch.Ports)) {
+		cable := a.Policy.Switch.Ports[host]
+		if cable.Switch != "" && !sw.HasHostname(cable.Switch) && !sw.HasFileName(cable.Switch) {
+			continue
+		}
+		if port := sw.Find(cable.Port); port != nil {
+			hosts[port] = host
+		} else if cable.Switch != "" {
+			f := portFinding(sw, finding.Fail, "%v", sw.NoSuchPort(cable.Port))
+			f.Port, f.Source = cable.Port, cable.Source
+			missing = append(missing, f)
+		}
+	}
+	return hosts, missing
+}
+
+// batches gathers the ports that are alike, also in their waivers and in the group that must hold.
+func (a *Audit) batches(sw *fabric.Switch, ports []*fabric.Port, hosts map[*fabric.Port]string) (batches []batch) {
+	carried := func(vlans *fabric.VLANSet) (groups string) {
+		for _, w := range a.Wanted {
+			groups += text.OnOff(vlans.Has(w.VLAN))
+		}
+		return groups
+	}
+	apart := func(port *fabric.Port) string {
+		key := hosts[port]
+		for _, waiver := range a.Policy.Waivers {
+			key += text.OnOff(policy.Globs{waiver.Port}.Match(port.Name))
+		}
+		return key
+	}
+	for _, alike := range fabric.Alike(ports, carried) {
+		for _, same := range text.GroupBy(alike, apart) {
+			batches = append(batches, batch{same, a.bestPath(sw, same[0], hosts[same[0]]), hosts})
+		}
+	}
+	return batches
+}
+
+// bestPath judges a port by the group of the host port that is cabled to it, or else by the group that fits best.
+func (a *Audit) bestPath(sw *fabric.Switch, port *fabric.Port, host string) *fabric.Path {
+	var paths []*fabric.Path
+	for _, w := range a.Wanted {
+		path := fabric.Follow(sw, port, w)
+		if match := w.Group.Match; host != "" && match.Name.Match(host) && !match.Exclude.Match(host) {
+			return path
+		}
+		paths = append(paths, path)
+	}
+	return slices.MinFunc(paths, func(x, y *fabric.Path) int {
+		return cmp.Or(x.Count(finding.Fail)-y.Count(finding.Fail), x.Count(finding.Warn, finding.Unknown)-y.Count(finding.Warn, finding.Unknown))
+	})
+}
+
+// chosen takes the ports that are most plainly meant for RoCE, and names those that it leaves out.
+func (a *Audit) chosen(sw *fabric.Switch, hosts map[*fabric.Port]string) (chosen []batch, findings []finding.Finding) {
+	ports := slices.Clip(sw.Listed())
+	for port := range hosts {
+		if !slices.Contains(ports, port) { // covered by a preset or a wildcard
+			ports = append(ports, port)
+		}
+	}
+	all, best := a.batches(sw, ports, hosts), fabric.RoleOther
+	roles := make([]fabric.Role, len(all))
+	for i, b := range all {
+		if roles[i] = b.path.Role(); hosts[b.ports[0]] != "" {
+			roles[i] = fabric.RoleRoCE
+		}
+		best = max(best, roles[i])
+	}
+	var left [fabric.RoleRoCE][]string
+	judged := 0
+	for i, b := range all {
+		// An unused port can do no harm, but one that agrees is worth saying so of.
+		if roles[i] == best || roles[i] == fabric.RoleUnused && b.path.Count(finding.Pass) == len(b.path.Hops) {
+			chosen, judged = append(chosen, b), judged+len(b.ports)
+		} else {
+			left[roles[i]] = append(left[roles[i]], fabric.Names(b.ports)...)
+		}
+	}
+	f := portFinding(sw, finding.Pass, "%s: %s checked", sw.Name(), text.Count(judged, "port"))
+	for role, why := range [...]string{
+		fabric.RoleDown: "shut down", fabric.RoleOther: "no RoCE settings", fabric.RoleUnused: "no settings of their own", fabric.RoleOffVLAN: "not in the VLAN",
+	} {
+		if left[role] != nil {
+			f.Message += fmt.Sprintf("; left out %s (%s)", text.Fold(left[role]), why)
+		}
+	}
+	if best == fabric.RoleOther {
+		f = portFinding(sw, finding.Fail, "%s has no port that is up and set up for RoCE", sw.Name())
+		f.Fix = "roce-host switch render prints what a port needs"
+	}
+	return chosen, []finding.Finding{f}
+}
+
+func (a *Audit) add(result *Result, b batch) {
+	waived := func(path *fabric.Path) []finding.Finding {
+		findings := path.Findings(path.Port.Name)
+		if host := b.hosts[path.Port]; host != "" {
+			for i, f := range a.Policy.Waive(path.Findings(host)) {
+				f.Port = path.Port.Name
+				findings[i] = f
+			}
+		}
+		return a.Policy.Waive(findings)
+	}
+	first, all := waived(b.path), text.Fold(fabric.Names(b.ports))
+	sound := !finding.Any(first, finding.Fail, finding.Warn, finding.Unknown)
+	named := a.EachPort && len(a.Ports) > 0
+	for i, f := range first {
+		b.path.Hops[i].Status = f.Status
+		if named || a.EachPort && f.Status != finding.Pass {
+			continue
+		}
+		if f.Port = all; f.Fix != "" && len(b.ports) > 1 {
+			f.Message += ", as on " + text.Count(len(b.ports)-1, "more port")
+		}
+		result.Findings = append(result.Findings, f)
+	}
+	if named || a.EachPort && b.path.Count(finding.Pass) < len(first) {
+		for _, port := range b.ports {
+			own := fabric.Follow(b.path.Switch, port, b.path.Wanted)
+			own.Hops = slices.DeleteFunc(own.Hops, func(h fabric.Hop) bool { return !named && h.Status == finding.Pass })
+			result.Findings = append(result.Findings, waived(own)...)
+		}
+	}
+	result.Batches = append(result.Batches, Batch{all, b.path.Wanted.Group.Name, sound, b.path.Table()})
+}

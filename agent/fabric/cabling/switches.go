@@ -1,0 +1,137 @@
+// Package cabling finds the switch port at the far end of each host port, and
+// compares three things: the policy, the switch's file, and what it advertises now.
+package cabling
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/roce-host/roce-host/agent/fabric"
+	"github.com/roce-host/roce-host/agent/fabric/dialect"
+	"github.com/roce-host/roce-host/agent/finding"
+	"github.com/roce-host/roce-host/agent/policy"
+	"github.com/roce-host/roce-host/dcb"
+	"github.com/roce-host/roce-host/dcb/lldp"
+)
+
+// Switches is a policy's [switch] table, with its files read. It is not for concurrent use.
+type Switches struct {
+	table  policy.Switch
+	files  []string
+	read   []*fabric.Switch
+	unread error
+}
+
+// Load reads the policy's switch files; the policy may be nil. If some cannot
+// be read, the error names each, and Switches still serves with the rest.
+func Load(p *policy.Policy) (*Switches, error) {
+	s := &Switches{}
+	if p == nil {
+		return s, nil
+	}
+	s.table = p.Switch
+	var errs []error
+	for _, pattern := range p.Switch.Config {
+		files, err := expand(filepath.Dir(p.Path), pattern)
+		s.files, errs = append(s.files, files...), append(errs, err)
+	}
+	slices.Sort(s.files)
+	s.files = slices.Compact(s.files)
+	read, err := dialect.OpenAll(s.files, nil, func(sw *fabric.Switch) *fabric.Switch { return sw })
+	s.read, s.unread = read, errors.Join(append(errs, err)...)
+	return s, s.unread
+}
+
+func expand(folder, pattern string) ([]string, error) {
+	glob := pattern
+	if !filepath.IsAbs(pattern) {
+		literal := strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`).Replace(folder)
+		glob = filepath.Join(literal, pattern)
+	}
+	files, err := filepath.Glob(glob)
+	files = slices.DeleteFunc(files, func(file string) bool {
+		info, err := os.Stat(file)
+		return err == nil && info.IsDir()
+	})
+	if err == nil && len(files) == 0 {
+		err = errors.New("no file that can be read matches")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("switch.config: %s: %w", glob, err)
+	}
+	if i := slices.Index(files, "-"); i >= 0 {
+		files[i] = "./-" // not standard input
+	}
+	return files, nil
+}
+
+// Files lists the files that switch.config matches.
+func (s *Switches) Files() []string { return s.files }
+
+// NeedsLLDP reports whether only LLDP can tell which switch file is port's.
+func (s *Switches) NeedsLLDP(port string) bool {
+	_, placed := s.table.Ports[port]
+	return len(s.table.Config) > 0 && !placed
+}
+
+// A Link is a host port, and what is known of its far end.
+type Link struct {
+	Port     string
+	Group    *policy.Group
+	MTU      int            // the host's wanted or present one
+	Speed    fabric.Speed   // in Mbit/s; 0 if not known
+	Heard    *lldp.Neighbor // the last frame, if it still holds
+	Listened bool           // for long enough that silence is worth reporting
+	Peer     dcb.Peer
+}
+
+// A Result is the verdict on a link.
+type Result struct {
+	Findings []finding.Finding
+	// Title names the far end, and Table is the path through it, host beside
+	// switch, for a report.Block's Note and Rows. Both are empty without a switch file.
+	Title string
+	Table [][]string
+}
+
+// Check gives the switch.* findings of a link. A failure means that the switch is known to contradict the policy.
+func (s *Switches) Check(link Link) []finding.Finding { return s.Follow(link).Findings }
+
+// Follow is Check with the path table.
+func (s *Switches) Follow(link Link) (result Result) {
+	g := link.Group
+	if g == nil || !fabric.HasSwitchSide(g) {
+		return result
+	}
+	if link.Heard != nil && link.Heard.TTL == 0 {
+		link.Heard = nil
+	}
+	wanted := fabric.Want(g, link.Speed)
+	if link.MTU != 0 {
+		wanted.MTU = link.MTU
+	}
+	far, located := s.locate(link)
+	result.Findings = located
+	var filed *fabric.Path
+	if far.port != nil {
+		port := *far.port
+		if port.Speed == 0 {
+			port.Speed = link.Speed
+		}
+		filed = fabric.Follow(far.sw, &port, wanted)
+		result.Title, result.Table = far.String()+" ("+far.sw.File+")", filed.Table()
+		if port.Shutdown { // the path has that verdict
+			result.Findings = slices.DeleteFunc(located, func(f finding.Finding) bool { return f.Status == finding.Pass })
+		}
+		result.Findings = slices.Concat(result.Findings, filed.Findings(link.Port), far.sw.Findings())
+	}
+	result.Findings = append(result.Findings, compareLive(link, wanted, filed)...)
+	for i := range result.Findings {
+		result.Findings[i].Port = link.Port
+	}
+	return result
+}

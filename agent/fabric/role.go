@@ -1,0 +1,40 @@
+package fabric
+
+import "github.com/roce-host/roce-host/agent/finding"
+
+// A Role is how plainly a port is meant to carry a group's RoCE.
+type Role uint8
+
+// The roles, from the least.
+const (
+	RoleDown    Role = iota // shut down
+	RoleOther               // has no RoCE settings: an uplink, or a port for other traffic
+	RoleUnused              // has only what a switch-wide preset gives every port
+	RoleOffVLAN             // has RoCE settings, but not the policy's VLAN
+	RoleRoCE
+)
+
+// Role tells a port that is set up for RoCE, however wrongly, from one that was never meant to be.
+func (p *Path) Role() Role {
+	port, w := p.Port, walk{Path: *p}
+	w.chooseClass()
+	egress := port.Egress(w.class)
+	class := w.classOf(w.priority(), p.Wanted.Group.RoCE.DSCP)
+	reaches := class.Known() && class.Value == w.class
+	marks := egress.ECN.Known() && egress.ECN.Value && !w.together(w.class, w.ordinary())
+	lossless := port.PFC.Value != 0 || !port.PFC.Known() && port.PFC.Line != 0
+	switch {
+	case port.Shutdown:
+		return RoleDown
+	case !lossless && !(reaches && (marks || egress.Share.Basis == Stated)):
+		return RoleOther
+	case port.PFC.Basis == Assumed && port.MTU.Basis != Stated && port.Mode.Basis != Stated:
+		return RoleUnused
+	}
+	for _, hop := range p.Hops {
+		if hop.ID == IDVLAN && hop.Status == finding.Fail {
+			return RoleOffVLAN
+		}
+	}
+	return RoleRoCE
+}
