@@ -7,6 +7,8 @@ FUZZTIME ?= 5m
 GO_BUILD = CGO_ENABLED=0 go build -trimpath -tags urfave_cli_no_docs -ldflags '-s -X main.version=$(VERSION)'
 LAB = go run ./test/lab -kernel '$(KERNEL)' -accel '$(ACCEL)' -run '$(value RUN)' $(if $(V),-v)
 
+unexport CMD PEER RUN
+
 .PHONY: build lint unit deps vm vm-sh test demo bench soak
 
 build:
@@ -25,13 +27,14 @@ vm: deps
 	@$(LAB) test
 
 vm-sh: export LAB_LINE = $(value CMD)
+vm-sh: export LAB_PEER_LINE = $(value PEER)
 vm-sh: deps
-	@$(LAB) sh "$$LAB_LINE"
+	@$(LAB) sh "$$LAB_LINE" "$$LAB_PEER_LINE"
 
 test: unit vm
 
 demo: deps
-	@$(LAB) sh test/demo.sh
+	@$(LAB) sh 'test/demo.sh client' 'test/demo.sh server'
 
 bench: deps
 	go test -run '^$$' -bench '$(or $(value RUN),.)' ./...

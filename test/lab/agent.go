@@ -98,7 +98,7 @@ func (a *agent) send(request protocol.Request) {
 func (a *agent) run(args ...string) error {
 	var output bytes.Buffer
 	if err := a.start(protocol.Request{Args: args}, &output, &output).succeed(commandTimeout); err != nil {
-		return fmt.Errorf("%w\n%s", err, bytes.TrimSpace(output.Bytes()))
+		return fmt.Errorf("%w: %s", err, bytes.TrimSpace(output.Bytes()))
 	}
 	return nil
 }

@@ -22,7 +22,8 @@ type guest struct {
 	qemu    *exec.Cmd
 	share   string
 	sshPort int
-	used    bool // by the current test
+
+	used, rebooted bool // by the current test
 
 	console     string
 	consoleSeen int
@@ -109,6 +110,7 @@ func (g *guest) awaitBoot(timeout time.Duration) error {
 
 // reboot goes through systemd's shutdown and the kernel's restart, and keeps the disk.
 func (g *guest) reboot() error {
+	g.rebooted = true
 	g.start(protocol.Request{Args: []string{"systemctl", "reboot"}}, nil, nil)
 	return g.awaitBoot(bootTimeout)
 }

@@ -155,13 +155,15 @@ func (l *lab) boot(number int, accel string, timeout time.Duration) (*guest, err
 func (l *lab) sweep(more bool) error {
 	var complaints, dirt error
 	for _, g := range l.guests {
-		if g.used && more {
+		if g.rebooted {
+			dirt = errors.New(g.name + " was rebooted")
+		} else if g.used && more {
 			dirt = errors.Join(dirt, g.run("agent", "restore"))
 		}
 		g.used = false
 		complaints = errors.Join(complaints, g.kernelComplaint())
 	}
-	if dirt != nil && *verbose {
+	if dirt != nil && more {
 		log.Printf("the next test gets a new guest: %v", dirt)
 	}
 	if dirt != nil || complaints != nil {

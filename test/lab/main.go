@@ -54,10 +54,15 @@ func findTests(args []string) (tests []test, err error) {
 	case len(args) == 1 && args[0] == "bench":
 		*verbose = true
 		tests, err = findGoTests("Benchmark")
-	case len(args) == 2 && args[0] == "sh":
-		return []test{{name: "sh", run: func(l *lab) error { return shell(l, args[1]) }}}, nil
+	case len(args) == 3 && args[0] == "sh":
+		return []test{{name: "sh", run: func(l *lab) error {
+			if err := shell(l, peer, args[2]); err != nil {
+				return err
+			}
+			return shell(l, first, args[1])
+		}}}, nil
 	default:
-		err = errors.New("usage: lab [flags] test | bench | sh LINE")
+		err = errors.New("usage: lab [flags] test | bench | sh LINE PEER-LINE")
 	}
 	if err != nil {
 		return nil, err
@@ -78,8 +83,12 @@ func findTests(args []string) (tests []test, err error) {
 	return chosen, nil
 }
 
-func shell(l *lab, line string) error {
-	g, err := l.guest(first)
+// shell runs a line, if there is one, and shows its output as it comes.
+func shell(l *lab, number int, line string) error {
+	if line == "" {
+		return nil
+	}
+	g, err := l.guest(number)
 	if err != nil {
 		return err
 	}

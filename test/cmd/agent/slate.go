@@ -22,9 +22,9 @@ const slatePath = "/run/lab-slate.json"
 
 // slate is what a guest had before any test ran.
 type slate struct {
-	Services, Mounts, Modules, Links []string
-	Files                            map[string]fileVersion
-	Sysctls                          map[string]string
+	Units, Mounts, Modules, Links []string
+	Files                         map[string]fileVersion
+	Sysctls                       map[string]string
 }
 
 // fileVersion is zero for a directory, whose entries speak for it.
@@ -33,8 +33,12 @@ type fileVersion struct {
 }
 
 func save() error {
+	units, err := activeUnits()
+	if err != nil {
+		return err
+	}
 	s := slate{
-		Services: services(), Mounts: mounts(), Modules: modules(),
+		Units: units, Mounts: mounts(), Modules: modules(),
 		Files: map[string]fileVersion{}, Sysctls: map[string]string{},
 	}
 	links, err := netlink.LinkList()
@@ -72,7 +76,7 @@ func restore() error {
 		return err
 	}
 	for _, step := range []func() error{
-		killCommands, s.stopServices, s.unmount, removePackage, s.checkModules,
+		killCommands, s.stopUnits, s.unmount, removePackage, s.checkModules,
 		nic.Reset, s.removeLinks, s.resetSysctls, s.removeFiles,
 	} {
 		if err := step(); err != nil {
@@ -90,29 +94,32 @@ func glob(patterns ...string) (paths []string) {
 	return paths
 }
 
-// column returns one field of each line of a file in /proc.
-func column(path string, n int) (values []string) {
-	data, _ := os.ReadFile(path)
-	for line := range strings.Lines(string(data)) {
+// column returns one field of each line.
+func column(table []byte, n int) (values []string) {
+	for line := range strings.Lines(string(table)) {
 		values = append(values, strings.Fields(line)[n])
 	}
 	return values
 }
 
-func mounts() []string  { return column("/proc/mounts", 1) }
-func modules() []string { return column("/proc/modules", 0) }
+func procColumn(name string, n int) []string {
+	table, _ := os.ReadFile("/proc/" + name)
+	return column(table, n)
+}
 
-// services returns the units that have processes, or have had them since they last stopped.
-func services() (units []string) {
-	for _, path := range glob("/sys/fs/cgroup/system.slice/*.s[ce][or]*e", "/sys/fs/cgroup/system.slice/*/*.service") {
-		units = append(units, filepath.Base(path))
-	}
-	return units
+func mounts() []string  { return procColumn("mounts", 1) }
+func modules() []string { return procColumn("modules", 0) }
+
+func activeUnits() (units []string, err error) {
+	out, err := exec.Command("systemctl", "list-units", "--plain", "--no-legend", "--full",
+		"--state=active,activating,reloading", "--type=service,socket,timer,path").Output()
+	return column(out, 0), err
 }
 
 func sysctls() []string {
-	return glob("/proc/sys/net/ipv4/conf/[ad]*[lt]/*", "/proc/sys/net/ipv6/conf/[ad]*[lt]/disable_ipv6",
-		"/proc/sys/net/ipv6/conf/all/forwarding", "/proc/sys/net/ipv4/icmp_*", "/proc/sys/net/ipv4/ping_group_range",
+	return glob("/proc/sys/net/ipv4/conf/all/*", "/proc/sys/net/ipv4/conf/default/*",
+		"/proc/sys/net/ipv6/conf/default/disable_ipv6", "/proc/sys/net/ipv6/conf/all/forwarding",
+		"/proc/sys/net/ipv4/icmp_*", "/proc/sys/net/ipv4/ping_group_range",
 		"/proc/sys/net/core/[rw]mem_*")
 }
 
@@ -148,8 +155,15 @@ func killCommands() error {
 	return errors.New("a process cannot be killed")
 }
 
-func (s slate) stopServices() error {
-	if started := without(services(), append(s.Services, "dbus.service")); len(started) > 0 {
+func (s slate) stopUnits() error {
+	units, err := activeUnits()
+	if err != nil {
+		return err
+	}
+	if lost := without(s.Units, units); len(lost) > 0 {
+		return fmt.Errorf("%s was stopped", lost[0])
+	}
+	if started := without(units, append(s.Units, "dbus.service")); len(started) > 0 {
 		return run(append([]string{"systemctl", "stop"}, started...)...)
 	}
 	return nil
@@ -162,9 +176,10 @@ func (s slate) unmount() error {
 		return fmt.Errorf("%s was unmounted", lost[0])
 	}
 	for _, path := range slices.Backward(without(now, s.Mounts)) {
-		if err := syscall.Unmount(path, syscall.MNT_DETACH); err != nil {
-			return fmt.Errorf("unmount %s: %w", path, err)
-		}
+		_ = syscall.Unmount(path, syscall.MNT_DETACH) // A propagated copy goes with its original.
+	}
+	if left := without(mounts(), s.Mounts); len(left) > 0 {
+		return fmt.Errorf("%s cannot be unmounted", left[0])
 	}
 	return nil
 }
