@@ -56,7 +56,7 @@ func (w *walk) schedule() Hop {
 		return Hop{}
 	}
 	want, share := w.wantedShare(w.priority()), w.Port.Egress(w.class).Share
-	h := Hop{Host: percent(want), Want: percent(want), Switch: share.Value.String(), Got: share.Value.String()}
+	h := Hop{Host: percent(want), Want: percent(want), Switch: share.Value.String(), Got: share.Value.String(), Mend: w.mendQueue(StepSchedule)}
 	ordinary := w.Port.Egress(w.ordinary()).Share
 	switch {
 	case share.Basis == Undetermined:
@@ -222,7 +222,9 @@ func (w *walk) cnp() Hop {
 		w.blameRival(&h, Entry{cnp.DSCP, cnp.Priority})
 		return h
 	}
-	h.Mend = StepQueue | StepSchedule | StepECN
+	if h.Mend = StepQueue | StepSchedule | StepECN; queue.Value == Queue(cnp.Priority) && behind == "" {
+		h.Mend = w.mendQueue(StepSchedule)
+	}
 	strict := w.Wanted.Group.ETS != nil && w.wantedShare(cnp.Priority).Strict
 	switch {
 	case queue.Basis == Undetermined:

@@ -29,6 +29,8 @@ type Port struct {
 	Trust Fact[Trust]
 	DSCP  *DSCPMap
 	PCP   *PCPMap
+	// DSCPName names the DSCP map, in a dialect whose fix amends it in place.
+	DSCPName string
 
 	// PFC has the priorities, as numbered on the wire, that are lossless in
 	// effect: it is empty if any of the lines that PFC needs is missing.

@@ -31,7 +31,7 @@ func (d *Dialect) Render(w *Wanted, typed []string) ([]string, error) {
 }
 
 // ExpandPorts takes --port's values apart. One may be a list, "swp1,swp3", and
-// a name may end in a range, "swp1-4", or hold one as reports print it, "Eth1/[1-4,7]/1".
+// a name may end in a range, "swp1-4" or "Eth1/1-1/4", or hold one as reports print it, "Eth1/[1-4,7]/1".
 func ExpandPorts(typed []string) (names []string, err error) {
 	for _, list := range typed {
 		inBrackets := false
@@ -52,16 +52,29 @@ func ExpandPorts(typed []string) (names []string, err error) {
 	return names, nil
 }
 
-func expandPort(names []string, name string) ([]string, error) {
+// cutRange takes a name apart around its range, if it has one.
+func cutRange(name string) (before, spans, after string) {
 	const digits = "0123456789"
-	before, rest, opened := strings.Cut(name, "[")
-	spans, after, closed := strings.Cut(rest, "]")
-	if !opened || !closed {
-		head, ranged := strings.CutSuffix(strings.TrimRight(name, digits), "-")
-		if before, after = strings.TrimRight(head, digits), ""; !ranged || before == head || before == "" {
-			return append(names, name), nil
-		}
-		spans = name[len(before):]
+	if head, rest, opened := strings.Cut(name, "["); opened {
+		spans, after, _ = strings.Cut(rest, "]")
+		return head, spans, after
+	}
+	dash := strings.LastIndexByte(name, '-')
+	if dash < 0 {
+		return name, "", ""
+	}
+	from, to := name[:dash], name[dash+1:]
+	before, repeated := strings.TrimRight(from, digits), strings.TrimRight(to, digits)
+	if before == "" || before == from || repeated == to || !strings.HasSuffix(before, repeated) {
+		return name, "", ""
+	}
+	return before, from[len(before):] + "-" + to[len(repeated):], ""
+}
+
+func expandPort(names []string, name string) ([]string, error) {
+	before, spans, after := cutRange(name)
+	if spans == "" {
+		return append(names, name), nil
 	}
 	for span := range strings.SplitSeq(spans, ",") {
 		from, to, ranged := strings.Cut(span, "-")

@@ -62,6 +62,7 @@ func Wanted(p *policy.Policy, group string, speed fabric.Speed) ([]*fabric.Wante
 type batch struct {
 	ports []*fabric.Port
 	path  *fabric.Path
+	role  fabric.Role
 	hosts map[*fabric.Port]string // the host port that switch.ports puts there
 }
 
@@ -140,12 +141,29 @@ func (a *Audit) batches(sw *fabric.Switch, ports []*fabric.Port, hosts map[*fabr
 		}
 		return key
 	}
+	var judged []batch
 	for _, alike := range fabric.Alike(ports, carried) {
 		for _, same := range text.GroupBy(alike, apart) {
-			batches = append(batches, batch{same, a.bestPath(sw, same[0], hosts[same[0]]), hosts})
+			path := a.bestPath(sw, same[0], hosts[same[0]])
+			judged = append(judged, batch{same, path, path.Role(), hosts})
 		}
 	}
+	// Ports that differ only in what the policy does not care about are reported together.
+	for _, same := range text.GroupBy(judged, func(b batch) string { return apart(b.ports[0]) + b.verdicts() }) {
+		for _, other := range same[1:] {
+			same[0].ports = append(same[0].ports, other.ports...)
+		}
+		batches = append(batches, same[0])
+	}
 	return batches
+}
+
+func (b batch) verdicts() string {
+	parts := []string{b.path.Wanted.Group.Name, string(rune(b.role))}
+	for _, hop := range b.path.Hops {
+		parts = append(parts, string(hop.Status), hop.Switch, hop.Got, hop.Says)
+	}
+	return strings.Join(parts, "\n")
 }
 
 // bestPath judges a port by the group of the host port that is cabled to it, or else by the group that fits best.
@@ -172,21 +190,20 @@ func (a *Audit) chosen(sw *fabric.Switch, hosts map[*fabric.Port]string) (chosen
 		}
 	}
 	all, best := a.batches(sw, ports, hosts), fabric.RoleOther
-	roles := make([]fabric.Role, len(all))
 	for i, b := range all {
-		if roles[i] = b.path.Role(); hosts[b.ports[0]] != "" {
-			roles[i] = fabric.RoleRoCE
+		if hosts[b.ports[0]] != "" {
+			all[i].role = fabric.RoleRoCE
 		}
-		best = max(best, roles[i])
+		best = max(best, all[i].role)
 	}
 	var left [fabric.RoleRoCE][]string
 	judged := 0
-	for i, b := range all {
+	for _, b := range all {
 		// An unused port can do no harm, but one that agrees is worth saying so of.
-		if roles[i] == best || roles[i] == fabric.RoleUnused && b.path.Count(finding.Pass) == len(b.path.Hops) {
+		if b.role == best || b.role == fabric.RoleUnused && b.path.Count(finding.Pass) == len(b.path.Hops) {
 			chosen, judged = append(chosen, b), judged+len(b.ports)
 		} else {
-			left[roles[i]] = append(left[roles[i]], fabric.Names(b.ports)...)
+			left[b.role] = append(left[b.role], fabric.Names(b.ports)...)
 		}
 	}
 	f := portFinding(sw, finding.Pass, "%s: %s checked", sw.Name(), text.Count(judged, "port"))
@@ -224,7 +241,7 @@ func (a *Audit) add(result *Result, b batch) {
 			continue
 		}
 		if f.Port = all; f.Fix != "" && len(b.ports) > 1 {
-			f.Message += ", as on " + text.Count(len(b.ports)-1, "more port")
+			f.Message += " (likewise " + text.Count(len(b.ports)-1, "more port") + ")"
 		}
 		result.Findings = append(result.Findings, f)
 	}

@@ -87,6 +87,7 @@ func (m *maps) bind(port *fabric.Port, e *entry, global field) {
 	}
 	if named := m.follow(tableDSCP, f); named != nil {
 		port.Trust = fabric.State(port.Trust.Value|fabric.TrustDSCP, f.line)
+		port.DSCPName = named.key
 		port.DSCP = translated(m.dscp, named, func(t *fabric.DSCPMap, e *entry) { fill(m.reader, t[:], e) })
 	}
 	port.QueueOf = translated(m.queueOf, m.follow(tableQueueMap, e.get(bindQueue)), func(t *fabric.QueueMap, e *entry) { fill(m.reader, t[:], e) })

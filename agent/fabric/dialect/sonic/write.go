@@ -62,6 +62,8 @@ func write(w *fabric.Wanted, steps fabric.Step, ports []*fabric.Port) ([]string,
 func (p patch) ingress(w *fabric.Wanted, steps fabric.Step, ports []*fabric.Port) {
 	switch {
 	case !steps.Has(fabric.StepTrust | fabric.StepClassify):
+	case w.Trust == fabric.TrustDSCP && ports[0].DSCPName != "":
+		p.amendDSCPs(w, ports[0])
 	case w.Trust == fabric.TrustDSCP:
 		p.bindMap(ports, bindDSCP, tableDSCP, dcb.NumDSCPs, func(d dcb.Priority) int { return int(w.PriorityOf(dcb.DSCP(d))) })
 	default:
@@ -87,6 +89,18 @@ func (p patch) ingress(w *fabric.Wanted, steps fabric.Step, ports []*fabric.Port
 	})
 	for _, port := range ports {
 		p.set(tableBindings, port.Name, bindPFC, strings.TrimSuffix(w.PFC.String(), "none"))
+	}
+}
+
+// amendDSCPs changes only the entries that are in the way, since other traffic relies on the rest.
+func (p patch) amendDSCPs(w *fabric.Wanted, port *fabric.Port) {
+	for _, e := range w.DSCP {
+		if class := port.DSCP[e.DSCP]; !class.Known() || class.Value != fabric.Class(e.Priority) {
+			p.set(tableDSCP, port.DSCPName, strconv.Itoa(int(e.DSCP)), strconv.Itoa(int(e.Priority)))
+		}
+		if port.DSCP[0].Value == fabric.Class(e.Priority) && w.PriorityOf(0) != e.Priority {
+			p.set(tableDSCP, port.DSCPName, "0", strconv.Itoa(int(w.PriorityOf(0))))
+		}
 	}
 }
 

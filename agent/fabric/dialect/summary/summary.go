@@ -4,6 +4,7 @@ package summary
 
 import (
 	"encoding/json"
+	"maps"
 	"slices"
 
 	"github.com/roce-host/roce-host/agent/fabric"
@@ -162,6 +163,7 @@ func (s *Port) addEgress(p *fabric.Port) {
 	}
 	if s.ECN != nil || s.Strict != nil || len(s.ETS) > 0 || p.QueueOf != nil {
 		s.Queues = table(fabric.Copy(p.QueueOf)[:])
+		maps.DeleteFunc(s.Queues, func(class, _ int) bool { return class >= dcb.NumPriorities && !reachable(p, fabric.Class(class)) })
 	}
 	if p.Stops != nil {
 		s.Stops = table(p.Stops[:])
