@@ -81,7 +81,8 @@ func DSCPApp(d DSCP, p Priority) App {
 	return App{Selector: SelectDSCP, Protocol: uint16(d), Priority: p}
 }
 
-// A Rate is in kbit/s.
+// A Rate is in kbit/s, as linux/dcbnl.h says. iproute2's dcb, at least up to
+// 6.15, takes the same number for bytes a second, and so shows 10Gbit as 80Mbit.
 type Rate uint64
 
 // MaxRate limits each traffic class; 0 is unlimited.

@@ -53,6 +53,16 @@ func TestRead(t *testing.T) {
 	isError(t, unix.EISDIR, err)
 }
 
+func TestAThreadIsCreditedToItsProcess(t *testing.T) {
+	f := fixture(t, map[string]string{
+		"proc/57/status": "Name:\tNCCL Service\nState:\tS (sleeping)\nTgid:\t50\nPid:\t57\n",
+		"proc/57/comm":   "NCCL Service\n",
+		"proc/50/comm":   "python3\n",
+	})
+	equal(t, Owner{Name: "python3", PID: 50}, f.processOf(57))
+	equal(t, Owner{Name: "unknown", PID: 99}, f.processOf(99))
+}
+
 func TestSysfsGIDs(t *testing.T) {
 	files := map[string]string{"sys/class/net/ens1/ifindex": "4\n", "sys/class/net/ens1.100/ifindex": "9\n", portDir + "gids/1": emptyGID}
 	for slot, entry := range map[string][3]string{

@@ -60,16 +60,6 @@ func nameOf(value uint8, names ...string) string {
 	return strconv.Itoa(int(value))
 }
 
-// HiddenPID stands for a process that the caller's PID namespace cannot see, or
-// that is exiting. The kernel still lists what it owns.
-const HiddenPID = -1
-
-// An Owner is a process, or a kernel module.
-type Owner struct {
-	Name string // the command, or the module; "unknown" if /proc does not tell
-	PID  int    // 0 for the kernel, or HiddenPID
-}
-
 // A QueuePair is one end of an RDMA connection, or a datagram endpoint.
 type QueuePair struct {
 	Number uint32
@@ -79,18 +69,18 @@ type QueuePair struct {
 }
 
 // QueuePairs lists the queue pairs bound to a port, management ones included.
-// Since Linux 6.10, those of a driver's own types (mlx5's DC and UMR) are left out.
+// Linux 6.12 leaves out those of a driver's own types, such as mlx5's DC and UMR.
 func (c *Client) QueuePairs(p Port) ([]QueuePair, error) {
-	return c.queuePairs(p, processNames{})
+	return c.queuePairs(p, processes{})
 }
 
-func (c *Client) queuePairs(p Port, names processNames) ([]QueuePair, error) {
+func (c *Client) queuePairs(p Port, seen processes) ([]QueuePair, error) {
 	qps, err := c.resources(cmdQueuePairs, attrQueuePairs, p)
 	if err != nil {
 		return nil, fmt.Errorf("list the queue pairs of %s: %w", p, err)
 	}
 	for i := range qps {
-		qps[i].Owner = names.complete(qps[i].Owner)
+		qps[i].Owner = seen.resolve(qps[i].Owner)
 	}
 	c.creditConnections(p, qps)
 	return qps, nil
@@ -154,21 +144,4 @@ func decodeResource(entry []byte) QueuePair {
 		}
 	}
 	return qp
-}
-
-// processNames reads each process's name once, since a job can own thousands of queue pairs.
-type processNames map[int]string
-
-func (names processNames) complete(o Owner) Owner {
-	if o.PID == 0 {
-		return o
-	}
-	if _, ok := names[o.PID]; !ok {
-		name, err := FS{}.Read("proc", strconv.Itoa(o.PID), "comm")
-		if err != nil {
-			name = "unknown"
-		}
-		names[o.PID] = name
-	}
-	return Owner{Name: names[o.PID], PID: o.PID}
 }

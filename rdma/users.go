@@ -23,8 +23,8 @@ type User struct {
 // connect, and may own queue pairs that the kernel does not list. A domain
 // belongs to the device, so it counts on every port. Management queue pairs never count.
 func (c *Client) Users(p Port) ([]User, error) {
-	names := processNames{}
-	qps, err := c.queuePairs(p, names)
+	seen := processes{}
+	qps, err := c.queuePairs(p, seen)
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +45,7 @@ func (c *Client) Users(p Port) ([]User, error) {
 	}
 	for _, domain := range domains {
 		if domain.Owner.PID != 0 {
-			count(names.complete(domain.Owner), 0, 1)
+			count(seen.resolve(domain.Owner), 0, 1)
 		}
 	}
 	return slices.SortedFunc(maps.Values(users), func(a, b User) int {
