@@ -22,11 +22,12 @@ func (p *Path) Role() Role {
 	class := w.classOf(w.priority(), p.Wanted.Group.RoCE.DSCP)
 	reaches := class.Known() && class.Value == w.class
 	marks := egress.ECN.Known() && egress.ECN.Value && !w.together(w.class, w.ordinary())
+	served := reaches && (marks || egress.Share.Basis == Stated)
 	lossless := port.PFC.Value != 0 || !port.PFC.Known() && port.PFC.Line != 0
 	switch {
 	case port.Shutdown:
 		return RoleDown
-	case !lossless && !(reaches && (marks || egress.Share.Basis == Stated)):
+	case !lossless && !served:
 		return RoleOther
 	case port.PFC.Basis == Assumed && port.MTU.Basis != Stated && port.Mode.Basis != Stated:
 		return RoleUnused

@@ -73,10 +73,10 @@ func (x *index) detect(content string) (*fabric.Dialect, error) {
 		}
 	}
 	best, second := leaders(scores)
-	switch {
-	case scores[best] == 0:
+	switch scores[best] {
+	case 0:
 		return nil, errors.New("this is no switch configuration or capture of a known dialect; if it is one, name it with --dialect")
-	case scores[best] == scores[second]:
+	case scores[second]:
 		return nil, fmt.Errorf("this could be %s or %s; say which with --dialect", x.dialects[best].Name, x.dialects[second].Name)
 	}
 	return x.dialects[best], nil

@@ -1,6 +1,7 @@
 package sonic
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/roce-host/roce-host/agent/fabric"
@@ -42,11 +43,15 @@ func isRead(table string) bool {
 	return false
 }
 
+// maxFields bounds an entry, which each port that refers to it searches. A DSCP map has 64.
+const maxFields = 1024
+
 // A database is config_db with its layout (nested, flat, in parts) evened out.
 type database struct {
-	doc    *jsondoc.Doc
-	tables map[string][]entry // in file order; a key can come again, and then amends
-	fields []field            // the block that entries' fields are being cut from
+	doc      *jsondoc.Doc
+	tables   map[string][]entry // in file order; a key can come again, and then amends
+	fields   []field            // the block that entries' fields are being cut from
+	overfull error              // of an entry with more than maxFields
 }
 
 type entry struct {
@@ -130,8 +135,14 @@ func (db *database) field(name string) error {
 func (db *database) named(table string) *fabric.Table[entry] {
 	named := new(fabric.Table[entry])
 	for _, e := range db.tables[table] {
-		if merged, added := named.Add(e.key); added {
-			*merged = e
+		merged, added := named.Add(e.key)
+		if added {
+			merged.key, merged.line = e.key, e.line
+		}
+		if len(merged.fields)+len(e.fields) > maxFields {
+			db.overfull = fmt.Errorf("line %d: an entry of %s has more than the limit of %d fields", e.line, table, maxFields)
+		} else if merged.fields == nil {
+			merged.fields = e.fields
 		} else {
 			merged.fields = append(merged.fields, e.fields...)
 		}

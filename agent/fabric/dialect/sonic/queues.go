@@ -65,7 +65,7 @@ func (r *reader) readQueues() {
 		port.Queues = plain
 	}
 	shares, marks := map[string]fabric.Egress{}, map[string]fabric.Egress{}
-	var lastKey string
+	var last *entry
 	var scheduler, wred field
 	r.spans(tableQueue, func(name string, s span, e *entry) {
 		var queues *fabric.Queues
@@ -79,8 +79,8 @@ func (r *reader) readQueues() {
 		} else {
 			return
 		}
-		if !strings.Contains(e.key, ",") || e.key != lastKey {
-			lastKey, scheduler, wred = e.key, e.get("scheduler"), e.get("wred_profile")
+		if e != last {
+			last, scheduler, wred = e, e.get("scheduler"), e.get("wred_profile")
 		}
 		for q := s.first; q <= min(s.last, fabric.NumQueues-1); q++ {
 			if scheduler.value != "" {
@@ -173,8 +173,13 @@ func (r *reader) readBuffers() {
 		profile := r.table(tableBufferProfile).Get(name)
 		isLossless[name] = profile.get("xoff").line != 0 || profile.get("headroom_type").value == "dynamic"
 	}
+	var last *entry
+	var lossless, defined bool
 	r.spans(tableBufferGroup, func(name string, s span, e *entry) {
-		lossless, defined := isLossless[reference(e.get("profile"))]
+		if e != last {
+			last = e
+			lossless, defined = isLossless[reference(e.get("profile"))]
+		}
 		if !defined || r.ports.Get(name) == nil {
 			return
 		}

@@ -33,7 +33,8 @@ func portName(typed string) (string, bool) {
 	number := strings.TrimLeft(typed, "ethrn ")
 	kind := strings.TrimSpace(typed[:len(typed)-len(number)])
 	n, err := strconv.ParseUint(number, 10, 16)
-	return "Ethernet" + strconv.FormatUint(n, 10), err == nil && kind != "" && strings.HasPrefix("ethernet", kind)
+	name := "Ethernet" + strconv.FormatUint(n, 10)
+	return name, err == nil && kind != "" && strings.HasPrefix(strings.ToLower(name), kind)
 }
 
 // defaultMTU is what portmgrd gives a port with none.
@@ -65,7 +66,7 @@ func read(content string) (*fabric.Switch, error) {
 	r.readTunnel()
 	r.readQueues()
 	r.readBuffers()
-	return r.sw, nil
+	return r.sw, db.overfull
 }
 
 func (r *reader) table(name string) *fabric.Table[entry] {
@@ -94,7 +95,7 @@ func (r *reader) findPorts() error {
 	for _, table := range []string{tablePort, tableBindings} {
 		for _, e := range r.db.tables[table] {
 			for name := range strings.SplitSeq(e.key, ",") {
-				if name == globalKey || name == "CPU" || strings.HasPrefix(name, "PortChannel") {
+				if name == "" || name == globalKey || name == "CPU" || strings.HasPrefix(name, "PortChannel") {
 					continue
 				}
 				if port, added := r.ports.Add(name); added {

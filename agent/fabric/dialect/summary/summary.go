@@ -148,7 +148,7 @@ func (s *Port) addIngress(p *fabric.Port) {
 func (s *Port) addEgress(p *fabric.Port) {
 	s.ETS, s.ECNBytes = map[int]int{}, map[int][2]int{}
 	for class := range fabric.Class(fabric.NumClasses) {
-		if class >= dcb.NumPriorities && !(p.QueueOfClass(class).Known() && reachable(p, class)) {
+		if class >= dcb.NumPriorities && (!p.QueueOfClass(class).Known() || !reachable(p, class)) {
 			continue
 		}
 		egress := p.Egress(class)
