@@ -1,0 +1,20 @@
+package driver
+
+import "github.com/roce-host/roce-host/dcb"
+
+// NVIDIA ConnectX-3: mellanox/mlx4/en_dcb_nl.c. Its first mode already lets
+// the host write, and is never left, since there is no way back to it.
+var _ = register(Rules{
+	Name:   "mlx4_en",
+	Module: "mlx4_ib",
+	Order:  []Object{ObjectETS, ObjectPFC, ObjectDSCP},
+	Resets: ChangeMTU,
+	DCBX:   DCBX{ToHost: dcb.ModeHost | dcb.ModeIEEE},
+	PFC:    PFC{ExcludesPause: true},
+	DSCP:   DSCP{Unsupported: true},
+	App:    App{Unsupported: true},
+	RoundRate: func(r dcb.Rate) dcb.Rate {
+		const unit = 100_000
+		return (r + unit - 1) / unit * unit
+	},
+})

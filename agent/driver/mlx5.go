@@ -1,0 +1,42 @@
+package driver
+
+import "github.com/roce-host/roce-host/dcb"
+
+// NVIDIA ConnectX-4 and later: mellanox/mlx5/core/en_dcbnl.c and en/port_buffer.c.
+var _ = register(Rules{
+	Name:   "mlx5_core",
+	Module: "mlx5_ib",
+	Order:  []Object{ObjectDSCP, ObjectETS, ObjectPFC},
+	Resets: ChangePFC | ChangeOwner,
+	DCBX: DCBX{
+		ToHost:      dcb.ModeHost | dcb.ModeCEE | dcb.ModeIEEE,
+		ToFirmware:  new(dcb.Mode(0)),
+		HostFix:     "mlxconfig -d PCI set LLDP_NB_DCBX_P1=FALSE (P2 for the second port), then reboot",
+		FirmwareFix: "mlxconfig -d PCI set LLDP_NB_DCBX_P1=TRUE LLDP_NB_RX_MODE_P1=2 LLDP_NB_TX_MODE_P1=2 (P2 for the second port), then reboot",
+	},
+	PFC: PFC{LongestCable: 999},
+	DSCP: DSCP{
+		AddReplaces:       true,
+		Forgets:           "the firmware's own map of unlisted DSCPs, which fall to priority 0",
+		ForgetsWithoutUse: true,
+	},
+	Buffers: Buffers{
+		Cell: 128,
+		LeastLossless: func(metres uint16, speedGbit, mtu, maxMTU int) uint32 {
+			xoff := (301+216*int(metres)/100)*max(speedGbit, 40) + 272*mtu/100
+			return uint32(xoff + max(maxMTU, 9216) + 128)
+		},
+	},
+	RoundRate: func(r dcb.Rate) dcb.Rate {
+		const fine, coarse = 100_000, 1_000_000
+		if r <= 255*fine {
+			return max(r/fine, 1) * fine
+		}
+		return r / coarse * coarse
+	},
+	TopRate: 255_000_000,
+	CNPFiles: [][2]string{
+		{"sys/class/net/NETDEV/ecn/roce_np/cnp_dscp", "sys/class/net/NETDEV/ecn/roce_np/cnp_802p_prio"},
+		{"sys/kernel/debug/mlx5/PCI/cc_params/np_cnp_dscp", "sys/kernel/debug/mlx5/PCI/cc_params/np_cnp_prio"},
+	},
+})
