@@ -1,0 +1,73 @@
+package host
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Users names whoever a disruption of the port would hurt, as of now: the
+// owners of queue pairs on it or on its VFs, and VFs that are lent out. What
+// cannot be read is named too, so the port is idle only if the list is empty.
+func (p *Port) Users() []string {
+	devices := []*Device{p.RDMA, p.Host.byNetdev[p.Index]}
+	var users []string
+	entries, err := os.ReadDir(p.Host.Path(p.Sysfs("device")))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		users = append(users, fmt.Sprintf("perhaps its VFs (%v)", err))
+	}
+	for _, entry := range entries {
+		if number, isVF := strings.CutPrefix(entry.Name(), "virtfn"); isVF {
+			own, borrower := p.Host.virtualFunction(p.Host.Path(p.Sysfs("device"), entry.Name()))
+			devices = append(devices, own...)
+			if borrower != "" {
+				users = append(users, fmt.Sprintf("VF %s, lent to %s", number, borrower))
+			}
+		}
+	}
+	for i, device := range devices {
+		if device != nil && slices.Index(devices, device) == i {
+			users = append(users, p.Host.usersOf(device)...)
+		}
+	}
+	slices.Sort(users)
+	return slices.Compact(users)
+}
+
+func (h *Host) usersOf(device *Device) (names []string) {
+	users, err := h.Kernel.RDMA.Users(device.Port)
+	if err != nil {
+		return []string{fmt.Sprintf("perhaps a job (%v)", err)}
+	}
+	for _, user := range users {
+		if user.PID == 0 {
+			names = append(names, "the kernel's "+user.Name)
+		} else {
+			names = append(names, fmt.Sprintf("%s (pid %d)", user.Name, user.PID))
+		}
+	}
+	return names
+}
+
+// virtualFunction gives the RDMA devices of a VF that is here, or says who has it.
+func (h *Host) virtualFunction(dir string) (devices []*Device, borrower string) {
+	bound, _ := os.Readlink(filepath.Join(dir, "driver"))
+	if strings.Contains(filepath.Base(bound), "vfio") {
+		return nil, "a VM"
+	}
+	// Sysfs shows only this namespace's netdevs, but keeps the folder for the others.
+	netdevs, err := os.ReadDir(filepath.Join(dir, "net"))
+	if err == nil && len(netdevs) == 0 {
+		return nil, "a pod"
+	}
+	for _, device := range h.Devices {
+		if slices.ContainsFunc(netdevs, func(e fs.DirEntry) bool { return e.Name() == device.Netdev }) {
+			devices = append(devices, device)
+		}
+	}
+	return devices, ""
+}

@@ -1,0 +1,53 @@
+package host
+
+import (
+	"github.com/roce-host/roce-host/rdma"
+)
+
+// A cached value is read once, until it is forgotten.
+type cached[T any] struct {
+	value T
+	err   error
+	known bool
+}
+
+func (c *cached[T]) get(read func() (T, error)) (T, error) {
+	if !c.known {
+		c.value, c.err = read()
+		c.known = true
+	}
+	return c.value, c.err
+}
+
+func (c *cached[T]) forget() { c.known = false }
+
+// A Device is one port of an RDMA device. The members of a bond may share one.
+type Device struct {
+	rdma.Port
+
+	files      rdma.FS
+	defaults   cached[rdma.Defaults]
+	attributes cached[rdma.Attributes]
+}
+
+// Defaults reads what rdma_cm gives new connections.
+func (d *Device) Defaults() (rdma.Defaults, error) {
+	return d.defaults.get(func() (rdma.Defaults, error) { return d.files.Defaults(d.Port) })
+}
+
+// SetToS sets rdma_cm's default.
+func (d *Device) SetToS(tos rdma.ToS) error {
+	d.defaults.forget()
+	return d.files.SetDefaultToS(d.Port, tos)
+}
+
+// SetVersion sets rdma_cm's default.
+func (d *Device) SetVersion(version rdma.Version) error {
+	d.defaults.forget()
+	return d.files.SetDefaultVersion(d.Port, version)
+}
+
+// Attributes reads the active MTU and the GID table.
+func (d *Device) Attributes() (rdma.Attributes, error) {
+	return d.attributes.get(func() (rdma.Attributes, error) { return d.files.Query(d.Port) })
+}
