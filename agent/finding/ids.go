@@ -5,7 +5,7 @@ func IDs() []ID {
 	return []ID{
 		// The host against its policy.
 		"ports.count", "dcbx.mode", "dcbx.app", "pfc", "pause", "ets", "trust", "dscp", "cnp",
-		"mtu", "roce.mtu", "roce.tos", "roce.version", "vlan.egress", "vlan.mtu",
+		"mtu", "roce.mtu", "roce.tos", "roce.traffic_class", "roce.version", "vlan.egress", "vlan.mtu",
 		"cable_length", "rate_limit", "buffers", "congestion.ecn", "ipoib.mode", "ipoib.peers",
 
 		// The switch against the policy.
@@ -15,7 +15,7 @@ func IDs() []ID {
 
 		// The host's readiness.
 		"link", "link.speed", "gid.missing", "gid.index", "arp.flux", "route.source", "memlock",
-		"owner", "pcie.width", "pcie.acs", "rdma.transport",
+		"owner", "rollback", "pcie.width", "pcie.acs", "rdma.transport",
 
 		// Counter growth.
 		"traffic.priority", "link.errors", "link.flaps", "pfc.storm", "rdma.retransmits",

@@ -79,6 +79,7 @@ func (f *formatter) roce(r RoCE) {
 		f.set(usualToS && r.DSCP != DefaultDSCP, "roce.dscp", number(r.DSCP), fmt.Sprintf("ToS %d", r.ToS))
 		f.set(!usualToS, "roce.tos", number(r.ToS), fmt.Sprintf("the whole byte: DSCP %d, ECN bits %02b", r.ToS.DSCP(), r.ToS&3))
 	}
+	f.set(r.KeepTrafficClass, "roce.traffic_class", `"keep"`, "the vendor driver's override stays as it is")
 	f.set(r.MTU != 0, "roce.mtu", number(r.MTU), "cap on the RDMA MTU")
 	f.set(r.VLAN != 0, "roce.vlan", number(r.VLAN), "RoCE runs on this existing VLAN")
 }

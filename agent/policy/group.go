@@ -101,6 +101,9 @@ func (r *groupReader) readRoCE() {
 			roce.ToS = rdma.ToSFor(roce.DSCP)
 		}
 	}
+	override := "tos"
+	readChoice(r.parser, r.at["roce.traffic_class"], &override, "tos", "keep")
+	roce.KeepTrafficClass = override == "keep"
 	r.RoCE = roce
 }
 

@@ -25,7 +25,7 @@ func keysOf(table string) []string {
 	case "match":
 		return []string{"name", "driver", "pci", "mac", "rdma", "bond", "exclude", "function"}
 	case "roce":
-		return []string{"version", "priority", "dscp", "tos", "mtu", "vlan"}
+		return []string{"version", "priority", "dscp", "tos", "traffic_class", "mtu", "vlan"}
 	case "cnp":
 		return []string{"priority", "dscp"}
 	case "buffers":

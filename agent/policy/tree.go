@@ -15,8 +15,9 @@ const maxDepth = 16
 type node struct {
 	name     string // empty for an item of a list
 	line     int
-	kind     unstable.Kind // Table for every form of table
-	text     string        // of a scalar
+	kind     unstable.Kind  // Table for every form of table
+	text     string         // of a scalar
+	raw      unstable.Range // where a scalar is in the file
 	parent   *node
 	depth    int
 	children []*node // in the file's order
@@ -235,6 +236,6 @@ func (b *treeBuilder) fill(n *node, value *unstable.Node) {
 			b.fill(n.add("", line), items.Node())
 		}
 	default:
-		n.kind, n.text = value.Kind, string(value.Data)
+		n.kind, n.text, n.raw = value.Kind, string(value.Data), value.Raw
 	}
 }

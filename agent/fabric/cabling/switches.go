@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/roce-host/roce-host/agent/fabric"
 	"github.com/roce-host/roce-host/agent/fabric/dialect"
@@ -35,8 +34,8 @@ func Load(p *policy.Policy) (*Switches, error) {
 	}
 	s.table = p.Switch
 	var errs []error
-	for _, pattern := range p.Switch.Config {
-		files, err := expand(filepath.Dir(p.Path), pattern)
+	for _, glob := range p.SwitchGlobs() {
+		files, err := expand(glob)
 		s.files, errs = append(s.files, files...), append(errs, err)
 	}
 	slices.Sort(s.files)
@@ -46,12 +45,7 @@ func Load(p *policy.Policy) (*Switches, error) {
 	return s, s.unread
 }
 
-func expand(folder, pattern string) ([]string, error) {
-	glob := pattern
-	if !filepath.IsAbs(pattern) {
-		literal := strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`).Replace(folder)
-		glob = filepath.Join(literal, pattern)
-	}
+func expand(glob string) ([]string, error) {
 	files, err := filepath.Glob(glob)
 	files = slices.DeleteFunc(files, func(file string) bool {
 		info, err := os.Stat(file)
