@@ -50,6 +50,7 @@ type Step struct {
 	To         string     `json:"to"`
 	Disruptive bool       `json:"disruptive"`
 	Held       bool       `json:"held"`
+	Note       string     `json:"note,omitempty"`        // what follows from it
 	Harm       string     `json:"harm,omitempty"`        // why it is disruptive
 	LinkResets int        `json:"link_resets,omitempty"` // at most
 	NoUndo     string     `json:"no_undo,omitempty"`     // what rollback cannot bring back

@@ -1,0 +1,90 @@
+package setting
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/roce-host/roce-host/agent/driver"
+	"github.com/roce-host/roce-host/agent/host"
+	"github.com/roce-host/roce-host/agent/policy"
+	"github.com/roce-host/roce-host/agent/text"
+	"github.com/roce-host/roce-host/dcb"
+)
+
+const keyBuffers key[dcb.Buffers] = "buffers"
+
+func buffersSetting() definition {
+	return &setting[dcb.Buffers]{
+		key: keyBuffers,
+		traits: traits{
+			name: "the receive buffering", policy: "buffers", scope: onPF, dcb: true,
+			asked: func(g *policy.Group) bool { return len(g.Buffers.Priority)+len(g.Buffers.Size) > 0 },
+		},
+		read: func(port *host.Port) (dcb.Buffers, error) {
+			return readOptionalDCB(port, "buffers", func(s dcb.State) *dcb.Buffers { return s.Buffers })
+		},
+		show: func(b dcb.Buffers) string {
+			var parts []string
+			for _, together := range text.GroupBy(allPriorities.Priorities(), func(p dcb.Priority) uint8 { return b.BufferOf[p] }) {
+				buffer := b.BufferOf[together[0]]
+				parts = append(parts, fmt.Sprintf("%s in buffer %d of %d B", text.Ranges(together), buffer, b.Size[buffer%dcb.NumBuffers]))
+			}
+			return strings.Join(parts, "; ")
+		},
+		same:   func(a, b dcb.Buffers) bool { return a.BufferOf == b.BufferOf && a.Size == b.Size },
+		want:   wantBuffers,
+		change: changeBuffers,
+	}
+}
+
+func wantBuffers(p *planner, want dcb.Buffers) (dcb.Buffers, error) {
+	for priority, buffer := range p.group.Buffers.Priority {
+		want.BufferOf[priority] = buffer
+	}
+	for buffer, size := range p.group.Buffers.Size {
+		want.Size[buffer] = size - size%max(p.Rules.Buffers.Cell, 1)
+	}
+	return want, nil
+}
+
+func changeBuffers(p *planner, have, want dcb.Buffers) error {
+	if p.group != nil {
+		if err := checkBuffers(p, want); err != nil {
+			return err
+		}
+	}
+	shrinks := false
+	for _, priority := range keyPFC.orZero(p).Priorities() {
+		size := func(b dcb.Buffers) uint32 { return b.Size[b.BufferOf[priority]%dcb.NumBuffers] }
+		shrinks = shrinks || size(want) < size(have)
+	}
+	keyBuffers.step(p, want, Step{
+		Resets: p.resets(driver.ChangeLimits),
+		Harms:  harmIf(shrinks, "shrinks a lossless buffer"),
+		write: func() error {
+			return p.WriteDCB(func(c host.DCB, name string) error { return c.SetBuffers(name, want) })
+		},
+	})
+	return nil
+}
+
+func checkBuffers(p *planner, b dcb.Buffers) error {
+	var total uint64
+	for _, size := range b.Size {
+		total += uint64(size)
+	}
+	if b.Total != 0 && total > uint64(b.Total) {
+		return refuse("the buffers would take %d B, but %s has %d", total, p.Name, b.Total).fix("take %d B off buffers.size", total-uint64(b.Total))
+	}
+	least := uint32(1)
+	if rule := p.Rules.Buffers.LeastLossless; rule != nil {
+		least = rule(uint16(keyCable.orZero(p)), p.SpeedMbit()/1000, keyMTU.orZero(p).Port, p.MaxMTU)
+	}
+	for _, priority := range keyPFC.orZero(p).Priorities() {
+		if buffer := b.BufferOf[priority] % dcb.NumBuffers; b.Size[buffer] < least {
+			return refuse("buffer %d serves lossless priority %d, so it needs at least %d B", buffer, priority, least).
+				fix(`set buffers.size.%d = "%dKiB"`, buffer, least/1024+1)
+		}
+	}
+	return nil
+}
