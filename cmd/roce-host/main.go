@@ -19,7 +19,13 @@ var version string
 
 func commands() []*cli.Command {
 	return []*cli.Command{
-		// one line each
+		applyCommand(),
+		planCommand(),
+		rollbackCommand(),
+		checkCommand(),
+		showCommand(),
+		initCommand(),
+		runCommand(),
 		validateCommand(),
 		switchCommand(),
 		fleetCommand(),

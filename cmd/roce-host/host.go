@@ -1,0 +1,74 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/roce-host/roce-host/agent/finding"
+	"github.com/roce-host/roce-host/agent/host"
+	"github.com/roce-host/roce-host/agent/policy"
+	"github.com/roce-host/roce-host/agent/report"
+	"github.com/roce-host/roce-host/agent/text"
+)
+
+// loadPolicy reads the command's one argument, or else the saved policy.
+func loadPolicy(c *cli.Context) (*policy.Policy, error) {
+	p, err := optionalPolicy(c)
+	if p == nil && err == nil {
+		return nil, badUsage("no policy is given, and none is saved at %s; roce-host init prints one", policy.DefaultPath)
+	}
+	return p, err
+}
+
+// optionalPolicy is loadPolicy, but gives nil if none is named and none is saved.
+func optionalPolicy(c *cli.Context) (*policy.Policy, error) {
+	args, err := arguments(c, 0, 1)
+	if err != nil {
+		return nil, err
+	}
+	p, err := policy.Load(append(args, policy.DefaultPath)[0])
+	switch {
+	case len(args) == 0 && errors.Is(err, fs.ErrNotExist):
+		return nil, nil
+	case err != nil:
+		return nil, badInput(err)
+	}
+	return p, nil
+}
+
+func withKernel(use func(*host.Kernel) error) error {
+	k, err := host.Open()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = k.Close() }()
+	return use(k)
+}
+
+func withHost(use func(*host.Host) error) error {
+	return withKernel(func(k *host.Kernel) error {
+		h, err := host.Scan(k)
+		if err != nil {
+			return err
+		}
+		return use(h)
+	})
+}
+
+func hostName() string {
+	name, _ := os.Hostname()
+	return name
+}
+
+func newReport(policyHash string, findings []finding.Finding) report.Report {
+	return report.Report{Schema: report.Schema, Host: hostName(), PolicySHA256: policyHash, Findings: append([]finding.Finding{}, findings...)}
+}
+
+// progress goes to standard error, so that standard output holds the result alone.
+func progress(c *cli.Context, format string, args ...any) {
+	_, _ = fmt.Fprintln(c.App.ErrWriter, text.Escape(fmt.Sprintf(format, args...)))
+}

@@ -1,0 +1,76 @@
+package main
+
+import (
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/roce-host/roce-host/agent/fabric"
+	"github.com/roce-host/roce-host/agent/host"
+	"github.com/roce-host/roce-host/agent/inspect"
+	"github.com/roce-host/roce-host/agent/policy"
+)
+
+func initCommand() *cli.Command {
+	return &cli.Command{
+		Name: "init", Usage: "print a commented policy from this host, a vendor's profile or a switch port",
+		Flags: []cli.Flag{
+			&cli.StringFlag{Name: "profile", Usage: "start from a `VENDOR`'s settings: " + strings.Join(policy.Profiles(), ", ")},
+			&cli.StringFlag{Name: "switch", Usage: "agree with the switch configuration in `FILE`", TakesFile: true},
+			&cli.StringFlag{Name: "port", Usage: "the switch's `PORT`, with --switch"},
+			dialectFlag(),
+		},
+		Action: initPolicy,
+	}
+}
+
+// groupFromSwitch matches every RDMA port, since the switch cannot say which is cabled to it.
+func groupFromSwitch(c *cli.Context) (*policy.Group, error) {
+	sw, err := openSwitch(c, c.String("switch"))
+	if err != nil {
+		return nil, badInput(err)
+	}
+	ports, err := sw.Select([]string{c.String("port")})
+	if err != nil {
+		return nil, badInput(err)
+	}
+	if len(ports) != 1 {
+		return nil, badUsage("--port must name one port, not %d", len(ports))
+	}
+	g, err := fabric.GroupFor(ports[0])
+	if err != nil {
+		return nil, &exitError{exitDisagrees, err}
+	}
+	g.Match.Name = policy.Globs{"*"}
+	g.Comments = append([]string{"Agrees with " + ports[0].Name + " in " + c.String("switch") + ". Narrow match.name to the ports that face such a switch."}, g.Comments...)
+	return g, nil
+}
+
+func initPolicy(c *cli.Context) (err error) {
+	if _, err := arguments(c, 0, 0); err != nil {
+		return err
+	}
+	groups := make([]*policy.Group, 1)
+	switch {
+	case c.IsSet("profile") && c.IsSet("switch"):
+		return badUsage("give --profile or --switch, not both")
+	case c.IsSet("switch") != c.IsSet("port"):
+		return badUsage("--switch and --port go together")
+	case c.IsSet("profile"):
+		if groups[0], err = policy.Profile(c.String("profile")); err != nil {
+			return badInput(err)
+		}
+	case c.IsSet("switch"):
+		groups[0], err = groupFromSwitch(c)
+	default:
+		err = withHost(func(h *host.Host) (err error) {
+			groups, err = inspect.Groups(h)
+			return err
+		})
+	}
+	if err != nil {
+		return err
+	}
+	_, err = c.App.Writer.Write(policy.Format(groups, policy.Switch{}))
+	return err
+}
