@@ -11,8 +11,6 @@ mtu = 9000
 POLICY
 nic ports 8 mlx5
 nic cable ens1f0np0 wire0
-# The host settings that roce-host checks but leaves to others.
-ulimit -l unlimited
 
 if [ "$1" = server ]; then
 	roce-host apply policy.toml >/dev/null

@@ -22,7 +22,7 @@ export APT_CONFIG="$MMDEBSTRAP_APT_CONFIG"
 needs() { apt-cache depends --important "$@" | grep -oE "Depends: linux-(image|headers|kbuild)-[^ ]+" | cut -d" " -f2; }
 cd "$1/tmp"
 headers=$(needs linux-headers-amd64 linux-headers-6.12-amd64 | grep headers)
-apt-get download $( (needs linux-image-amd64 linux-image-6.12-amd64 $headers; echo "$headers") | sort -u)
+apt-get download $( (needs linux-image-amd64 linux-image-6.12-amd64 $headers; echo "$headers") | grep -v unsigned | sort -u)
 for deb in *.deb; do
 	dpkg-deb --fsys-tarfile "$deb" | tar -C "$1" -x --keep-directory-symlink \
 		--exclude=kernel/sound --exclude=kernel/drivers/gpu --exclude=kernel/drivers/media \

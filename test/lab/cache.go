@@ -42,7 +42,11 @@ func hashFiles(paths ...string) (string, error) {
 
 // lock takes a file lock, and says so if it has to wait.
 func lock(path, holder string) (*flock.Flock, error) {
-	l := flock.New(path, flock.SetPermissions(0o644))
+	flags := os.O_RDONLY
+	if _, err := os.Stat(path); err != nil {
+		flags |= os.O_CREATE // In /tmp this is refused on another user's file.
+	}
+	l := flock.New(path, flock.SetFlag(flags), flock.SetPermissions(0o644))
 	if taken, err := l.TryLock(); taken || err != nil {
 		return l, err
 	}

@@ -75,10 +75,8 @@ func (l *lab) open() (err error) {
 	if err := l.build("the guest's tools", "go", "build", "-ldflags=-s", "-o", bin, "./test/cmd/..."); err != nil {
 		return err
 	}
-	if _, err := os.Stat("cmd/roce-host"); err == nil {
-		if err := l.build("roce-host", "make", "--silent", "build", "BIN="+bin); err != nil {
-			return err
-		}
+	if err := l.build("roce-host", "make", "--silent", "build", "BIN="+bin); err != nil {
+		return err
 	}
 	if l.lock, err = lock(lockPath, "another run of the lab"); err != nil {
 		return err
@@ -101,7 +99,7 @@ func (l *lab) probeAccel() (string, error) {
 	}
 	answer := "kvm"
 	if _, err := l.boot(first, answer, probeTimeout); err != nil {
-		log.Printf("KVM does not boot here; using emulation from now on")
+		log.Printf("using emulation from now on, since under KVM %v", err)
 		answer = "tcg"
 	}
 	return answer, os.WriteFile(memo, []byte(answer), 0o644)

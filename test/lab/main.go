@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -50,7 +51,7 @@ func findTests(args []string) (tests []test, err error) {
 	case len(args) == 1 && args[0] == "test":
 		scenarios, errScenarios := findScenarios()
 		goTests, errGo := findGoTests("Test|Example")
-		tests, err = append(goTests, scenarios...), errors.Join(errScenarios, errGo)
+		tests, err = slices.Concat(goTests, scenarios), errors.Join(errScenarios, errGo)
 	case len(args) == 1 && args[0] == "bench":
 		*verbose = true
 		tests, err = findGoTests("Benchmark")
