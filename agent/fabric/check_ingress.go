@@ -186,6 +186,11 @@ func (w *walk) pfc() Hop {
 	want, pfc, p := w.Wanted.PFC, w.Port.PFC, w.priority()
 	h := Hop{Host: want.String(), Want: want.String(), Switch: pfc.Value.String(), Got: pfc.Value.String()}
 	paused := w.Port.PausedBy(w.class)
+	for priority, line := range w.Port.PFCLines {
+		if line != 0 && pfc.Known() && (pfc.Value ^ want).Has(dcb.Priority(priority)) {
+			pfc.Line = line
+		}
+	}
 	switch {
 	case pfc.Basis == Undetermined:
 		return undetermined(h, pfc, "which priorities it pauses")

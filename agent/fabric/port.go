@@ -35,6 +35,9 @@ type Port struct {
 	// PFC has the priorities, as numbered on the wire, that are lossless in
 	// effect: it is empty if any of the lines that PFC needs is missing.
 	PFC Fact[dcb.PrioritySet]
+	// PFCLines has the line that makes each priority lossless or lossy, where
+	// it has one of its own, so that a finding can point at the wrong one.
+	PFCLines [dcb.NumPriorities]Line
 	// Pauses is nil on a switch where class n simply pauses priority n.
 	Pauses *PauseMap
 	// Headroom has the priorities with a lossless buffer. Leave it undetermined
@@ -47,6 +50,15 @@ type Port struct {
 	Queues *Queues
 
 	Caveats []Caveat
+	// Detach has the commands that take the port's own policies off, on a
+	// switch that must have them before it attaches others. Only Write reads it.
+	Detach []Detachment
+}
+
+// A Detachment is Command, followed by the Name of the policy that serves Steps.
+type Detachment struct {
+	Steps         Step
+	Command, Name string
 }
 
 // Trust says which markings decide a packet's class.

@@ -5,6 +5,10 @@ package dialect
 import (
 	"github.com/roce-host/roce-host/agent/fabric"
 	"github.com/roce-host/roce-host/agent/fabric/dialect/advert"
+	"github.com/roce-host/roce-host/agent/fabric/dialect/entsonic"
+	"github.com/roce-host/roce-host/agent/fabric/dialect/huawei"
+	"github.com/roce-host/roce-host/agent/fabric/dialect/os10"
+	"github.com/roce-host/roce-host/agent/fabric/dialect/os9"
 	"github.com/roce-host/roce-host/agent/fabric/dialect/sonic"
 	"github.com/roce-host/roce-host/agent/fabric/dialect/summary"
 )
@@ -13,6 +17,10 @@ import (
 func All() []*fabric.Dialect {
 	return []*fabric.Dialect{
 		// Dell, Broadcom and Huawei
+		entsonic.Dialect(),
+		os10.Dialect(),
+		os9.Dialect(),
+		huawei.Dialect(),
 
 		// NVIDIA, Arista, Cisco and Juniper
 

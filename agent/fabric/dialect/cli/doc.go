@@ -33,6 +33,7 @@
 //	[a <n>]     an optional part; parts may nest
 //	no, [no]    first: the line must, or may, begin with no, undo or default
 //	;           a negated line may end here
+//	!a|b        last: unless the next line begins with one of these keywords
 //	...         last: any further words
 //	>>          last, on a block's opener: further words are one command of that
 //	            block, as in "interface ethernet 1/1 no mtu"

@@ -1,6 +1,9 @@
 package cli
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // A Grammar is a dialect's commands. Its own Mode is the top level. Once built,
 // it may read many files at once. R is the dialect's state while it reads one.
@@ -75,8 +78,13 @@ func (m *Mode[R]) Ignore(patterns ...string) {
 // lines are not taken for those of the block before it.
 func (m *Mode[R]) Skip(patterns ...string) {
 	for _, pattern := range patterns {
-		m.add(compile("[no] "+pattern), nil, &Mode[R]{foreign: true})
+		m.SkipAfter(pattern, nil)
 	}
+}
+
+// SkipAfter is Skip with a handler for the opening line.
+func (m *Mode[R]) SkipAfter(pattern string, do func(R, *Line)) {
+	m.add(compile("[no] "+pattern), do, &Mode[R]{foreign: true})
 }
 
 func (m *Mode[R]) add(p pattern, do func(R, *Line), opens *Mode[R]) {
@@ -101,8 +109,9 @@ func (m *Mode[R]) add(p pattern, do func(R, *Line), opens *Mode[R]) {
 // find returns the mode's first rule for words, and the words that it leaves over.
 func (m *Mode[R]) find(matcher *matcher, l *Line, words []string) (*rule[R], []string) {
 	for _, r := range m.byInitial[initial(words[0])] {
-		if matcher.keyword(r.form[0].keywords, words[0]) == "" {
-			continue
+		keyword := matcher.keyword(r.form[0].keywords, words[0])
+		if keyword == "" || r.endsWith(doubtTerm) && strings.HasPrefix(keyword[len(words[0]):], "-") {
+			continue // "service timestamps" is no unclear "service-policy"
 		}
 		if polarity := l.No && r.negated || !l.No && r.positive; !polarity && !r.endsWith(inlineTerm) {
 			continue

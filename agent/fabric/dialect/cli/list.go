@@ -20,6 +20,13 @@ func (s Set) All() iter.Seq[int] {
 	}
 }
 
+// ParseSet reads text that is a list of numbers up to most, and nothing else.
+func ParseSet(text string, most int) (set Set, ok bool) {
+	words := strings.Fields(text)
+	taken := readList(words, Span{0, most}, cutNumber, func(s Span) { set |= s.set() })
+	return set, taken > 0 && taken == len(words)
+}
+
 // A Span is the numbers from First to Last.
 type Span struct{ First, Last int }
 

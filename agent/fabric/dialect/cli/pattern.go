@@ -15,6 +15,7 @@ const (
 	dscpsTerm
 	vlansTerm
 	portsTerm
+	unlessTerm // !keyword
 	mayEndTerm // ;
 	anyTerm    // ...
 	inlineTerm // >>
@@ -81,6 +82,9 @@ func (p *pattern) term(token string) term {
 	if i := slices.Index([]string{";", "...", ">>", "?"}, token); i >= 0 {
 		return term{kind: mayEndTerm + termKind(i), arg: noArg}
 	}
+	if keywords, ok := strings.CutPrefix(token, "!"); ok {
+		return term{kind: unlessTerm, keywords: strings.Split(keywords, "|"), arg: noArg}
+	}
 	name, captured := strings.CutPrefix(strings.TrimSuffix(token, ">"), "<")
 	t := term{arg: noArg}
 	if captured {
@@ -129,7 +133,9 @@ func (m *matcher) match(form []term, l *Line, words []string) (rest []string, ok
 		switch {
 		case t.kind > mayEndTerm, t.kind == mayEndTerm && l.No && len(words) == 0:
 			return words, true
-		case t.kind == mayEndTerm:
+		case t.kind == unlessTerm && l.NextIs(t.keywords...):
+			return nil, false
+		case t.kind == mayEndTerm, t.kind == unlessTerm:
 			continue
 		case len(words) == 0:
 			return nil, false

@@ -36,9 +36,11 @@ type Port struct {
 }
 
 // Expand lists the interfaces that text names, in any spelling; it is nil if that is not all that text holds.
-func (k Kinds) Expand(text string) []Port {
+func (k Kinds) Expand(text string) []Port { return k.expand(text, maxRange) }
+
+func (k Kinds) expand(text string, most int) []Port {
 	words := strings.Fields(text)
-	e := expander{kinds: k, budget: &budget{steps: baseSteps}}
+	e := expander{kinds: k, budget: &budget{steps: most}}
 	if ports, taken := e.read(nil, words); taken == len(words) {
 		return ports
 	}
@@ -47,10 +49,32 @@ func (k Kinds) Expand(text string) []Port {
 
 // Spell gives an interface's proper name, or name itself if it is none of these kinds.
 func (k Kinds) Spell(name string) string {
-	if ports := k.Expand(name); len(ports) == 1 {
-		return ports[0].Name
+	if port, ok := k.One(name); ok {
+		return port.Name
 	}
 	return name
+}
+
+// Of returns the kind that a word such as "Eth1/x" begins with, or nil.
+func (k Kinds) Of(word string) *Kind {
+	kind, _ := k.cut(word)
+	return kind
+}
+
+// PhysicalName gives the proper name of the one physical port that typed names.
+func (k Kinds) PhysicalName(typed string) (string, bool) {
+	if port, ok := k.One(typed); ok && port.Role == Physical {
+		return port.Name, true
+	}
+	return "", false
+}
+
+// One returns the interface that text names, if it names just one. It expands no range.
+func (k Kinds) One(text string) (Port, bool) {
+	if ports := k.expand(text, 1); len(ports) == 1 {
+		return ports[0], true
+	}
+	return Port{}, false
 }
 
 // cut takes a type's name, such as "Eth", "port-channel" or "100GE", off a word.
