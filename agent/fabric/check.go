@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/roce-host/roce-host/agent/finding"
 	"github.com/roce-host/roce-host/dcb"
@@ -159,21 +160,28 @@ func (p *Path) Mend(steps Step) []string {
 	if dialect.Write == nil || steps == 0 {
 		return nil
 	}
-	if _, safe := dialect.PortName(p.Port.Name); !safe {
-		return nil
-	}
 	wanted := *p.Wanted
 	if p.Port.Speed != 0 {
 		wanted.Speed, wanted.Thresholds = p.Port.Speed, AdviseECN(p.Port.Speed, DefaultRTT, Latency).Thresholds
 	}
-	if p.Switch.VTEP != nil {
+	if steps.Has(StepVXLAN) {
 		wanted.VTEP = p.Switch.VTEP.Name
+	}
+	if _, isPort := dialect.PortName(p.Port.Name); !isPort || !isPlain(p.Port.Name+p.Port.Channel+wanted.VTEP) {
+		return nil
 	}
 	lines, err := dialect.Write(&wanted, steps, []*Port{p.Port})
 	if err != nil {
 		return nil // the switch cannot do it, so there are no commands to give
 	}
 	return lines
+}
+
+// isPlain reports whether names from a file can go into a command, and stay names.
+func isPlain(names string) bool {
+	return !strings.ContainsFunc(names, func(c rune) bool {
+		return c > unicode.MaxASCII || !unicode.IsLetter(c) && !unicode.IsDigit(c) && !strings.ContainsRune("-_./: ", c)
+	})
 }
 
 func (p *Path) fix(steps Step) string {

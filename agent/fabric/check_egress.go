@@ -73,13 +73,10 @@ func (w *walk) schedule() Hop {
 		return is(h, finding.Warn, ordinary, "serves ordinary traffic by strict priority, so it can starve RoCE")
 	}
 	total, known := w.totalWeight()
-	if !known && share.Value != want {
+	if !known {
 		return undetermined(h, Fact[Share]{Line: share.Line}, "the weights of the queues beside RoCE's")
 	}
 	part := int(share.Value.Weight) * 100 / max(total, 1)
-	if !known {
-		part = int(want.Weight)
-	}
 	if h.Got = number(part) + "%"; part != int(share.Value.Weight) {
 		h.Switch += ", or " + h.Got
 	}
@@ -184,11 +181,12 @@ func (w *walk) mendQueue(steps Step) Step {
 	return steps
 }
 
-// soundThresholds bounds the upper threshold. The bounds are wide, since vendors'
-// own presets lie up to eight times above two to three bandwidth-delay products.
+// soundThresholds bounds the upper threshold. The bounds are wide, since
+// vendors' own presets lie well above the advice, at 1.5 to 2.1 MB whatever the speed.
 func (w *walk) soundThresholds() (least, most Bytes) {
+	const presets = 2500 * KB
 	slowest, fastest := cmp.Or(w.Port.Speed, 25*Gbit), cmp.Or(w.Port.Speed, 400*Gbit)
-	return 2 * AdviseECN(slowest, DefaultRTT, Latency).BDP / 4, 3 * AdviseECN(fastest, DefaultRTT, Latency).BDP * 10
+	return 2 * AdviseECN(slowest, DefaultRTT, Latency).BDP / 4, max(3*AdviseECN(fastest, DefaultRTT, Latency).BDP*10, presets)
 }
 
 func (w *walk) cnp() Hop {

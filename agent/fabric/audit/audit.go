@@ -207,11 +207,13 @@ func (a *Audit) chosen(sw *fabric.Switch, hosts map[*fabric.Port]string) (chosen
 		}
 	}
 	f := portFinding(sw, finding.Pass, "%s: %s checked", sw.Name(), text.Count(judged, "port"))
+	lead := "; left out "
 	for role, why := range [...]string{
 		fabric.RoleDown: "shut down", fabric.RoleOther: "no RoCE settings", fabric.RoleUnused: "no settings of their own", fabric.RoleOffVLAN: "not in the VLAN",
 	} {
 		if left[role] != nil {
-			f.Message += fmt.Sprintf("; left out %s (%s)", text.Fold(left[role]), why)
+			f.Message += fmt.Sprintf("%s%s (%s)", lead, text.Fold(left[role]), why)
+			lead = " and "
 		}
 	}
 	if best == fabric.RoleOther {

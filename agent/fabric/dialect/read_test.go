@@ -102,3 +102,12 @@ func TestPortNamesPassNoStrayText(t *testing.T) {
 		}
 	}
 }
+
+func TestGroupNamesStayNames(t *testing.T) {
+	for _, d := range writable() {
+		lines, err := render(d, wanted(t, `[ports."a b;\nreload"]`+"\nmatch.name = '*'\n"), 1)
+		if all := strings.Join(lines, "\n"); err != nil || strings.Contains(all, "\nreload") || strings.Contains(all, "b;") {
+			t.Errorf("%s: %v\n%s", d.Name, err, all)
+		}
+	}
+}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/roce-host/roce-host/agent/fabric"
 	"github.com/roce-host/roce-host/agent/fabric/dialect/jsondoc"
-	"github.com/roce-host/roce-host/agent/text"
 )
 
 // Dialect is community SONiC.
@@ -118,7 +117,7 @@ func (r *reader) readTunnel() {
 		return
 	}
 	tunnel := tunnels.Get(tunnels.Names[0])
-	r.sw.VTEP = &fabric.VTEP{Name: text.Escape(tunnel.key), Line: tunnel.line}
+	r.sw.VTEP = &fabric.VTEP{Name: tunnel.key, Line: tunnel.line}
 	// Only Enterprise SONiC has the field; elsewhere the chip decides.
 	if mode := tunnel.get("qos-mode"); mode.line != 0 {
 		r.sw.VTEP.Uniform = fabric.State(strings.EqualFold(mode.value, "uniform"), mode.line)

@@ -106,10 +106,6 @@ func (r *reader) vxlan() error {
 	if err := decode(r, &s); err != nil || s == nil {
 		return err
 	}
-	// The name goes into the commands of a fix.
-	if strings.Trim(strings.ToLower(s.Name), "abcdefghijklmnopqrstuvwxyz0123456789-_") != "" {
-		return fmt.Errorf("%q is not the name of a tunnel end point", s.Name)
-	}
 	r.sw.VTEP = &fabric.VTEP{Name: s.Name, Line: r.line, Uniform: r.flag(s.Uniform), Queues: new(fabric.Queues)}
 	marks := r.set("ecn_queues", s.ECN)
 	for q := range dcb.Priority(dcb.NumPriorities) {
@@ -132,7 +128,7 @@ func (r *reader) port() error {
 		return fabric.ErrTooManyPorts
 	}
 	p := &fabric.Port{
-		Name: s.Name, Aliases: s.Aliases, Line: r.line, Shutdown: s.Shutdown, Speed: fabric.Speed(r.within("speed_mbit", s.Speed, 1e8)),
+		Name: s.Name, Aliases: s.Aliases, Channel: s.Channel, Line: r.line, Shutdown: s.Shutdown, Speed: fabric.Speed(r.within("speed_mbit", s.Speed, 1e8)),
 		PFC: r.set("pfc", s.PFC), Headroom: r.set("headroom", s.Headroom), Pause: r.flag(s.Pause),
 	}
 	r.named[s.Name] = true
