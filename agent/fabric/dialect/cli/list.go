@@ -15,7 +15,10 @@ func (s Set) Has(n int) bool { return s>>n&1 != 0 }
 // All yields the set in rising order.
 func (s Set) All() iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for rest := uint64(s); rest != 0 && yield(bits.TrailingZeros64(rest)); rest &= rest - 1 {
+		for rest := uint64(s); rest != 0; rest &= rest - 1 {
+			if !yield(bits.TrailingZeros64(rest)) {
+				return
+			}
 		}
 	}
 }

@@ -104,7 +104,7 @@ func (r *reading[R]) command(l *Line) {
 func (r *reading[R]) choose(l *Line, inside bool) (depth int, found *rule[R], rest []string) {
 	innermost := len(r.stack) - 1
 	// After a bare "!", a command that the top level knows too is the top level's.
-	if l.separated && !inside && innermost > 0 && !r.stack[innermost].indented {
+	if l.separated && !inside && innermost > 0 && (!r.stack[innermost].indented || l.indent == unknownIndent && !l.Prompted) {
 		if found, rest = r.stack[0].mode.find(&r.matcher, l, l.Words); found != nil && found.do != nil && !found.endsWith(doubtTerm) {
 			return 0, found, rest
 		}

@@ -34,6 +34,9 @@ func (t *Table[T]) Define(l *Line, name string) *T {
 		t.Delete(name)
 		return nil
 	}
+	if t.Len() > maxDefinitions {
+		l.scanner.budget.refuse("the file has more than %d definitions of one kind", maxDefinitions)
+	}
 	return t.Open(name)
 }
 

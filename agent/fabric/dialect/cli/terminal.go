@@ -60,7 +60,7 @@ func cutPager(s string) (rest string, found bool) {
 		rest = strings.TrimLeft(strings.TrimPrefix(rest, "^["), " ")
 		if after, ok := strings.CutPrefix(rest, "^H"); ok {
 			rest = after
-		} else if _, final, length := controlSequence(rest); final == 'D' || final == 'K' || final == 'm' {
+		} else if _, final, length := controlSequence(rest); (final == 'D' || final == 'K' || final == 'm') && (length == 2 || isDigit(rest[1])) {
 			rest = rest[length:]
 		} else {
 			return rest, true
@@ -95,7 +95,7 @@ func cutPrompt(s string) (p prompt, found bool) {
 		mode, rest, _ = strings.Cut(after, ")")
 	}
 	sign := strings.TrimLeft(rest, " ")
-	if sign == "" || !strings.Contains("#>$", sign[:1]) {
+	if sign == "" || sign[0] != '#' && sign[0] != '>' && sign[0] != '$' {
 		return p, false
 	}
 	p = prompt{top: mode == "" || Abbreviates(mode, "configure"), command: sign[1:]}

@@ -31,7 +31,7 @@ var grammar = sync.OnceValue(func() *cli.Grammar[*reader] {
 	top.Block("line ...", nil).Ignore("service-policy ...")
 	top.Skip("router ...", "route-map ...", "ip|ipv6|mac access-list ...", "hardware", "mclag domain ...", "class-map ...",
 		"qos map tc-dscp|tc-dot1p ...")
-	top.Block("[no] policy-map <word> type qos", func(r *reader, l *cli.Line) { r.policy = iface.Define(&r.policies, l.Args[0].Word, l) }).
+	top.Block("[no] policy-map <word> type qos", func(r *reader, l *cli.Line) { r.policy = iface.Define(&r.Current, &r.policies, l.Args[0].Word, l) }).
 		Block("class ...", nil).On("set traffic-class|dscp|pcp ...", func(r *reader, l *cli.Line) { r.policy.remark = iface.Stated(l.Quote(), l) })
 	top.Skip("policy-map ...")
 	top.On("[no] service-policy type qos in ; <word>", func(r *reader, l *cli.Line) { r.everywhere = iface.Setting(l.Args[0].Word, l) })
@@ -65,15 +65,6 @@ func linkCommands(port *mode) {
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepPause, "flowcontrol", "flow-control")
 }
 
-// set adds a command that changes the bindings of the selected interfaces.
-func set(m *mode, pattern string, change func(*bindings, *cli.Line)) {
-	m.On("[no] "+pattern, func(r *reader, l *cli.Line) {
-		for _, i := range r.Each(l) {
-			change(&i.QoS, l)
-		}
-	})
-}
-
 // bound is a binding. A negated one is stated to be empty, which overrides the preset's.
 func bound(name string, l *cli.Line) iface.Name { return iface.Stated(iface.Setting(name, l).Value, l) }
 
@@ -83,12 +74,12 @@ func bindWRED(b *bindings, l *cli.Line) {
 
 func bindingCommands(port *mode) {
 	for kind, syntax := range mapSyntaxes() {
-		set(port, "qos-map "+syntax.name+" ; <word>", func(b *bindings, l *cli.Line) { b.maps[kind] = bound(l.Args[0].Word, l) })
+		iface.Set(port, "[no] qos-map "+syntax.name+" ; <word>", func(b *bindings, l *cli.Line) { b.maps[kind] = bound(l.Args[0].Word, l) })
 	}
-	set(port, "scheduler-policy ; <word>", func(b *bindings, l *cli.Line) { b.scheduler = bound(l.Args[0].Word, l) })
-	set(port, "queue <0-7,> wred-policy|wred-profile ; <word>", bindWRED)
-	set(port, "priority-flow-control|pfc priority ; <0-7,>", func(b *bindings, l *cli.Line) { b.changePFC(l.Args[0].Set, l) })
-	set(port, "service-policy type qos in ; <word>", func(b *bindings, l *cli.Line) { b.policy = iface.Setting(l.Args[0].Word, l) })
+	iface.Set(port, "[no] scheduler-policy ; <word>", func(b *bindings, l *cli.Line) { b.scheduler = bound(l.Args[0].Word, l) })
+	iface.Set(port, "[no] queue <0-7,> wred-policy|wred-profile ; <word>", bindWRED)
+	iface.Set(port, "[no] priority-flow-control|pfc priority ; <0-7,>", func(b *bindings, l *cli.Line) { b.changePFC(l.Args[0].Set, l) })
+	iface.Set(port, "[no] service-policy type qos in ; <word>", func(b *bindings, l *cli.Line) { b.policy = iface.Setting(l.Args[0].Word, l) })
 	port.Ignore("priority-flow-control|pfc watchdog|asymmetric ...", "qos-map tc-dscp|tc-dot1p ...", "queue <n> buffer-profile ...", "service-policy ...")
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepPFC, "priority-flow-control", "pfc")
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepSchedule, "scheduler-policy")
@@ -98,7 +89,7 @@ func bindingCommands(port *mode) {
 
 func vtepCommands(vtep *mode) {
 	vtep.On("[no] qos-mode ; <uniform|pipe> ...", func(r *reader, l *cli.Line) { r.uniform = iface.Stated(l.Args[0].Word == "uniform" && !l.No, l) })
-	set(vtep, "queue <0-7,> wred-policy|wred-profile ; <word>", bindWRED)
+	iface.Set(vtep, "[no] queue <0-7,> wred-policy|wred-profile ; <word>", bindWRED)
 	iface.Unclear(vtep, (*reader).DoubtSelected, fabric.StepVXLAN, "qos-mode")
 	iface.Unclear(vtep, (*reader).DoubtSelected, fabric.StepECN, "queue")
 }
@@ -106,8 +97,8 @@ func vtepCommands(vtep *mode) {
 func mapCommands(top *mode) {
 	for kind, syntax := range mapSyntaxes() {
 		m := top.Block("[no] qos map "+syntax.name+" <word>", func(r *reader, l *cli.Line) {
-			if r.qosMap = iface.Define(&r.maps[kind], l.Args[0].Word, l); r.qosMap != nil {
-				r.object, r.qosMap.whole = &r.qosMap.Object, true
+			if r.qosMap = iface.Define(&r.Current, &r.maps[kind], l.Args[0].Word, l); r.qosMap != nil {
+				r.qosMap.whole = true
 			}
 		})
 		keys, value := "<0-7,>", syntax.value
@@ -120,7 +111,7 @@ func mapCommands(top *mode) {
 		m.On("[no] "+syntax.key+" "+keys+" ; "+value+" <0-7>", func(r *reader, l *cli.Line) {
 			iface.Assign(r.qosMap.entries[:], l.Args[0].Set, iface.Setting(uint8(l.Args[1].N), l))
 		})
-		iface.Unclear(m, (*reader).doubtObject, syntax.steps, syntax.key, "")
+		iface.Unclear(m, (*reader).DoubtCurrent, syntax.steps, syntax.key, "")
 	}
 }
 
@@ -131,8 +122,8 @@ func schedulerCommands(top *mode) {
 	queue.On("[no] weight ; <0-127>", func(r *reader, l *cli.Line) { r.queue.weight = iface.Setting(uint16(l.Args[0].N), l) })
 	queue.Ignore("cir|cbs|pir|pbs|meter-type ...")
 	policy.Skip("port")
-	iface.Unclear(queue, (*reader).doubtObject, fabric.StepSchedule, "type", "weight", "")
-	iface.Unclear(policy, (*reader).doubtObject, fabric.StepSchedule, "queue", "")
+	iface.Unclear(queue, (*reader).DoubtCurrent, fabric.StepSchedule, "type", "weight", "")
+	iface.Unclear(policy, (*reader).DoubtCurrent, fabric.StepSchedule, "queue", "")
 }
 
 func wredCommands(top *mode) {
@@ -142,10 +133,8 @@ func wredCommands(top *mode) {
 	})
 	wred.On("[no] ecn ; <word>", func(r *reader, l *cli.Line) { r.setECN(l.Args[0].Word, l) })
 	wred.Ignore("yellow|red ...")
-	iface.Unclear(wred, (*reader).doubtObject, fabric.StepECN, "green", "ecn", "")
+	iface.Unclear(wred, (*reader).DoubtCurrent, fabric.StepECN, "green", "ecn", "")
 }
-
-func (r *reader) doubtObject(steps fabric.Step, l *cli.Line) { r.Doubt(&r.object.Doubts, steps, l) }
 
 func (r *reader) selectPorts(l *cli.Line) {
 	r.Select(l)
@@ -172,8 +161,8 @@ func (r *reader) breakOut(l *cli.Line) {
 }
 
 func (r *reader) openScheduler(name string, l *cli.Line) {
-	if r.scheduler = iface.Define(&r.schedulers, name, l); r.scheduler != nil {
-		r.object, r.queue = &r.scheduler.Object, new(queueSchedule)
+	if r.scheduler = iface.Define(&r.Current, &r.schedulers, name, l); r.scheduler != nil {
+		r.queue = new(queueSchedule)
 	}
 }
 
@@ -187,9 +176,7 @@ func (r *reader) openQueue(queue int, l *cli.Line) {
 }
 
 func (r *reader) openWRED(name string, l *cli.Line) {
-	if r.wred = iface.Define(&r.wreds, name, l); r.wred != nil {
-		r.object = &r.wred.Object
-	}
+	r.wred = iface.Define(&r.Current, &r.wreds, name, l)
 }
 
 // setECN takes the colours that are marked. RoCE is green.
@@ -200,7 +187,7 @@ func (r *reader) setECN(colours string, l *cli.Line) {
 	case colours == "all", colours == "green", strings.HasPrefix(colours, "green_"):
 		r.wred.ECN = iface.Stated(true, l)
 	default:
-		r.doubtObject(fabric.StepECN, l)
+		r.DoubtCurrent(fabric.StepECN, l)
 	}
 }
 

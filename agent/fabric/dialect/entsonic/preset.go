@@ -1,6 +1,8 @@
 package entsonic
 
 import (
+	"strings"
+
 	"github.com/roce-host/roce-host/agent/fabric"
 	"github.com/roce-host/roce-host/agent/fabric/dialect/cli"
 	"github.com/roce-host/roce-host/agent/fabric/dialect/iface"
@@ -26,8 +28,10 @@ func (r *reader) enableRoCE(l *cli.Line) {
 // running configuration, in which each port has all its own lines.
 func (r *reader) printsPreset() bool {
 	for kind := range r.maps {
-		if m := r.maps[kind].Get(presetName); m != nil && m.whole {
-			return true
+		for name, m := range r.maps[kind].All() {
+			if m.whole && strings.EqualFold(name, presetName) {
+				return true
+			}
 		}
 	}
 	return false

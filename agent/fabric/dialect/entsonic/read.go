@@ -62,7 +62,6 @@ type reader struct {
 
 	// What the open block, or the output being read, defines.
 	shown     shown
-	object    *iface.Object
 	qosMap    *qosMap
 	scheduler *scheduler
 	queue     *queueSchedule

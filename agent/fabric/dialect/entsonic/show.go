@@ -41,8 +41,8 @@ func (r *reader) readShown(l *cli.Line) bool {
 	if key, value, ok := strings.Cut(l.Text, ":"); ok && !l.No {
 		return r.readField(strings.ToLower(strings.TrimSpace(key)), strings.TrimSpace(value), l)
 	}
-	if len(l.Words) == 3 && l.Words[0] == "Interface" && l.Words[2] == "Profile" {
-		if r.shown.section = noSection; l.Words[1] == "priority-group" {
+	if len(l.Words) == 3 && strings.EqualFold(l.Words[0], "interface") && strings.EqualFold(l.Words[2], "profile") {
+		if r.shown.section = noSection; strings.EqualFold(l.Words[1], "priority-group") {
 			r.shown.section = groupSection
 		}
 		return true
@@ -93,12 +93,12 @@ func (r *reader) showPort(name string, l *cli.Line) bool {
 func (r *reader) readField(key, value string, l *cli.Line) bool {
 	section := r.shown.section
 	switch {
-	case section == interfaceSection && !strings.HasSuffix(l.Words[0], "-MAP:") && l.Words[0] != "Scheduler" && l.Words[0] != "Policy":
+	case section == interfaceSection && (l.Output || !isTitle(l.Words[0])):
 		return r.readInterfaceField(key, value, l)
 	case strings.HasSuffix(key, "-map") && len(l.Words) == 2:
 		r.shown.section = noSection
 		if kind, ok := shownMapKind(key); ok {
-			r.shown.section, r.qosMap = mapSection, iface.Define(&r.maps[kind], value, l)
+			r.shown.section, r.qosMap = mapSection, iface.Define(&r.Current, &r.maps[kind], value, l)
 		}
 	case key == "scheduler policy":
 		r.shown.section = schedulerSection
@@ -114,6 +114,11 @@ func (r *reader) readField(key, value string, l *cli.Line) bool {
 		return false
 	}
 	return true
+}
+
+// isTitle tells, in a paste without prompts, the start of other output from the fields of "show qos interface".
+func isTitle(word string) bool {
+	return strings.HasSuffix(word, "-MAP:") || word == "Scheduler" || word == "Policy"
 }
 
 // shownMapKind knows a map's title in each release's spelling, and its key in "show qos interface".
@@ -169,7 +174,6 @@ func (r *reader) readSchedulerField(key, value string, l *cli.Line) bool {
 func (r *reader) readWREDField(key, value string, l *cli.Line) bool {
 	switch n, ok := leadingNumber(value); {
 	case key == "ecn":
-		r.object = &r.wred.Object
 		r.setECN(value, l)
 	case key == "green-min-threshold" && ok:
 		r.wred.Thresholds.Value.Min = fabric.Bytes(n) * fabric.KB

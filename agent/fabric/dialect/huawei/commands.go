@@ -85,28 +85,21 @@ func linkCommands(port *mode) {
 }
 
 func bindingCommands(port *mode) {
-	set := func(pattern string, change func(*bindings, *cli.Line)) {
-		port.On(pattern, func(r *reader, l *cli.Line) {
-			for _, i := range r.Each(l) {
-				change(&i.QoS, l)
-			}
-		})
-	}
-	set("[no] trust upstream ; <word>", func(b *bindings, l *cli.Line) { b.domain = iface.Setting(l.Args[0].Word, l) })
-	set("[no] trust ; dscp", func(b *bindings, l *cli.Line) { b.trust = iface.Setting(fabric.TrustDSCP, l) })
-	set("[no] trust 8021p [outer]", func(b *bindings, l *cli.Line) { b.trust = iface.Setting(fabric.TrustPCP, l) })
-	set("[no] trust 8021p inner", func(b *bindings, l *cli.Line) { b.trust = iface.Setting(fabric.TrustPCP, l) })
-	set("[no] dcb pfc enable [<word>] [mode <manual|auto>]", func(b *bindings, l *cli.Line) {
+	iface.Set(port, "[no] trust upstream ; <word>", func(b *bindings, l *cli.Line) { b.domain = iface.Setting(l.Args[0].Word, l) })
+	iface.Set(port, "[no] trust ; dscp", func(b *bindings, l *cli.Line) { b.trust = iface.Setting(fabric.TrustDSCP, l) })
+	iface.Set(port, "[no] trust 8021p [outer]", func(b *bindings, l *cli.Line) { b.trust = iface.Setting(fabric.TrustPCP, l) })
+	iface.Set(port, "[no] trust 8021p inner", func(b *bindings, l *cli.Line) { b.trust = iface.Setting(fabric.TrustPCP, l) })
+	iface.Set(port, "[no] dcb pfc enable [<word>] [mode <manual|auto>]", func(b *bindings, l *cli.Line) {
 		b.pfc, b.negotiated = iface.Setting(cmp.Or(l.Args[0].Word, builtIn), l), l.Args[1].Word == "auto"
 	})
-	set("[no] dcb ets enable ; <word>", func(b *bindings, l *cli.Line) { b.ets = iface.Setting(l.Args[0].Word, l) })
-	set("[no] qos queue <0-7> wred ; <word>", func(b *bindings, l *cli.Line) { b.queues[l.Args[0].N].wred = iface.Setting(l.Args[1].Word, l) })
-	set("[no] qos queue <0-7> ecn", func(b *bindings, l *cli.Line) { b.queues[l.Args[0].N].ecn = iface.Stated(!l.No, l) })
-	set("[no] qos queue <0-7> drr|wrr ; weight ; <0-127>", func(b *bindings, l *cli.Line) {
+	iface.Set(port, "[no] dcb ets enable ; <word>", func(b *bindings, l *cli.Line) { b.ets = iface.Setting(l.Args[0].Word, l) })
+	iface.Set(port, "[no] qos queue <0-7> wred ; <word>", func(b *bindings, l *cli.Line) { b.queues[l.Args[0].N].wred = iface.Setting(l.Args[1].Word, l) })
+	iface.Set(port, "[no] qos queue <0-7> ecn", func(b *bindings, l *cli.Line) { b.queues[l.Args[0].N].ecn = iface.Stated(!l.No, l) })
+	iface.Set(port, "[no] qos queue <0-7> drr|wrr ; weight ; <0-127>", func(b *bindings, l *cli.Line) {
 		b.queues[l.Args[0].N].weight = iface.Setting(uint16(l.Args[1].N), l)
 	})
-	set("[no] qos <pq|drr|wrr|lpq> ; <0-7,> [<pq|drr|wrr|lpq> <0-7,>] [<pq|drr|wrr|lpq> <0-7,>]", setDisciplines)
-	set("[no] traffic-policy <word> inbound ...", func(b *bindings, l *cli.Line) { b.policies = applyPolicy(b.policies, l) })
+	iface.Set(port, "[no] qos <pq|drr|wrr|lpq> ; <0-7,> [<pq|drr|wrr|lpq> <0-7,>] [<pq|drr|wrr|lpq> <0-7,>]", setDisciplines)
+	iface.Set(port, "[no] traffic-policy <word> inbound ...", func(b *bindings, l *cli.Line) { b.policies = applyPolicy(b.policies, l) })
 	port.Ignore("dcb pfc buffer|deadlock|deadlock-detect|deadlock-recovery|uplink ...", "dcb compliance|app-profile ...", "traffic-policy <word> outbound ...",
 		"qos buffer|buffer-monitoring|burst-mode|car|lr|phb|micro-burst|statistics ...", "qos queue <n> shaping|buffer-monitoring|length|statistics ...")
 	iface.Unclear(port, (*reader).DoubtSelected, iface.StepsIngress, "trust", "traffic-policy")
@@ -135,18 +128,14 @@ func dcbCommands(top *mode) {
 	iface.Unclear(top, (*reader).DoubtAll, fabric.StepPFC, "dcb pfc enable")
 
 	pfc := top.Block("[no] dcb pfc [<word>]", func(r *reader, l *cli.Line) {
-		if r.pfcProfile = iface.Define(&r.pfcProfiles, cmp.Or(l.Args[0].Word, builtIn), l); r.pfcProfile != nil {
-			r.object = &r.pfcProfile.Object
-		}
+		r.pfcProfile = iface.Define(&r.Current, &r.pfcProfiles, cmp.Or(l.Args[0].Word, builtIn), l)
 	})
 	pfc.On("[no] priority <0-7,>", func(r *reader, l *cli.Line) { r.pfcProfile.change(l) })
 	pfc.Ignore("priority <0-7,> deadlock-detect|deadlock-recovery|turn-off|deadlock ...", "description ...")
-	iface.Unclear(pfc, (*reader).doubtObject, fabric.StepPFC, "priority", "")
+	iface.Unclear(pfc, (*reader).DoubtCurrent, fabric.StepPFC, "priority", "")
 
 	ets := top.Block("[no] dcb ets-profile <word>", func(r *reader, l *cli.Line) {
-		if r.etsProfile = iface.Define(&r.etsProfiles, l.Args[0].Word, l); r.etsProfile != nil {
-			r.object = &r.etsProfile.Object
-		}
+		r.etsProfile = iface.Define(&r.Current, &r.etsProfiles, l.Args[0].Word, l)
 	})
 	ets.On("[no] priority-group <0-15> queue <0-7,>", func(r *reader, l *cli.Line) {
 		iface.Assign(r.etsProfile.groupOf[:], l.Args[1].Set, iface.Setting(l.Args[0].N, l))
@@ -158,13 +147,12 @@ func dcbCommands(top *mode) {
 		r.etsProfile.shares[l.Args[0].N] = iface.Setting(fabric.Share{Strict: true}, l)
 	})
 	ets.Ignore("priority-group <n>", "priority-group <n> shaping|renumber ...", "queue <0-7,> pq|lpq|drr|shaping ...")
-	iface.Unclear(ets, (*reader).doubtObject, fabric.StepSchedule, "priority-group", "")
+	iface.Unclear(ets, (*reader).DoubtCurrent, fabric.StepSchedule, "priority-group", "")
 }
 
 func domainCommands(top *mode) {
 	domain := top.Block("[no] diffserv domain <word>", func(r *reader, l *cli.Line) {
-		if r.domain = iface.Define(&r.domains, l.Args[0].Word, l); r.domain != nil {
-			r.object = &r.domain.Object
+		if r.domain = iface.Define(&r.Current, &r.domains, l.Args[0].Word, l); r.domain != nil {
 			r.domain.start()
 		}
 	})
@@ -172,7 +160,7 @@ func domainCommands(top *mode) {
 	domain.On("[no] ip-dscp-inbound <dscps>"+behaviour, func(r *reader, l *cli.Line) { setBehaviour(r.domain.dscp[:], 8, l) })
 	domain.On("[no] 8021p-inbound <0-7,>"+behaviour, func(r *reader, l *cli.Line) { setBehaviour(r.domain.pcp[:], 1, l) })
 	domain.Ignore("ip-dscp-outbound|8021p-outbound|mpls-exp-inbound|mpls-exp-outbound ...", "description ...")
-	iface.Unclear(domain, (*reader).doubtObject, fabric.StepClassify, "ip-dscp-inbound", "8021p-inbound", "")
+	iface.Unclear(domain, (*reader).DoubtCurrent, fabric.StepClassify, "ip-dscp-inbound", "8021p-inbound", "")
 }
 
 // setBehaviour changes a table in which, by default, each class has perClass entries in a row.
@@ -189,15 +177,13 @@ func setBehaviour(table []fabric.Fact[fabric.Class], perClass int, l *cli.Line) 
 func ecnCommands(top *mode) {
 	top.On("[no] qos ecn [enable]", func(r *reader, l *cli.Line) { r.ecnOff = iface.Stated(l.No, l) })
 	drop := top.Block("[no] drop-profile <word>", func(r *reader, l *cli.Line) {
-		if r.dropProfile = iface.Define(&r.dropProfiles, l.Args[0].Word, l); r.dropProfile != nil {
-			r.object = &r.dropProfile.Object
-		}
+		r.dropProfile = iface.Define(&r.Current, &r.dropProfiles, l.Args[0].Word, l)
 	})
 	const limits = " ; [<buffer-size|> [<cell|>]] low-limit <n> high-limit <n> discard-percentage <0-100>"
 	drop.On("[no] ecn"+limits, func(r *reader, l *cli.Line) { r.dropProfile.ecn = limitsOf(l) })
 	drop.On("[no] color green"+limits, func(r *reader, l *cli.Line) { r.dropProfile.green = limitsOf(l) })
 	drop.Ignore("color yellow|red|non-tcp ...")
-	iface.Unclear(drop, (*reader).doubtObject, fabric.StepECN, "ecn", "color", "")
+	iface.Unclear(drop, (*reader).DoubtCurrent, fabric.StepECN, "ecn", "color", "")
 
 	ai := top.Block("[no] ai-service", (*reader).removeAI).Block("[no] ai-ecn", (*reader).removeAI)
 	ai.On("[no] ai-ecn enable", func(r *reader, l *cli.Line) { r.ai = iface.Setting(true, l) })
@@ -217,13 +203,13 @@ func limitsOf(l *cli.Line) fabric.Fact[*fabric.Thresholds] {
 
 // trafficPolicyCommands learn only whether a policy can change a packet's priority.
 func trafficPolicyCommands(top *mode) {
-	behavior := top.Block("[no] traffic behavior <word>", func(r *reader, l *cli.Line) { r.behavior = iface.Define(&r.behaviors, l.Args[0].Word, l) })
+	behavior := top.Block("[no] traffic behavior <word>", func(r *reader, l *cli.Line) { r.behavior = iface.Define(&r.Current, &r.behaviors, l.Args[0].Word, l) })
 	behavior.On("[no] remark local-precedence|dscp|8021p ...", func(r *reader, l *cli.Line) {
 		if !l.No {
 			r.behavior.remark = iface.Stated(l.Quote(), l)
 		}
 	})
-	policy := top.Block("[no] traffic policy <word> ...", func(r *reader, l *cli.Line) { r.policy = iface.Define(&r.policies, l.Args[0].Word, l) })
+	policy := top.Block("[no] traffic policy <word> ...", func(r *reader, l *cli.Line) { r.policy = iface.Define(&r.Current, &r.policies, l.Args[0].Word, l) })
 	policy.On("[no] classifier <word> ; behavior <word> ...", func(r *reader, l *cli.Line) {
 		*r.policy.behaviors.Open(l.Args[0].Word) = iface.Setting(l.Args[1].Word, l)
 	})
@@ -242,8 +228,6 @@ func applyPolicy(applied []iface.Name, l *cli.Line) []iface.Name {
 	}
 	return append(applied, iface.Stated(l.Args[0].Word, l))
 }
-
-func (r *reader) doubtObject(steps fabric.Step, l *cli.Line) { r.Doubt(&r.object.Doubts, steps, l) }
 
 func (r *reader) removeAI(l *cli.Line) {
 	if l.No {

@@ -80,7 +80,6 @@ type reader struct {
 	policies     cli.Table[trafficPolicy]
 
 	// What the open block defines.
-	object      *iface.Object
 	group       *cli.Table[member]
 	pfcProfile  *pfcProfile
 	etsProfile  *etsProfile

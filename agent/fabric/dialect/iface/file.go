@@ -4,6 +4,7 @@
 package iface
 
 import (
+	"cmp"
 	"math/bits"
 	"slices"
 
@@ -18,6 +19,7 @@ type File[Q any] struct {
 	Kinds      cli.Kinds
 	Interfaces cli.Table[Interface[Q]]
 	Selected   []*Interface[Q] // those of the open block
+	Current    *Object         // the map or policy that the open block defines
 	Doubts     Doubts          // about every port
 }
 
@@ -98,6 +100,20 @@ func (f *File[Q]) Each(l *cli.Line) []*Interface[Q] {
 	return f.Selected
 }
 
+// A selector is a reader that embeds File[Q].
+type selector[Q any] interface {
+	Each(*cli.Line) []*Interface[Q]
+}
+
+// Set adds a command that changes the QoS settings of each selected interface.
+func Set[R selector[Q], Q any](m *cli.Mode[R], pattern string, change func(*Q, *cli.Line)) {
+	m.On(pattern, func(r R, l *cli.Line) {
+		for _, i := range r.Each(l) {
+			change(&i.QoS, l)
+		}
+	})
+}
+
 // Doubts has, for each step, the first line that leaves it undetermined.
 type Doubts [stepBits]fabric.Line
 
@@ -147,6 +163,9 @@ func (f *File[Q]) DoubtSelected(steps fabric.Step, l *cli.Line) {
 	}
 }
 
+// DoubtCurrent is Doubt for a line of a definition.
+func (f *File[Q]) DoubtCurrent(steps fabric.Step, l *cli.Line) { f.Doubt(&f.Current.Doubts, steps, l) }
+
 // DoubtAll is Doubt for a line that could affect any port.
 func (f *File[Q]) DoubtAll(steps fabric.Step, l *cli.Line) { f.Doubt(&f.Doubts, steps, l) }
 
@@ -174,11 +193,12 @@ type object[T any] interface {
 	object() *Object
 }
 
-// Define follows a line that opens the named object or, negated, deletes it.
-func Define[T any, P object[T]](table *cli.Table[T], name string, l *cli.Line) P {
+// Define follows a line that opens the named object, which becomes current, or, negated, deletes it.
+func Define[T any, P object[T]](current **Object, table *cli.Table[T], name string, l *cli.Line) P {
 	defined := P(table.Define(l, name))
-	if defined != nil && defined.object().Line == 0 {
-		defined.object().Line = LineOf(l)
+	if defined != nil {
+		*current = defined.object()
+		(*current).Line = cmp.Or((*current).Line, LineOf(l))
 	}
 	return defined
 }

@@ -80,22 +80,10 @@ func bindingCommands(m *mode) {
 		"service-policy input type network-qos ; <word>": networkSlot,
 		"service-policy output type queuing ; <word>":    queuingSlot,
 	} {
-		m.On("[no] "+pattern, func(r *reader, l *cli.Line) {
-			for _, i := range r.Each(l) {
-				i.QoS.names[slot] = iface.Setting(l.Args[0].Word, l)
-			}
-		})
+		iface.Set(m, "[no] "+pattern, func(b *bindings, l *cli.Line) { b.names[slot] = iface.Setting(l.Args[0].Word, l) })
 	}
-	m.On("[no] priority-flow-control ; mode ; <on|off>", func(r *reader, l *cli.Line) {
-		for _, i := range r.Each(l) {
-			i.QoS.pfc = iface.Stated(l.Args[0].Word == "on" && !l.No, l)
-		}
-	})
-	m.On("[no] ets ; mode ; <on|off>", func(r *reader, l *cli.Line) {
-		for _, i := range r.Each(l) {
-			i.QoS.ets = iface.Stated(l.Args[0].Word == "on" && !l.No, l)
-		}
-	})
+	iface.Set(m, "[no] priority-flow-control ; mode ; <on|off>", func(b *bindings, l *cli.Line) { b.pfc = iface.Stated(l.Args[0].Word == "on" && !l.No, l) })
+	iface.Set(m, "[no] ets ; mode ; <on|off>", func(b *bindings, l *cli.Line) { b.ets = iface.Stated(l.Args[0].Word == "on" && !l.No, l) })
 	m.Ignore("service-policy input type application|control-plane ...", "priority-flow-control watchdog|deadlock ...")
 	iface.Unclear(m, (*reader).DoubtSelected, iface.StepsIngress, "trust-map", "trust")
 	iface.Unclear(m, (*reader).DoubtSelected, fabric.StepPFC, "priority-flow-control", "pfc")
@@ -110,49 +98,45 @@ func mapCommands(top *mode) {
 	dot1p := top.Block("[no] trust dot1p-map <word>", func(r *reader, l *cli.Line) { r.openTrustMap(&r.dot1pMaps, l) })
 	dot1p.On("[no] qos-group <0-7> ; dot1p <0-7,>", (*reader).setTrustEntry)
 	for _, m := range []*mode{dscp, dot1p} {
-		iface.Unclear(m, (*reader).doubtObject, fabric.StepClassify, "qos-group", "")
+		iface.Unclear(m, (*reader).DoubtCurrent, fabric.StepClassify, "qos-group", "")
 	}
 
 	queues := top.Block("[no] qos-map traffic-class <word>", (*reader).openQueueMap)
 	queues.Ignore("queue <n> qos-group <0-7,> type mcast")
 	queues.On("[no] queue <0-11> ; qos-group <0-7,> [type ucast]", (*reader).setQueueEntry)
-	iface.Unclear(queues, (*reader).doubtObject, fabric.StepQueue, "queue", "")
+	iface.Unclear(queues, (*reader).DoubtCurrent, fabric.StepQueue, "queue", "")
 
 	wred := top.Block("[no] wred <word>", func(r *reader, l *cli.Line) {
-		if r.wred = iface.Define(&r.wreds, l.Args[0].Word, l); r.wred != nil {
-			r.object = &r.wred.Object
-		}
+		r.wred = iface.Define(&r.Current, &r.wreds, l.Args[0].Word, l)
 	})
 	wred.On("[no] random-detect ecn", func(r *reader, l *cli.Line) { r.wred.ECN = iface.Stated(!l.No, l) })
 	wred.On("[no] random-detect [color green] ; minimum-threshold <n> maximum-threshold <n> [drop-probability <0-100>]", func(r *reader, l *cli.Line) {
 		r.wred.Thresholds = iface.Setting(iface.Thresholds(l.Args[:3], fabric.KB), l)
 	})
 	wred.Ignore("random-detect color yellow|red ...", "random-detect weight ...")
-	iface.Unclear(wred, (*reader).doubtObject, fabric.StepECN, "random-detect", "")
+	iface.Unclear(wred, (*reader).DoubtCurrent, fabric.StepECN, "random-detect", "")
 }
 
 func classMapCommands(top *mode) {
 	open := func(kind policyKind) func(*reader, *cli.Line) {
 		return func(r *reader, l *cli.Line) {
-			if r.classMap = iface.Define(&r.classMaps[kind], l.Args[0].Word, l); r.classMap != nil {
-				r.object = &r.classMap.Object
-			}
+			r.classMap = iface.Define(&r.Current, &r.classMaps[kind], l.Args[0].Word, l)
 		}
 	}
 	matchNumbers := func(r *reader, l *cli.Line) { r.classMap.numbers = iface.Amend(r.classMap.numbers, l.Args[0].Set, l) }
 
 	network := top.Block("[no] class-map type network-qos [match-any|match-all] <word>", open(networkPolicy))
 	network.On("[no] match qos-group ; <0-7,>", matchNumbers)
-	iface.Unclear(network, (*reader).doubtObject, fabric.StepPFC, "match", "")
+	iface.Unclear(network, (*reader).DoubtCurrent, fabric.StepPFC, "match", "")
 
 	queuing := top.Block("[no] class-map type queuing [match-any|match-all] <word>", open(queuingPolicy))
 	queuing.On("[no] match queue ; <0-11,>", matchNumbers)
-	iface.Unclear(queuing, (*reader).doubtObject, stepsEgress, "match", "")
+	iface.Unclear(queuing, (*reader).DoubtCurrent, stepsEgress, "match", "")
 
 	qos := top.Block("[no] class-map [type qos] [match-any|match-all] <word>", open(qosPolicy))
 	qos.On("[no] match [ip|ip-any] dscp ; <dscps>", func(r *reader, l *cli.Line) { r.classMap.MatchDSCP(l) })
 	qos.On("[no] match cos ; <0-7,>", func(r *reader, l *cli.Line) { r.classMap.MatchPCP(l) })
-	iface.Unclear(qos, (*reader).doubtObject, iface.StepsIngress, "match", "")
+	iface.Unclear(qos, (*reader).DoubtCurrent, iface.StepsIngress, "match", "")
 	for _, m := range []*mode{network, queuing, qos} {
 		m.Ignore("description ...")
 	}
@@ -161,13 +145,11 @@ func classMapCommands(top *mode) {
 func policyMapCommands(top *mode) {
 	classOf := func(pattern string, kind policyKind, steps fabric.Step) *mode {
 		policy := top.Block("[no] policy-map "+pattern+" <word>", func(r *reader, l *cli.Line) {
-			if r.policy = iface.Define(&r.policies[kind], l.Args[0].Word, l); r.policy != nil {
-				r.object = &r.policy.Object
-			}
+			r.policy = iface.Define(&r.Current, &r.policies[kind], l.Args[0].Word, l)
 		})
 		class := policy.Block("[no] class <word>", (*reader).openClass)
 		policy.Ignore("description ...")
-		iface.Unclear(policy, (*reader).doubtObject, steps, "class", "")
+		iface.Unclear(policy, (*reader).DoubtCurrent, steps, "class", "")
 		return class
 	}
 
@@ -180,7 +162,7 @@ func policyMapCommands(top *mode) {
 		r.class.cos = iface.Stated(iface.Amend(r.class.cos.Value, l.Args[0].Set, l), l)
 	})
 	network.Ignore("queue-limit ...")
-	iface.Unclear(network, (*reader).doubtObject, fabric.StepPFC, "pause", "pfc-cos", "")
+	iface.Unclear(network, (*reader).DoubtCurrent, fabric.StepPFC, "pause", "pfc-cos", "")
 
 	queuing := classOf("type queuing", queuingPolicy, stepsEgress)
 	queuing.On("[no] bandwidth ; percent ; <0-100>", func(r *reader, l *cli.Line) {
@@ -195,17 +177,15 @@ func policyMapCommands(top *mode) {
 	})
 	queuing.On("[no] random-detect ; <word>", func(r *reader, l *cli.Line) { r.class.wred = iface.Setting(l.Args[0].Word, l) })
 	queuing.Ignore("queue-limit ...", "shape ...")
-	iface.Unclear(queuing, (*reader).doubtObject, fabric.StepSchedule, "bandwidth", "priority")
-	iface.Unclear(queuing, (*reader).doubtObject, fabric.StepECN, "random-detect")
-	iface.Unclear(queuing, (*reader).doubtObject, stepsEgress, "")
+	iface.Unclear(queuing, (*reader).DoubtCurrent, fabric.StepSchedule, "bandwidth", "priority")
+	iface.Unclear(queuing, (*reader).DoubtCurrent, fabric.StepECN, "random-detect")
+	iface.Unclear(queuing, (*reader).DoubtCurrent, stepsEgress, "")
 
 	qos := classOf("[type qos]", qosPolicy, iface.StepsIngress)
 	qos.On("[no] set qos-group ; <0-7>", func(r *reader, l *cli.Line) { r.class.group = iface.Setting(fabric.Class(l.Args[0].N), l) })
 	qos.Ignore("police ...", "set color ...")
-	iface.Unclear(qos, (*reader).doubtObject, iface.StepsIngress, "set", "trust dot1p|dscp|diffserv", "")
+	iface.Unclear(qos, (*reader).DoubtCurrent, iface.StepsIngress, "set", "trust dot1p|dscp|diffserv", "")
 }
-
-func (r *reader) doubtObject(steps fabric.Step, l *cli.Line) { r.Doubt(&r.object.Doubts, steps, l) }
 
 func (r *reader) setDefaultMTU(l *cli.Line) {
 	if r.defaultMTU = (fabric.Fact[int]{}); l.Default && l.Args[0].Given {
@@ -229,10 +209,10 @@ func (r *reader) joinVirtualNetwork(l *cli.Line) {
 }
 
 func (r *reader) openTrustMap(table *cli.Table[trustMap], l *cli.Line) {
-	if r.trustMap = iface.Define(table, l.Args[0].Word, l); r.trustMap == nil {
+	if r.trustMap = iface.Define(&r.Current, table, l.Args[0].Word, l); r.trustMap == nil {
 		return
 	}
-	if r.object = &r.trustMap.Object; r.trustMap.Line == iface.LineOf(l) {
+	if r.trustMap.Line == iface.LineOf(l) {
 		fabric.Fill(r.trustMap.classes[:], fabric.Assume(fabric.Class(0), r.trustMap.Line))
 	}
 }
@@ -242,10 +222,10 @@ func (r *reader) setTrustEntry(l *cli.Line) {
 }
 
 func (r *reader) openQueueMap(l *cli.Line) {
-	if r.queueMap = iface.Define(&r.queueMaps, l.Args[0].Word, l); r.queueMap == nil {
+	if r.queueMap = iface.Define(&r.Current, &r.queueMaps, l.Args[0].Word, l); r.queueMap == nil {
 		return
 	}
-	if r.object = &r.queueMap.Object; r.queueMap.Line == iface.LineOf(l) {
+	if r.queueMap.Line == iface.LineOf(l) {
 		for group := range numGroups {
 			r.queueMap.queues[group] = r.unmappedQueue(group)
 		}

@@ -94,7 +94,6 @@ type reader struct {
 	policies            [numPolicyKinds]cli.Table[policyMap]
 
 	// What the open block defines.
-	object   *iface.Object
 	trustMap *trustMap
 	queueMap *queueMap
 	wred     *iface.WRED

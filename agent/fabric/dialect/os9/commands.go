@@ -67,18 +67,17 @@ func linkCommands(port *mode) {
 }
 
 func bindingCommands(port *mode) {
-	set := func(pattern string, change func(*bindings, *cli.Line)) {
-		port.On("[no] "+pattern, func(r *reader, l *cli.Line) {
-			for _, i := range r.Each(l) {
-				change(&i.QoS, l)
+	iface.Set(port, "[no] dcb-map ; <word> !priority-group|priority-pgid|priority", func(b *bindings, l *cli.Line) { b.dcbMap = iface.Setting(l.Args[0].Word, l) })
+	iface.Set(port, "[no] service-policy input ; <word> [layer2]", func(b *bindings, l *cli.Line) { b.input = iface.Setting(l.Args[0].Word, l) })
+	iface.Set(port, "[no] service-policy output ; <word>", func(b *bindings, l *cli.Line) { b.output = iface.Setting(l.Args[0].Word, l) })
+	port.On("[no] service-class dynamic dot1p", func(r *reader, l *cli.Line) {
+		for _, i := range r.Each(l) {
+			if i.QoS.dot1p = iface.Setting(true, l); i.Role == cli.VLAN { // no command of a VLAN's, so the global one
+				r.dot1p = i.QoS.dot1p
 			}
-		})
-	}
-	set("dcb-map ; <word> !priority-group|priority-pgid|priority", func(b *bindings, l *cli.Line) { b.dcbMap = iface.Setting(l.Args[0].Word, l) })
-	set("service-policy input ; <word> [layer2]", func(b *bindings, l *cli.Line) { b.input = iface.Setting(l.Args[0].Word, l) })
-	set("service-policy output ; <word>", func(b *bindings, l *cli.Line) { b.output = iface.Setting(l.Args[0].Word, l) })
-	set("service-class dynamic dot1p", func(b *bindings, l *cli.Line) { b.dot1p = iface.Setting(true, l) })
-	set("pfc priority ; <0-7,>", func(b *bindings, l *cli.Line) { b.pfc = iface.Stated(iface.Amend(b.pfc.Value, l.Args[0].Set, l), l) })
+		}
+	})
+	iface.Set(port, "[no] pfc priority ; <0-7,>", func(b *bindings, l *cli.Line) { b.pfc = iface.Stated(iface.Amend(b.pfc.Value, l.Args[0].Set, l), l) })
 	port.Ignore("dcb-policy buffer-threshold ...", "service-class buffer ...")
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepPFC, "pfc", "dcb-policy input")
 	iface.Unclear(port, (*reader).DoubtSelected, stepsDCB, "dcb-map", "dcb-policy", "ets")
@@ -88,9 +87,7 @@ func bindingCommands(port *mode) {
 
 func dcbMapCommands(top *mode) {
 	m := top.Block("[no] dcb-map <word>", func(r *reader, l *cli.Line) {
-		if r.dcbMap = iface.Define(&r.dcbMaps, l.Args[0].Word, l); r.dcbMap != nil {
-			r.object = &r.dcbMap.Object
-		}
+		r.dcbMap = iface.Define(&r.Current, &r.dcbMaps, l.Args[0].Word, l)
 	})
 	for _, group := range []string{"priority-group", "priority group"} { // as one of Microsoft's guides spells it
 		m.On("[no] "+group+" <0-7> ; [bandwidth <0-100>] [<strict-priority|>] [committed <n> [<n>]] [peak <n> [<n>]] pfc <on|off>", func(r *reader, l *cli.Line) {
@@ -106,38 +103,34 @@ func dcbMapCommands(top *mode) {
 		r.dcbMap.groupOf = iface.Setting(groups, l)
 	})
 	m.On("[no] pfc mode on", func(r *reader, l *cli.Line) { r.dcbMap.pfcOff = iface.Stated(l.No, l) })
-	iface.Unclear(m, (*reader).doubtObject, stepsDCB, "priority-group", "priority-pgid", "priority", "pfc", "")
+	iface.Unclear(m, (*reader).DoubtCurrent, stepsDCB, "priority-group", "priority-pgid", "priority", "pfc", "")
 }
 
 func inputCommands(top *mode) {
 	class := top.Block("[no] class-map [match-any|match-all] <word> [layer2]", func(r *reader, l *cli.Line) {
-		if r.classMap = iface.Define(&r.classMaps, l.Args[0].Word, l); r.classMap != nil {
-			r.object = &r.classMap.Object
-		}
+		r.classMap = iface.Define(&r.Current, &r.classMaps, l.Args[0].Word, l)
 	})
 	class.On("[no] match ip|ip-any dscp ; <dscps>", func(r *reader, l *cli.Line) { r.classMap.MatchDSCP(l) })
 	class.On("[no] match mac dot1p ; <0-7,>", func(r *reader, l *cli.Line) { r.classMap.MatchPCP(l) })
 	class.Ignore("description ...")
-	iface.Unclear(class, (*reader).doubtObject, iface.StepsIngress, "match", "")
+	iface.Unclear(class, (*reader).DoubtCurrent, iface.StepsIngress, "match", "")
 
 	input := top.Block("[no] policy-map-input <word> [layer2]", func(r *reader, l *cli.Line) { r.openPolicy(&r.inputs, l) })
 	input.On("[no] trust diffserv [fallback]", func(r *reader, l *cli.Line) { r.policy.trust = iface.Setting(fabric.TrustDSCP, l) })
 	input.On("[no] trust dot1p [fallback]", func(r *reader, l *cli.Line) { r.policy.trust = iface.Setting(fabric.TrustPCP, l) })
 	input.On("[no] service-queue <0-7> ; class-map <word> [qos-policy <word>]", (*reader).setServiceQueue)
 	input.Ignore("description ...", "policy-aggregate ...", "service-queue <n> qos-policy ...")
-	iface.Unclear(input, (*reader).doubtObject, iface.StepsIngress, "trust", "service-queue", "")
+	iface.Unclear(input, (*reader).DoubtCurrent, iface.StepsIngress, "trust", "service-queue", "")
 }
 
 func outputCommands(top *mode) {
 	output := top.Block("[no] policy-map-output <word>", func(r *reader, l *cli.Line) { r.openPolicy(&r.outputs, l) })
 	output.On("[no] service-queue <0-7> ; qos-policy <word>", (*reader).setServiceQueue)
 	output.Ignore("description ...")
-	iface.Unclear(output, (*reader).doubtObject, stepsEgress, "service-queue", "policy-aggregate", "")
+	iface.Unclear(output, (*reader).DoubtCurrent, stepsEgress, "service-queue", "policy-aggregate", "")
 
 	queue := top.Block("[no] qos-policy-output <word> [ets]", func(r *reader, l *cli.Line) {
-		if r.queuePolicy = iface.Define(&r.queuePolicies, l.Args[0].Word, l); r.queuePolicy != nil {
-			r.object = &r.queuePolicy.Object
-		}
+		r.queuePolicy = iface.Define(&r.Current, &r.queuePolicies, l.Args[0].Word, l)
 	})
 	queue.On("[no] bandwidth-percentage ; <0-100>", func(r *reader, l *cli.Line) {
 		r.queuePolicy.share = iface.Setting(fabric.Share{Weight: uint16(l.Args[0].N)}, l)
@@ -146,20 +139,16 @@ func outputCommands(top *mode) {
 	queue.On("[no] wred ecn", func(r *reader, l *cli.Line) { r.queuePolicy.ECN = iface.Stated(!l.No, l) })
 	queue.On("[no] wred|wred-profile green ; <word>", func(r *reader, l *cli.Line) { r.queuePolicy.green = iface.Setting(l.Args[0].Word, l) })
 	queue.Ignore("description ...", "rate-shape ...", "rate shape ...", "wred|wred-profile yellow|weight ...")
-	iface.Unclear(queue, (*reader).doubtObject, stepsEgress, "wred", "scheduler", "bandwidth-percentage", "")
+	iface.Unclear(queue, (*reader).DoubtCurrent, stepsEgress, "wred", "scheduler", "bandwidth-percentage", "")
 
 	wred := top.Block("[no] wred-profile <word>", func(r *reader, l *cli.Line) {
-		if r.wred = iface.Define(&r.wreds, l.Args[0].Word, l); r.wred != nil {
-			r.object = &r.wred.Object
-		}
+		r.wred = iface.Define(&r.Current, &r.wreds, l.Args[0].Word, l)
 	})
 	wred.On("[no] threshold ; min <n> max <n> [max-drop-rate <0-100>]", func(r *reader, l *cli.Line) {
 		r.wred.Thresholds = iface.Setting(iface.Thresholds(l.Args[:3], fabric.KB), l)
 	})
-	iface.Unclear(wred, (*reader).doubtObject, fabric.StepECN, "threshold", "")
+	iface.Unclear(wred, (*reader).DoubtCurrent, fabric.StepECN, "threshold", "")
 }
-
-func (r *reader) doubtObject(steps fabric.Step, l *cli.Line) { r.Doubt(&r.object.Doubts, steps, l) }
 
 func (r *reader) setPlatform(l *cli.Line) {
 	model := strings.ToUpper(l.Args[1].Word)
@@ -201,9 +190,7 @@ func (r *reader) tag(l *cli.Line) {
 }
 
 func (r *reader) openPolicy(table *cli.Table[policyMap], l *cli.Line) {
-	if r.policy = iface.Define(table, l.Args[0].Word, l); r.policy != nil {
-		r.object = &r.policy.Object
-	}
+	r.policy = iface.Define(&r.Current, table, l.Args[0].Word, l)
 }
 
 func (r *reader) setServiceQueue(l *cli.Line) {

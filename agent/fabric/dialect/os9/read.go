@@ -70,7 +70,6 @@ type reader struct {
 	wreds           cli.Table[iface.WRED]
 
 	// What the open block defines.
-	object      *iface.Object
 	dcbMap      *dcbMap
 	classMap    *iface.ClassMap
 	policy      *policyMap
