@@ -83,6 +83,7 @@ func TestRead(t *testing.T) {
 		"pager, CR":            {"int e1\n\x1b[7m--More--\x1b[m\r\x1b[K mtu 9000\n", mtu2},
 		"pager, copied":        {"int e1\n  ---- More ----[42D     [42D mtu 9000\n", mtu2},
 		"pager, then a prompt": {"[~Dev] int e1\n  ---- More ----[*Dev-Ethernet1] mtu 9000\n", mtu2},
+		"prose":                {"a(config)# int e1\na(conf-if)# mtu 9000\nMTU is now set.\n", mtu2},
 		"banner":               {"banner motd ^C\nint e2\nmtu 1500\n^C\nint e1\nmtu 9000\n", "6:mtu 9000@Ethernet1"},
 		"banner to EOF":        {"banner login\nmap a\nEOF\nmap b\n", "4:define b"},
 		"banner without end":   {"banner motd %\nmap a\n", "2:define a"},

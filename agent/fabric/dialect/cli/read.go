@@ -10,6 +10,7 @@ type openBlock[R any] struct {
 	mode     *Mode[R]
 	indent   int  // of its opener
 	indented bool // its lines stand further right, so the first that does not ends it
+	typed    bool // its opener had a prompt
 	ports    int  // how many interfaces each of its lines acts on
 }
 
@@ -89,7 +90,7 @@ func (r *reading[R]) command(l *Line) {
 		return
 	}
 	depth, found, rest := r.choose(l, inside)
-	if found != nil && found.endsWith(doubtTerm) && r.unwrap(l, depth) {
+	if found != nil && found.endsWith(doubtTerm) && (r.isProse(l) || r.unwrap(l, depth)) {
 		return
 	}
 	switch {
@@ -98,6 +99,11 @@ func (r *reading[R]) command(l *Line) {
 	case inside && innermost.anyLine != nil && l.Spend(r.stack[len(r.stack)-1].ports):
 		innermost.anyLine(r.state, l)
 	}
+}
+
+// isProse reports whether l is a sentence between typed commands, as guides have: "Bandwidth is set like this:".
+func (r *reading[R]) isProse(l *Line) bool {
+	return r.stack[len(r.stack)-1].typed && !l.Prompted && l.Text[0] != lower(l.Text[0])
 }
 
 // choose finds the rule for a line, and the depth of the block that it belongs to.
@@ -172,7 +178,7 @@ func (r *reading[R]) run(l *Line, depth int, found *rule[R], rest []string) {
 		found.do(r.state, l)
 	}
 	if found.opens != nil && !l.No {
-		r.stack = append(r.stack, openBlock[R]{mode: found.opens, indent: l.indent, ports: ports})
+		r.stack = append(r.stack, openBlock[R]{mode: found.opens, indent: l.indent, typed: l.Prompted, ports: ports})
 	}
 }
 
