@@ -15,6 +15,7 @@ var _ = register(Rules{
 		FirmwareFix: "mlxconfig -d PCI set LLDP_NB_DCBX_P1=TRUE LLDP_NB_RX_MODE_P1=2 LLDP_NB_TX_MODE_P1=2 (P2 for the second port), then reboot",
 	},
 	PFC: PFC{LongestCable: 999},
+	App: App{Unsupported: true},
 	DSCP: DSCP{
 		AddReplaces:       true,
 		Forgets:           "the firmware's own map of unlisted DSCPs, which fall to priority 0",
