@@ -69,8 +69,8 @@ func ExampleMode_String() {
 }
 
 func ExampleTSA_String() {
-	fmt.Println([]dcb.TSA{0, 1, 2, 3, 255})
-	// Output: [strict cbs ets 3 vendor]
+	fmt.Println(dcb.TSAStrict, dcb.TSACredit, dcb.TSAETS, dcb.TSA(3), dcb.TSAVendor)
+	// Output: strict cbs ets 3 vendor
 }
 
 func ExampleRate_String() {

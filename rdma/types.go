@@ -20,7 +20,7 @@ func (v Version) String() string { return "v" + strconv.Itoa(int(v)) }
 // ToS is the whole IP type-of-service byte: a DSCP and two ECN bits.
 type ToS uint8
 
-// ToSFor marks packets with d and as ECN-capable, ECT(0).
+// ToSFor marks packets with d and as ECN-capable: the ECN bits are 10.
 func ToSFor(d dcb.DSCP) ToS { return ToS(d<<2 | 2) }
 
 // DSCP is the top six bits.

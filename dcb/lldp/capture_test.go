@@ -138,7 +138,7 @@ func TestCorpus(t *testing.T) {
 	}
 	var labels []struct {
 		File, Port string
-		PFC        []int
+		PFC        []dcb.Priority
 		MTU        *uint16
 		ETS        map[dcb.Priority]uint8
 	}
@@ -154,7 +154,7 @@ func TestCorpus(t *testing.T) {
 			}
 			got := speakers[i].DCBX()
 			if want.PFC != nil {
-				equal(t, fmt.Sprint(want.PFC), fmt.Sprint(got.PFC.Enabled.Priorities()))
+				equal(t, want.PFC, got.PFC.Enabled.Priorities())
 			}
 			if want.MTU != nil {
 				equal(t, want.MTU, speakers[i].MaxFrameSize)
