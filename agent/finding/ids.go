@@ -19,5 +19,8 @@ func IDs() []ID {
 
 		// Counter growth.
 		"traffic.priority", "link.errors", "link.flaps", "pfc.storm", "rdma.retransmits",
+
+		// The path to other hosts.
+		"probe.reply", "probe.dscp", "probe.ecn", "probe.mtu",
 	}
 }

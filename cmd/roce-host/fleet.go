@@ -45,14 +45,7 @@ func compareFleet(c *cli.Context) error {
 		}
 	}
 	result := hosts.Compare(expected)
-	if c.Bool("json") {
-		err = report.JSON(c.App.Writer, result)
-	} else {
-		out := report.NewPrinter(c.App.Writer)
-		result.Print(out)
-		err = out.Flush()
-	}
-	switch {
+	switch err := printResult(c, result); {
 	case err != nil:
 		return err
 	case len(result.Broken) > 0:
@@ -63,4 +56,14 @@ func compareFleet(c *cli.Context) error {
 		return &exitError{code: exitDisagrees}
 	}
 	return nil
+}
+
+// printResult writes a result as JSON under --json, and else as text.
+func printResult(c *cli.Context, result interface{ Print(*report.Printer) }) error {
+	if c.Bool("json") {
+		return report.JSON(c.App.Writer, result)
+	}
+	out := report.NewPrinter(c.App.Writer)
+	result.Print(out)
+	return out.Flush()
 }

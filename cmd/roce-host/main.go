@@ -28,6 +28,7 @@ func commands() []*cli.Command {
 		runCommand(),
 		validateCommand(),
 		switchCommand(),
+		probeCommand(),
 		fleetCommand(),
 	}
 }
