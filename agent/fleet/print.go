@@ -58,9 +58,11 @@ func (r *Result) outlierRows() (rows [][]string) {
 	return rows
 }
 
+func (b Broken) String() string { return b.Source + ": " + strings.TrimSpace(b.Host+" "+b.Error) }
+
 func (r *Result) brokenRows() (rows [][]string) {
 	for _, b := range r.Broken {
-		rows = append(rows, []string{b.Source + ": " + strings.TrimSpace(b.Host+" "+b.Error)})
+		rows = append(rows, []string{b.String()})
 	}
 	return rows
 }

@@ -18,10 +18,7 @@ const wholeLink = 100 // percent
 
 // NewGroup returns an Ethernet group with every default, and no match yet.
 func NewGroup(name string) *Group {
-	return (&parser{}).group(&node{name: name}).withoutSources()
-}
-
-func (g *Group) withoutSources() *Group {
+	g := new(parser).group(&node{name: name})
 	g.Sources = map[string]string{}
 	return g
 }

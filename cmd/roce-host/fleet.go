@@ -49,7 +49,7 @@ func compareFleet(c *cli.Context) error {
 	case err != nil:
 		return err
 	case len(result.Broken) > 0:
-		return badUsage("%s left out, the first at %s", text.Count(len(result.Broken), "broken report"), result.Broken[0].Source)
+		return badUsage("%s left out; the first is %s", text.Count(len(result.Broken), "broken report"), result.Broken[0])
 	case result.Hosts == 0:
 		return badUsage("found no report")
 	case result.Disagrees():
