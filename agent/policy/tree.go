@@ -141,6 +141,7 @@ func (b *treeBuilder) syntaxErrors(source []byte, toml *unstable.Parser) {
 		}
 		start = to
 		for toml.Reset(source[start:]); toml.NextExpression(); {
+			continue // only the next error matters
 		}
 	}
 }

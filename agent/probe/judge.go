@@ -30,7 +30,7 @@ const (
 
 func ecnOf(t rdma.ToS) ecn { return ecn(t & 3) }
 
-func (e ecn) String() string { return [...]string{"not-ect", "ect1", "ect0", "ce"}[e] }
+func (e ecn) String() string { return [...]string{"not-ect", "ect1", "ect0", "ce"}[e] } //nolint:misspell // RFC 3168 names it
 
 // rocePacket is the size of a full RoCE packet, at the RDMA MTU that rdma_cm asks for on the interface.
 func (s Source) rocePacket() int {
