@@ -18,6 +18,8 @@ type Rules struct {
 	App     App
 	Buffers Buffers
 
+	Counters Counters
+
 	// RoundRate is the limit that the NIC really sets when asked for one.
 	RoundRate func(dcb.Rate) dcb.Rate
 	TopRate   dcb.Rate

@@ -18,4 +18,19 @@ var _ = register(Rules{
 	App:                App{Unsupported: true},
 	BusyWhileResetting: true,
 	ClassesHideEgress:  true,
+	Counters: Counters{
+		RX: Direction{
+			Bytes:       Source{Port: "mac_rx_total_oct_num"},
+			PFCFrames:   Source{Priority: "mac_rx_pfc_pri#_pkt_num"},
+			PauseFrames: Source{Port: "mac_rx_mac_pause_num"},
+		},
+		TX: Direction{
+			Bytes:       Source{Port: "mac_tx_total_oct_num"},
+			PFCFrames:   Source{Priority: "mac_tx_pfc_pri#_pkt_num"},
+			PauseFrames: Source{Port: "mac_tx_mac_pause_num"},
+		},
+		LinkErrors:   Source{Port: "mac_rx_fcs_err_pkt_num"},
+		CNPsSent:     Source{Port: "hw_counters/tx_cnp_pkt"},
+		CNPsReceived: Source{Port: "hw_counters/rx_cnp_pkt"},
+	},
 })

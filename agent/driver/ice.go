@@ -32,4 +32,22 @@ var _ = register(Rules{
 	RefusesInBond:       true,
 	MTUWithoutHeaders:   true,
 	PriorityThroughVLAN: true,
+	Counters: Counters{
+		RX: Direction{
+			Bytes:       Source{Port: "rx_bytes.nic"},
+			PFCFrames:   Source{Priority: "rx_priority_#_xoff.nic"},
+			PauseFrames: Source{Port: "link_xoff_rx.nic"},
+		},
+		TX: Direction{
+			Bytes:       Source{Port: "tx_bytes.nic"},
+			PFCFrames:   Source{Priority: "tx_priority_#_xoff.nic"},
+			PauseFrames: Source{Port: "link_xoff_tx.nic"},
+		},
+		Discards:     Source{Port: "rx_dropped.nic"},
+		LinkErrors:   Source{Port: "rx_crc_errors.nic"},
+		ECNMarks:     Source{Port: "hw_counters/RxECNMrkd"},
+		CNPsSent:     Source{Port: "hw_counters/cnpSent"},
+		CNPsReceived: Source{Port: "hw_counters/cnpHandled"},
+		CNPsIgnored:  Source{Port: "hw_counters/cnpIgnored"},
+	},
 })

@@ -17,4 +17,20 @@ var _ = register(Rules{
 		const unit = 100_000
 		return (r + unit - 1) / unit * unit
 	},
+	Counters: Counters{
+		RX: Direction{
+			Bytes:       Source{Priority: "rx_prio_#_bytes"},
+			PFCFrames:   Source{Priority: "rx_pause_prio_#"},
+			PFCMicros:   Source{Priority: "rx_pause_duration_prio_#"},
+			PauseFrames: Source{Port: "rx_pause"},
+		},
+		TX: Direction{
+			Bytes:       Source{Priority: "tx_prio_#_bytes"},
+			PFCFrames:   Source{Priority: "tx_pause_prio_#"},
+			PFCMicros:   Source{Priority: "tx_pause_duration_prio_#"},
+			PauseFrames: Source{Port: "tx_pause"},
+		},
+		Discards:   Source{Port: "rx_dropped"},
+		LinkErrors: Source{Port: "rx_crc_errors"},
+	},
 })

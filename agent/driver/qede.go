@@ -12,4 +12,16 @@ var _ = register(Rules{
 	},
 	DSCP: DSCP{Unsupported: true},
 	App:  App{NoDelete: true},
+	Counters: Counters{
+		RX: Direction{
+			PFCFrames:   Source{Port: "rx_pfc_frames"},
+			PauseFrames: Source{Port: "rx_pause_frames"},
+		},
+		TX: Direction{
+			PFCFrames:   Source{Port: "tx_pfc_frames"},
+			PauseFrames: Source{Port: "tx_pause_frames"},
+		},
+		Discards:   Source{Port: "brb_discards+no_buff_discards"},
+		LinkErrors: Source{Port: "rx_crc_errors"},
+	},
 })
