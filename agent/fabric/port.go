@@ -24,11 +24,14 @@ type Port struct {
 	MTU    Fact[MTU]
 	Mode   Fact[Mode]
 	Tagged Fact[*VLANSet] // the VLANs that a trunk carries with a tag; its native VLAN is not one
+	Hybrid bool           // a Trunk whose VLANs are given by the commands of a hybrid port
 	Pause  Fact[bool]     // link-level (802.3x) flow control, in either direction
 
 	Trust Fact[Trust]
-	DSCP  *DSCPMap
-	PCP   *PCPMap
+	// TrustsPCP says that the port's own trust mode is PCP, whatever an input policy makes of Trust. It is only shown.
+	TrustsPCP bool
+	DSCP      *DSCPMap
+	PCP       *PCPMap
 	// DSCPName names the DSCP map, in a dialect whose fix amends it in place.
 	DSCPName string
 

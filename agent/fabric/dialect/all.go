@@ -5,8 +5,13 @@ package dialect
 import (
 	"github.com/roce-host/roce-host/agent/fabric"
 	"github.com/roce-host/roce-host/agent/fabric/dialect/advert"
+	"github.com/roce-host/roce-host/agent/fabric/dialect/cumulus"
 	"github.com/roce-host/roce-host/agent/fabric/dialect/entsonic"
+	"github.com/roce-host/roce-host/agent/fabric/dialect/eos"
 	"github.com/roce-host/roce-host/agent/fabric/dialect/huawei"
+	"github.com/roce-host/roce-host/agent/fabric/dialect/junos"
+	"github.com/roce-host/roce-host/agent/fabric/dialect/nxos"
+	"github.com/roce-host/roce-host/agent/fabric/dialect/onyx"
 	"github.com/roce-host/roce-host/agent/fabric/dialect/os10"
 	"github.com/roce-host/roce-host/agent/fabric/dialect/os9"
 	"github.com/roce-host/roce-host/agent/fabric/dialect/sonic"
@@ -23,6 +28,11 @@ func All() []*fabric.Dialect {
 		huawei.Dialect(),
 
 		// NVIDIA, Arista, Cisco and Juniper
+		onyx.Dialect(),
+		eos.Dialect(),
+		nxos.Dialect(),
+		cumulus.Dialect(),
+		junos.Dialect(),
 
 		// JSON and captures
 		summary.Dialect(),

@@ -115,7 +115,7 @@ func isRefusal(s string) bool {
 			}
 		}
 	}
-	return hasPrefixFold(s, "error:")
+	return hasPrefixFold(s, "error:") || hasPrefixFold(s, "syntax error") || hasPrefixFold(s, "invalid command")
 }
 
 // isShow reports whether a command only prints.

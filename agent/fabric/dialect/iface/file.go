@@ -140,6 +140,15 @@ func (d *Doubts) Merge(other *Doubts) {
 	}
 }
 
+// And gives both sets of doubts.
+func (d Doubts) And(other Doubts) Doubts {
+	d.Merge(&other)
+	return d
+}
+
+// First gives the line of one of the doubts, or 0 if there is none.
+func (d Doubts) First() fabric.Line { return cmp.Or(d[:]...) }
+
 // Apply makes the port forget what is in doubt.
 func (d *Doubts) Apply(p *fabric.Port) {
 	for bit, line := range d {
@@ -248,3 +257,6 @@ func (m *Memo[K, V]) Get(key K, build func() V) V {
 	}
 	return value
 }
+
+// Of is Get for a value that is made from the key alone.
+func (m *Memo[K, V]) Of(key K, build func(K) V) V { return m.Get(key, func() V { return build(key) }) }

@@ -50,6 +50,7 @@ func (s Port) rows() (rows [][]string) {
 		add("vlan", s.Mode)
 	}
 	add("trust", cmp.Or(strings.Replace(strings.Trim(string(s.Trust), `"`), "null", "none", 1), undetermined))
+	add("policy", s.Policy)
 	add("dscp", mapping(s.DSCP, dcb.NumDSCPs, "priority"))
 	add("pcp", mapping(s.PCP, dcb.NumPriorities, "priority"))
 	add("pfc", numbers(s.PFC))

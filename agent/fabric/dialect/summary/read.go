@@ -196,6 +196,11 @@ func (r *reader) ingress(p *fabric.Port, s *Port) {
 	default:
 		r.fail(`trust must be "dscp", "pcp" or null`)
 	}
+	if p.TrustsPCP = s.Policy != ""; s.Policy == "dscp" {
+		p.Trust.Value |= fabric.TrustDSCP
+	} else if p.TrustsPCP {
+		p.Trust = fabric.Fact[fabric.Trust]{Line: r.line}
+	}
 	if s.DSCP != nil {
 		p.DSCP = new(fabric.DSCPMap)
 		fill(r, "dscp_to_priority", p.DSCP[:], s.DSCP)

@@ -29,7 +29,8 @@ type Switch struct {
 type Port struct {
 	Name     string          `json:"name"`
 	PFC      []int           `json:"pfc,omitzero"`
-	Trust    json.RawMessage `json:"trust,omitempty"` // "dscp", "pcp" or null
+	Trust    json.RawMessage `json:"trust,omitempty"`        // "dscp", "pcp" or null
+	Policy   string          `json:"policy_trust,omitempty"` // "dscp" or "unknown", where an input policy goes ahead of "pcp"
 	DSCP     map[int]int     `json:"dscp_to_priority,omitempty"`
 	PCP      map[int]int     `json:"pcp_to_priority,omitzero"`
 	MTU      int             `json:"mtu,omitempty"`
@@ -121,6 +122,11 @@ func (s *Port) addIngress(p *fabric.Port) {
 	trust := p.Trust.Value
 	if p.Trust.Known() {
 		s.Trust = json.RawMessage([...]string{`null`, `"pcp"`, `"dscp"`, `"dscp"`}[trust&fabric.TrustBoth])
+	}
+	if p.TrustsPCP && (!p.Trust.Known() || trust != fabric.TrustPCP) {
+		if s.Trust, s.Policy = json.RawMessage(`"pcp"`), "unknown"; p.Trust.Known() {
+			s.Policy = "dscp"
+		}
 	}
 	if p.DSCP != nil && (!p.Trust.Known() || trust&fabric.TrustDSCP != 0) {
 		s.DSCP = table(p.DSCP[:])
