@@ -80,6 +80,9 @@ func (w *walk) trust() Hop {
 	h := Hop{Host: "marks " + want.String(), Want: want.String(), Switch: "trusts " + trust.Value.String(), Got: trust.Value.String()}
 	h.Mend = StepTrust | StepClassify
 	class := w.classOf(w.priority(), w.Wanted.Group.RoCE.DSCP)
+	if trust.Basis == Likely && w.marking == TrustNone && want == TrustDSCP && w.Port.PFC.Basis == Stated {
+		trust.Basis = Assumed // a file that has the port's PFC would have its DSCP map
+	}
 	switch {
 	case trust.Basis == Undetermined:
 		return undetermined(h, trust, "which marking it trusts")

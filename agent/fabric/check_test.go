@@ -71,6 +71,7 @@ func TestFollow(t *testing.T) {
 		{"other VLAN", "roce.vlan = 101", func(*Port) {}, "vlan fail 4"},
 		{"no trust", "", func(p *Port) { p.Trust.Value = TrustNone }, "trust fail 6"},
 		{"PCP, untagged", "", func(p *Port) { p.Trust.Value = TrustPCP }, "trust fail 6"},
+		{"PFC, and likely no trust", "", func(p *Port) { p.Trust = Guess(TrustNone) }, "trust fail 0"},
 		{"PCP, tagged", "roce.vlan = 100", func(p *Port) { p.Trust.Value = TrustPCP }, "trust warn 6"},
 		{"v1 has no DSCP", v1, func(*Port) {}, "trust fail 6"},
 		{"v1 under both", v1, func(p *Port) { p.Trust.Value, p.Queues[3].ECN.Value = TrustBoth, false }, ""},
