@@ -17,8 +17,8 @@ func GroupFor(port *Port) (*policy.Group, error) {
 	switch {
 	case !port.PFC.Known():
 		return nil, fmt.Errorf("the file does not determine which priorities %s pauses", port.Name)
-	case port.Trust.Known() && port.Trust.Value == TrustNone:
-		return nil, fmt.Errorf("%s trusts no marking, so it is not set up for RoCE", port.Name)
+	case port.Trust.Basis != Undetermined && port.Trust.Value == TrustNone:
+		return nil, fmt.Errorf("by this file %s trusts no marking, so it is not set up for RoCE", port.Name)
 	case port.Trust.Known() && port.Trust.Value == TrustPCP:
 		d.Trust = policy.TrustPCP
 	case !port.Trust.Known():

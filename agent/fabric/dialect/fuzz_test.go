@@ -37,7 +37,7 @@ func fuzz(f *testing.F, name string) {
 	if name != "" {
 		var err error
 		if d, err = dialect.Named(name); err != nil {
-			f.Skip(err)
+			f.Fatal(err)
 		}
 	}
 	policies := []*fabric.Wanted{wanted(f, usualPolicy), wanted(f, usualPolicy+"roce.version = 1\nroce.vlan = 100\n")}
