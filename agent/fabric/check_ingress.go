@@ -80,7 +80,7 @@ func (w *walk) trust() Hop {
 	h := Hop{Host: "marks " + want.String(), Want: want.String(), Switch: "trusts " + trust.Value.String(), Got: trust.Value.String()}
 	h.Mend = StepTrust | StepClassify
 	class := w.classOf(w.priority(), w.Wanted.Group.RoCE.DSCP)
-	if trust.Basis == Likely && w.marking == TrustNone && want == TrustDSCP && w.Port.PFC.Basis == Stated {
+	if trust.Basis == Likely && w.marking == TrustNone && want == TrustDSCP && w.Port.PFC.Line != 0 && w.Port.PFC.Basis != Assumed {
 		trust.Basis = Assumed // a file that has the port's PFC would have its DSCP map
 	}
 	switch {

@@ -62,6 +62,9 @@ func (w *walk) mtu() Hop {
 	switch {
 	case mtu.Basis == Undetermined:
 		return undetermined(h, mtu, "its MTU")
+	case passes >= need && mtu.Value.Stated < need:
+		h.Switch = number(passes) + " while switched"
+		return is(h, finding.Pass, mtu, "passes IP packets of %d bytes; its MTU of %d would bind only if it were routed", passes, mtu.Value.Stated)
 	case passes >= need:
 		return is(h, finding.Pass, mtu, "passes IP packets of %s", size)
 	case min(passes+mtu.Value.Slack, max(passes, mtu.Value.Stated)) >= need:

@@ -65,6 +65,7 @@ func TestFollow(t *testing.T) {
 		{"no room for the tag", "roce.vlan = 100", func(p *Port) { p.MTU.Value = Framing{18, 22}.MTU(9018) }, "mtu fail 2"},
 		{"small by a likely default", "", func(p *Port) { p.MTU = Guess(Framing{}.MTU(1500)) }, "mtu warn 0"},
 		{"large by a likely default", "", func(p *Port) { p.MTU = Guess(Framing{}.MTU(9216)) }, "mtu unknown 0"},
+		{"small only if routed", "", func(p *Port) { p.MTU.Value.Stated, p.Mode = 1500, Assume(Access, 0) }, ""},
 		{"frame or payload", "", func(p *Port) { p.MTU.Value = UnsureMTU(9000) }, "mtu unknown 2"},
 		{"small either way", "", func(p *Port) { p.MTU.Value = UnsureMTU(8999) }, "mtu fail 2"},
 		{"access port", v1, func(p *Port) { p.Trust.Value, p.Mode.Value = TrustPCP, Access }, "vlan fail 3"},

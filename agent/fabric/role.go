@@ -9,7 +9,7 @@ type Role uint8
 const (
 	RoleDown    Role = iota // shut down
 	RoleOther               // has no RoCE settings: an uplink, or a port for other traffic
-	RoleUnused              // has only what a switch-wide preset gives every port
+	RoleUnused              // has only what a preset or a wildcard gives every port
 	RoleOffVLAN             // has RoCE settings, but not the policy's VLAN
 	RoleRoCE
 )
@@ -29,7 +29,7 @@ func (p *Path) Role() Role {
 		return RoleDown
 	case !lossless && !served:
 		return RoleOther
-	case port.PFC.Basis == Assumed && port.MTU.Basis != Stated && port.Mode.Basis != Stated:
+	case port.MTU.Basis != Stated && (port.Mode.Basis != Stated || port.Mode.Value == Routed) && p.switchWidePFC():
 		return RoleUnused
 	}
 	for _, hop := range p.Hops {
@@ -38,4 +38,14 @@ func (p *Path) Role() Role {
 		}
 	}
 	return RoleRoCE
+}
+
+// switchWidePFC reports whether the port's PFC comes from a preset, or from a
+// line that also covers a port of its kind that no switch has.
+func (p *Path) switchWidePFC() bool {
+	if p.Port.PFC.Basis != Stated || p.Switch.Unnamed == nil {
+		return p.Port.PFC.Basis == Assumed && p.Port.PFC.Line != 0
+	}
+	absent := p.Switch.Unnamed(p.Port.Name + "999")
+	return absent != nil && absent.PFC == p.Port.PFC
 }

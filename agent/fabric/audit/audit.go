@@ -197,13 +197,14 @@ func (a *Audit) chosen(sw *fabric.Switch, hosts map[*fabric.Port]string) (chosen
 		best = max(best, all[i].role)
 	}
 	var left [fabric.RoleRoCE][]string
-	judged := 0
+	judged, doubtful := 0, false
 	for _, b := range all {
 		// An unused port can do no harm, but one that agrees is worth saying so of.
 		if b.role == best || b.role == fabric.RoleUnused && b.path.Count(finding.Pass) == len(b.path.Hops) {
 			chosen, judged = append(chosen, b), judged+len(b.ports)
 		} else {
 			left[b.role] = append(left[b.role], fabric.Names(b.ports)...)
+			doubtful = doubtful || b.role == fabric.RoleUnused && b.path.Count(finding.Fail) > 0
 		}
 	}
 	f := portFinding(sw, finding.Pass, "%s: %s checked", sw.Name(), text.Count(judged, "port"))
@@ -215,6 +216,9 @@ func (a *Audit) chosen(sw *fabric.Switch, hosts map[*fabric.Port]string) (chosen
 			f.Message += fmt.Sprintf("%s%s (%s)", lead, text.Fold(left[role]), why)
 			lead = " and "
 		}
+	}
+	if doubtful {
+		f.Status, f.Fix = finding.Warn, "a port with no settings of its own would fail; if a host is on one, name it with --port"
 	}
 	if best == fabric.RoleOther {
 		f = portFinding(sw, finding.Fail, "%s has no port that is up and set up for RoCE", sw.Name())

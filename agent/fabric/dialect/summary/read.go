@@ -21,7 +21,7 @@ func Dialect() *fabric.Dialect {
 	return &fabric.Dialect{Name: "json", Recognize: recognize, Read: read}
 }
 
-// recognize looks for "ports" at the top, where config_db.json has tables in capitals.
+// recognize looks for "schema" or "ports" at the top, where config_db.json has tables in capitals.
 func recognize(text string) bool {
 	doc, err := jsondoc.Open(text)
 	if err != nil {
@@ -29,7 +29,7 @@ func recognize(text string) bool {
 	}
 	found := false
 	_ = doc.Members(func(name string) error {
-		if found = name == "ports"; found || name != strings.ToLower(name) {
+		if found = name == "ports" || name == "schema"; found || name != strings.ToLower(name) {
 			return errors.New("settled")
 		}
 		return doc.SkipValue()
@@ -44,15 +44,22 @@ func read(text string) (*fabric.Switch, error) {
 	}
 	r := reader{doc: doc, sw: &fabric.Switch{}, named: map[string]bool{}}
 	if err := doc.Members(r.member); err != nil {
+		if _, isValue := errors.AsType[valueError](err); isValue {
+			return nil, fmt.Errorf("line %d: %w", r.line, err)
+		}
 		return nil, doc.Explain(err)
 	}
 	return r.sw, nil
 }
 
+// A valueError is about sound JSON that is no summary.
+type valueError struct{ error }
+
 type reader struct {
 	doc   *jsondoc.Doc
 	sw    *fabric.Switch
 	named map[string]bool
+	key   string      // of the top-level member being read
 	line  fabric.Line // where the object being read starts
 	err   error       // the first value out of range
 }
@@ -68,13 +75,15 @@ func decode[T any](r *reader, into *T) error {
 	decoder.DisallowUnknownFields()
 	err = decoder.Decode(into)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Errorf("%s cannot be a JSON %s", cmp.Or(wrong.Field, "this"), wrong.Value)
+		r.fail("%s cannot be a JSON %s", cmp.Or(wrong.Field, r.key), wrong.Value)
+	} else if err != nil {
+		r.fail("%w", err)
 	}
-	return err
+	return r.err
 }
 
 func (r *reader) member(name string) (err error) {
-	switch name {
+	switch r.key = name; name {
 	case "schema":
 		var schema int
 		if err = decode(r, &schema); err == nil && schema != report.Schema {
@@ -293,6 +302,6 @@ func (r *reader) within(field string, n, most int) int {
 
 func (r *reader) fail(format string, args ...any) {
 	if r.err == nil {
-		r.err = fmt.Errorf(format, args...)
+		r.err = valueError{fmt.Errorf(format, args...)}
 	}
 }
