@@ -95,6 +95,12 @@ func (r *resolver) service(bound profiles) *fabric.Port {
 	r.setQueueMap(p, bound[queueMapping])
 	r.setECN(p, bound[congestion])
 	r.setShares(p, bound[scheduler])
+	if r.root.At("qos") == nil { // a fragment may lack it
+		p.Trust, p.PFC = iface.Default(r.sw, p.Trust.Value), iface.Default(r.sw, p.PFC.Value)
+		for q := range p.Queues {
+			p.Queues[q].ECN = iface.Default(r.sw, p.Queues[q].ECN.Value)
+		}
+	}
 	if pause := bound[linkPause]; pause != nil {
 		p.Pause = fabric.State(!isOff(pause.At("tx").Value()) || !isOff(pause.At("rx").Value()), pause.Line())
 	}

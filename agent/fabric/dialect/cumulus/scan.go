@@ -27,8 +27,12 @@ func (s *scanner) scan(rest string) error {
 		raw, rest, _ = strings.Cut(rest, "\n")
 		s.line++
 		text, prompted := cli.Undress(raw)
+		if prompted && s.document.Len() > 0 && raw[0] == ' ' { // a banner's line may look like a prompt
+			text, prompted = raw, false
+		}
 		command, isCommand := cutCommand(text)
-		if prompted || isCommand {
+		fence := strings.HasPrefix(text, "```") // as in a ticket or a chat
+		if prompted || isCommand || fence {
 			if err := s.readDocument(); err != nil {
 				return err
 			}
@@ -40,7 +44,7 @@ func (s *scanner) scan(rest string) error {
 			rest = s.split(command, rest)
 			s.command(start)
 			edited = true
-		case prompted:
+		case prompted, fence:
 		case s.document.Len() > 0 || startsDocument(text):
 			if s.document.Len() == 0 {
 				s.above = s.line - 1
@@ -64,11 +68,12 @@ func cutCommand(text string) (string, bool) {
 // split cuts a command into words as a shell does, and returns the text after it.
 func (s *scanner) split(text, rest string) string {
 	s.words = s.words[:0]
-	for text = strings.TrimLeft(text, " "); text != "" && text[0] != '#'; text = strings.TrimLeft(text, " ") {
+	for text = strings.TrimSpace(text); text != "" && text[0] != '#'; text = strings.TrimLeft(text, " ") {
 		var word string
 		switch quote := text[:1]; {
-		case strings.TrimRight(text, " ") == `\`:
+		case text == `\`:
 			text, rest, _ = strings.Cut(rest, "\n")
+			text = strings.TrimSpace(text)
 			s.line++
 			continue
 		case quote == `"` || quote == `'`:

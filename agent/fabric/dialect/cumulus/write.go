@@ -23,7 +23,7 @@ func write(wanted *fabric.Wanted, steps fabric.Step, ports []*fabric.Port) ([]st
 	}
 	w := writer{Script: iface.NewScript(wanted, steps, "", "#"), ports: strings.Join(names, ","), links: strings.Join(links, ","), mending: steps != fabric.StepsPort}
 	// The preset brings the lossless buffer pool. It changes every default, so all the rest is written over it.
-	if !w.mending || steps.Has(fabric.StepPFC) && w.PFC != 0 && ports[0].PFC.Value == 0 {
+	if !w.mending || steps.Has(fabric.StepPFC) && w.PFC != 0 && (ports[0].PFC.Value == 0 || ports[0].Caveats != nil) {
 		steps |= fabric.StepsQoS
 		w.Add("nv set qos roce mode %s", map[bool]string{true: "lossless", false: "lossy"}[w.PFC != 0])
 	}

@@ -180,7 +180,8 @@ func (r *reader) resolvePFC(p *fabric.Port, all *layers) {
 		on = on.Or(s.pfc)
 	}
 	if r.pfcOff.Value {
-		on = fabric.Derive(false, r.pfcOff)
+		iface.OverridePFC(p, r.pfcOff.Line)
+		return
 	}
 	if p.PFC = fabric.Derive(dcb.PrioritySet(0), on.Or(fabric.Assume(false, 0))); !on.Value {
 		return

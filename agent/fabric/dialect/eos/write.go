@@ -36,6 +36,7 @@ func write(wanted *fabric.Wanted, steps fabric.Step, ports []*fabric.Port) ([]st
 			return nil, err
 		}
 	}
+	w.LiftOverride(first, "no priority-flow-control all off")
 	w.maps(first, whole)
 	if whole {
 		w.Comment("Platforms with separate unicast queues, such as the 7060X, take uc-tx-queue for tx-queue.")
@@ -220,5 +221,8 @@ func (w *writer) link(p *fabric.Port, mtu int, whole bool) {
 	}
 	if whole || p.Mode.Value != fabric.Routed || p.MTU.Value.Tagged < p.MTU.Value.Stated {
 		w.Add("l2 mtu %d", mtu+l2Framing().Tagged)
+	}
+	if had := p.MTU.Value; had.Tagged < had.IP { // the limit may be on what is received
+		w.Add("no l2 mru")
 	}
 }

@@ -1,4 +1,4 @@
-// Package iface holds what the Dell, Broadcom and Huawei dialects have in common
+// Package iface holds what the CLI dialects have in common
 // above the lexer: interface blocks with their MTU, VLANs and channels, the
 // reach of lines that were not understood, and the layout of written commands.
 package iface

@@ -2,11 +2,13 @@ package iface
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/roce-host/roce-host/agent/fabric"
 	"github.com/roce-host/roce-host/agent/fabric/dialect/cli"
 	"github.com/roce-host/roce-host/agent/policy"
+	"github.com/roce-host/roce-host/dcb"
 )
 
 // This file serves the switches whose trunks carry every VLAN until they are given a list.
@@ -87,6 +89,22 @@ func (s *Script) Trunk(p *fabric.Port, allowed string) {
 		s.Add("switchport")
 		s.Add("switchport mode trunk")
 		s.Add("%s %d", allowed, s.VLAN)
+	}
+}
+
+// pfcOverridden is the caveat of a port on which a global line turns PFC off.
+const pfcOverridden = "PFC is turned off for the whole switch"
+
+// OverridePFC notes a global line that turns PFC off.
+func OverridePFC(p *fabric.Port, line fabric.Line) {
+	p.PFC = fabric.State(dcb.PrioritySet(0), line)
+	p.Caveats = append(p.Caveats, fabric.Caveat{Step: fabric.StepPFC, Line: line, Text: pfcOverridden})
+}
+
+// LiftOverride writes the command that undoes such a line, if it is in the way.
+func (s *Script) LiftOverride(p *fabric.Port, command string) {
+	if s.Steps.Has(fabric.StepPFC) && s.PFC != 0 && slices.ContainsFunc(p.Caveats, func(c fabric.Caveat) bool { return c.Text == pfcOverridden }) {
+		s.Add("%s", command)
 	}
 }
 

@@ -40,7 +40,7 @@ func (s *scanner) command(words []string, prompted bool) bool {
 	case "edit":
 		s.levels, s.level = append(s.levels, len(s.level)), append(s.level, spelt(args)...)
 	case "top":
-		if len(args) > 0 && args[0] != "top" {
+		if len(args) > 0 && !strings.EqualFold(args[0], "top") {
 			level := s.level
 			s.level = nil
 			s.show(nil)

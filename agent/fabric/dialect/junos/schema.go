@@ -139,7 +139,8 @@ var bindingRules = rules{
 	{Word: "unit", Kind: list, Rules: rules{
 		{Word: "classifiers", Steps: stepsClassify, Rules: classifierBindingRules},
 		{Word: "forwarding-class", Kind: leaf},
-		{Word: "rewrite-rules", Kind: skip},
+		{Word: "rewrite-rules", Kind: skip}, {Word: "shaping-rate", Kind: skip},
+		{Word: "scheduler-map", Steps: stepsEgress}, {Word: "output-traffic-control-profile", Steps: stepsEgress}, // never understood here
 	}},
 	{Word: "classifiers", Steps: stepsClassify, Rules: classifierBindingRules},
 	{Word: "forwarding-class", Kind: leaf},

@@ -53,8 +53,12 @@ func (r *resolver) service(b binding) *fabric.Port {
 	}
 	s.setPFC(b)
 	s.setQueues(tiers)
-	if r.partial != 0 && b.names == [numStatements]string{} {
+	if b.names == [numStatements]string{} {
 		s.doubt.Add(fabric.StepsQoS, r.partial)
+	}
+	if r.cos == nil { // a fragment may lack it
+		s.PFC = iface.Default(r.sw, s.PFC.Value)
+		fabric.Fill(s.Queues[:], fabric.Egress{ECN: iface.Default(r.sw, false)})
 	}
 	s.doubt.Apply(&s.Port)
 	return &s.Port

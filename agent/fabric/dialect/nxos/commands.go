@@ -59,7 +59,7 @@ func linkCommands(port *mode) {
 	port.On("[no] switchport", (*reader).SetSwitched)
 	port.On("switchport mode trunk", func(r *reader, l *cli.Line) { r.SetMode(fabric.Trunk, l) })
 	port.On("no switchport mode ...", func(r *reader, l *cli.Line) { r.SetMode(fabric.Access, l) })
-	port.On("switchport mode access|dot1q-tunnel|fex-fabric", func(r *reader, l *cli.Line) { r.SetMode(fabric.Access, l) })
+	port.On("switchport mode access|dot1q-tunnel|fex-fabric|monitor ...", func(r *reader, l *cli.Line) { r.SetMode(fabric.Access, l) })
 	port.On("[no] switchport trunk allowed vlan "+iface.AllowedVLANs, (*reader).SetAllowed)
 	port.On("[no] switchport trunk native vlan ; <1-4094>", (*reader).SetNative)
 	iface.Set(port, "switchport access vlan ...", func(s *settings, l *cli.Line) { s.implied = iface.Stated(fabric.Access, l) })
@@ -71,7 +71,7 @@ func linkCommands(port *mode) {
 		s.pfc = iface.Setting(l.Args[0].Word, l)
 	})
 	port.Ignore("description ...", "priority-flow-control watch-dog-interval|watch-dog|long-distance ...",
-		"switchport access|port-security|monitor|block|autostate|voice|vlan|isolated|host|private-vlan|virtual-ethernet-bridge|mac-learn|dot1q ...")
+		"switchport access|priority|port-security|monitor|block|autostate|voice|vlan|isolated|host|private-vlan|virtual-ethernet-bridge|mac-learn|dot1q ...")
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepMTU, "mtu")
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepVLAN, "switchport")
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepPause, "flowcontrol")
@@ -98,7 +98,7 @@ func groupCommands(top *mode, kind slot, word string, steps fabric.Step) *mode {
 		r.groupMap = iface.Define(&r.Current, &r.groupMaps[kind], l.Args[0].Word, l)
 	})
 	classMap.On("[no] match qos-group ; <0-7,>", func(r *reader, l *cli.Line) { r.groupMap.groups = iface.Amend(r.groupMap.groups, l.Args[0].Set, l) })
-	classMap.Ignore("description ...")
+	classMap.Ignore("description ...", "match protocol ...")
 	iface.Unclear(classMap, (*reader).DoubtCurrent, steps, "match", "")
 
 	policy := top.Block("[no] policy-map type "+word+" [match-first] <word>", func(r *reader, l *cli.Line) {

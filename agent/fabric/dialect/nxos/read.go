@@ -106,7 +106,7 @@ func (r *reader) resolve(res *iface.Resolver, p *fabric.Port, own, channel *port
 	for slot, name := range r.system.QoS.policies {
 		names[slot] = names[slot].Or(name)
 	}
-	untrusted := fabric.Assume(fabric.TrustNone, 0)
+	untrusted := iface.Default(&r.Switch, fabric.TrustNone)
 	if own.Channel != "" && channel.Line == 0 { // the classifier would be on the channel, whose block the file lacks
 		untrusted.Basis = fabric.Likely
 	}
@@ -132,11 +132,15 @@ type pausing struct {
 
 func (r *reader) resolvePFC(p *fabric.Port, e *effect, mode fabric.Fact[string]) {
 	if r.pfcOff.Value {
-		mode = fabric.Derive("off", r.pfcOff)
+		iface.OverridePFC(p, r.pfcOff.Line)
+		return
 	}
 	if mode.Value == "on" {
 		result := r.pauses.Get(pauseKey{e, p.PCP}, func() *pausing { return e.pausing(p) })
 		p.PFC, p.PFCLines, p.Pauses = result.pfc, result.lines, &result.pauses
+		if e.line == 0 { // a fragment may lack "system qos"
+			p.PFC = iface.Default(&r.Switch, p.PFC.Value)
+		}
 		return
 	}
 	p.PFC = fabric.Derive(dcb.PrioritySet(0), mode.Or(fabric.Assume("auto", 0)))

@@ -27,6 +27,7 @@ func write(wanted *fabric.Wanted, steps fabric.Step, ports []*fabric.Port) ([]st
 			w.Steps |= fabric.StepPFC
 		}
 	}
+	w.LiftOverride(first, "no priority-flow-control override-interface mode off")
 	if w.Steps.Has(fabric.StepClassify) {
 		w.inputPolicy()
 	}

@@ -2,6 +2,7 @@ package onyx
 
 import (
 	"cmp"
+	"strconv"
 	"strings"
 
 	"github.com/roce-host/roce-host/agent/fabric"
@@ -27,21 +28,37 @@ func write(wanted *fabric.Wanted, steps fabric.Step, ports []*fabric.Port) ([]st
 		for _, p := range w.PFC.Priorities() {
 			w.Add("dcb priority-flow-control priority %d enable", p)
 		}
-		if roce := w.Group.RoCE.Priority; len(ports) == 1 && (ports[0].PFC.Value &^ w.PFC).Has(roce) {
-			w.Add("no dcb priority-flow-control priority %d enable", roce)
-		}
+	}
+	// PFC's priorities are switch-wide, so one is taken away only where it would pause lossy RoCE.
+	if roce := w.Group.RoCE.Priority; w.Steps.Has(fabric.StepPFC) && w.PFC != 0 && (ports[0].PFC.Value &^ w.PFC).Has(roce) {
+		w.Add("no dcb priority-flow-control priority %d enable", roce)
 	}
 	if w.Tags() {
 		w.Add("vlan %d", w.VLAN)
 		w.Add("exit")
 	}
-	for _, w.port = range ports {
-		w.prefix = "interface " + cmp.Or(w.port.Channel, "ethernet "+strings.TrimPrefix(w.port.Name, "Eth")) + " "
+	for len(ports) > 0 {
+		count := runLength(ports)
+		span := strings.TrimPrefix(ports[0].Name, "Eth")
+		if count > 1 {
+			span += "-" + strings.TrimPrefix(ports[count-1].Name, "Eth")
+		}
+		w.port, ports = ports[0], ports[count:]
+		w.prefix = "interface " + cmp.Or(w.port.Channel, "ethernet "+span) + " "
 		w.link(mtu)
 		w.ingress()
 		w.egress()
 	}
 	return w.Lines, nil
+}
+
+// runLength counts the leading ports that one range can name.
+func runLength(ports []*fabric.Port) (count int) {
+	stem := strings.TrimRight(ports[0].Name, "0123456789")
+	first, _ := strconv.Atoi(ports[0].Name[len(stem):])
+	for count = 1; count < len(ports) && ports[count].Name == stem+strconv.Itoa(first+count); count++ {
+	}
+	return count
 }
 
 func (w *writer) set(format string, args ...any) { w.Add(w.prefix+format, args...) }
@@ -51,12 +68,11 @@ func (w *writer) link(mtu int) {
 		w.set("mtu %d force", mtu)
 	}
 	if w.Tags() {
-		// Hybrid keeps the untagged VLAN, but would cost a trunk its list.
-		if mode := w.port.Mode.Value; mode == fabric.Routed {
+		if w.port.Mode.Value == fabric.Routed {
 			w.set("switchport force")
 		}
 		if w.port.Mode.Value != fabric.Trunk {
-			w.set("switchport mode hybrid")
+			w.set("switchport mode hybrid") // it keeps the untagged VLAN
 		}
 		w.set("switchport %s allowed-vlan add %d", w.trunkKind(), w.VLAN)
 	}
