@@ -50,7 +50,7 @@ func failure(step *setting.Step, cause error) *Failure {
 // Converge makes a port's steps, planning again wherever one leaves the port
 // in a state that can only be guessed. It returns the comparison that it ended on.
 func (r *Runner) Converge(port *host.Port, goal setting.Goal) (*setting.Diff, plan.Holds, *Failure) {
-	const mostRounds = 6 // a new owner, trust off, trust on and the rest take four
+	const mostRounds = 16 // more than a port has settings that unsettle it
 	healthy, before, settled := port.HealthyMembers(), len(r.Done), false
 	for round := 0; ; round++ {
 		diff := setting.Compare(port, goal, r.Doubts[port.Identity()])
@@ -60,7 +60,7 @@ func (r *Runner) Converge(port *host.Port, goal setting.Goal) (*setting.Diff, pl
 		case failed != nil:
 		case len(steps) == 0:
 			return diff, holds, cmp.Or(r.awaitBond(port, healthy, r.Done[before:]), stillWrong(diff))
-		case settled || round == mostRounds:
+		case settled || round == mostRounds || slices.ContainsFunc(r.Done[before:], steps[0].Repeats):
 			failed = failure(&steps[0], errors.New("it did not last: a later write undid it"))
 		default:
 			settled, failed = r.run(steps, healthy)

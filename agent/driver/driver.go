@@ -28,13 +28,17 @@ type Rules struct {
 	// set, the preferred one first. NETDEV and PCI stand for the port's.
 	CNPFiles [][2]string
 
-	NoDCB               string // how else the NIC is configured, if not through dcbnl
-	RefusesInBond       bool   // DCB writes
-	BusyWhileResetting  bool   // calls give EBUSY, and reads leave everything out
-	BlankUntilWritten   bool   // in host mode, reads are a cache that starts as zeros
-	MTUWithoutHeaders   bool   // the active MTU leaves no room for headers
-	PriorityThroughVLAN bool   // under DSCP trust, the priority still passes the egress map
-	ClassesHideEgress   bool   // ETS gives the netdev classes, so rdma_cm ignores egress maps
+	NoDCB string // how else the NIC is configured, if not through dcbnl
+	// KeepsPending says that writes edit a pending copy of the tables, which the
+	// next write applies whole: refused values, and those from before a wipe, too.
+	KeepsPending bool
+
+	RefusesInBond       bool // DCB writes
+	BusyWhileResetting  bool // calls give EBUSY, and reads leave everything out
+	BlankUntilWritten   bool // in host mode, reads are a cache that starts as zeros
+	MTUWithoutHeaders   bool // the active MTU leaves no room for headers
+	PriorityThroughVLAN bool // under DSCP trust, the priority still passes the egress map
+	ClassesHideEgress   bool // ETS gives the netdev classes, so rdma_cm ignores egress maps
 }
 
 // An Object is one of the DCB tables whose order of writing matters.
@@ -79,8 +83,7 @@ type DCBX struct {
 
 // ETS is what a driver demands of a schedule.
 type ETS struct {
-	NoZeroShare     bool
-	RejectionSticks bool // a refused schedule makes other writes fail until a valid one is written
+	NoZeroShare bool
 }
 
 // PFC is how PFC meets global pause and ETS.
@@ -119,8 +122,10 @@ type App struct {
 
 // Buffers is what a driver demands of receive buffers.
 type Buffers struct {
-	Cell uint32 // sizes are rounded down to this many bytes
+	Cell    uint32 // sizes are rounded down to this many bytes
+	Forgets string // what a write ends for good
 	// LeastLossless is the smallest buffer that can serve a PFC priority.
+	// A new map of priorities is held to it with the old sizes too.
 	LeastLossless func(metres uint16, speedGbit, mtu, maxMTU int) uint32
 }
 

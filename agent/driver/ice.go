@@ -10,7 +10,6 @@ var _ = register(Rules{
 	Order:  []Object{ObjectDSCP, ObjectETS, ObjectPFC},
 	Resets: changeAnyDCB | ChangePause | ChangeMTU,
 	DCBX:   DCBX{ToHost: dcb.ModeHost | dcb.ModeIEEE, AgentFlag: "fw-lldp-agent"},
-	ETS:    ETS{RejectionSticks: true},
 	PFC:    PFC{LocksPause: true},
 	DSCP: DSCP{
 		// The driver lays runs of 8 DSCPs over each other, one for each class,
@@ -29,6 +28,7 @@ var _ = register(Rules{
 		Forgets:   "the priority of DSCPs that had no entry, which fall to DSCP mod 8",
 	},
 	App:                 App{Unsupported: true},
+	KeepsPending:        true,
 	RefusesInBond:       true,
 	MTUWithoutHeaders:   true,
 	PriorityThroughVLAN: true,

@@ -22,7 +22,8 @@ var _ = register(Rules{
 		ForgetsWithoutUse: true,
 	},
 	Buffers: Buffers{
-		Cell: 128,
+		Cell:    128,
+		Forgets: "its own sizing of buffers when PFC changes",
 		LeastLossless: func(metres uint16, speedGbit, mtu, maxMTU int) uint32 {
 			xoff := (301+216*int(metres)/100)*max(speedGbit, 40) + 272*mtu/100
 			return uint32(xoff + max(maxMTU, 9216) + 128)

@@ -2,6 +2,7 @@ package setting
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/roce-host/roce-host/agent/driver"
@@ -53,19 +54,29 @@ func changeBuffers(p *planner, have, want dcb.Buffers) error {
 			return err
 		}
 	}
-	shrinks := false
+	shrinks, roomy := false, have
 	for _, priority := range keyPFC.orZero(p).Priorities() {
-		size := func(b dcb.Buffers) uint32 { return b.Size[b.BufferOf[priority]%dcb.NumBuffers] }
-		shrinks = shrinks || size(want) < size(have)
+		from, to := have.BufferOf[priority]%dcb.NumBuffers, want.BufferOf[priority]%dcb.NumBuffers
+		shrinks = shrinks || want.Size[to] < have.Size[from]
+		if from != to && p.Rules.Buffers.LeastLossless != nil && have.Size[to] < leastLossless(p) {
+			roomy.Size[to] = leastLossless(p) + p.Rules.Buffers.Cell - leastLossless(p)%p.Rules.Buffers.Cell
+		}
 	}
-	keyBuffers.step(p, want, Step{
-		Resets: p.resets(driver.ChangeLimits),
-		Harms:  harmIf(shrinks, "shrinks a lossless buffer"),
-		write: func() error {
-			return p.WriteDCB(func(c host.DCB, name string) error { return c.SetBuffers(name, want) })
-		},
-	})
+	for _, to := range slices.Compact([]dcb.Buffers{have, roomy, want})[1:] {
+		step := Step{Resets: p.resets(driver.ChangeLimits), Harms: harmIf(shrinks, "shrinks a lossless buffer"), NoUndo: p.Rules.Buffers.Forgets}
+		step.write = func() error {
+			return p.WriteDCB(func(c host.DCB, name string) error { return c.SetBuffers(name, to) })
+		}
+		keyBuffers.step(p, to, step)
+	}
 	return nil
+}
+
+func leastLossless(p *planner) uint32 {
+	if rule := p.Rules.Buffers.LeastLossless; rule != nil {
+		return rule(uint16(keyCable.orZero(p)), p.SpeedMbit()/1000, keyMTU.orZero(p).Port, p.MaxMTU)
+	}
+	return 1
 }
 
 func checkBuffers(p *planner, b dcb.Buffers) error {
@@ -76,10 +87,7 @@ func checkBuffers(p *planner, b dcb.Buffers) error {
 	if b.Total != 0 && total > uint64(b.Total) {
 		return refuse("the buffers would take %d B, but %s has %d", total, p.Name, b.Total).fix("take %d B off buffers.size", total-uint64(b.Total))
 	}
-	least := uint32(1)
-	if rule := p.Rules.Buffers.LeastLossless; rule != nil {
-		least = rule(uint16(keyCable.orZero(p)), p.SpeedMbit()/1000, keyMTU.orZero(p).Port, p.MaxMTU)
-	}
+	least := leastLossless(p)
 	for _, priority := range keyPFC.orZero(p).Priorities() {
 		if buffer := b.BufferOf[priority] % dcb.NumBuffers; b.Size[buffer] < least {
 			return refuse("buffer %d serves lossless priority %d, so it needs at least %d B", buffer, priority, least).

@@ -142,6 +142,7 @@ func Values(port *host.Port) (values []Value) {
 			values = append(values, Value{s.id(), err.Error(), finding.Unsupported})
 		case err != nil:
 			values = append(values, Value{s.id(), whyUnread(err), finding.Unknown})
+		case s.about().policy == "roce.vlan" && len(port.VLANs()) == 0:
 		default:
 			values = append(values, Value{s.id(), s.describe(value), finding.Pass})
 		}

@@ -155,8 +155,8 @@ func changeDSCP(p *planner, have, want appTable) error {
 	step := dscpStep(p, edits)
 	found, _ := p.found[finding.ID(keyDSCP)].value.(appTable)
 	step.Setting, step.From, step.To = finding.ID(keyDSCP), showDSCP(found), showDSCP(want)
-	if moved := movedInUse(p, found, want); moved != nil {
-		step.Harms = []string{"moves DSCP " + text.Ranges(moved) + ", which is in use"}
+	if moved := movedInUse(p, found, want); moved != nil && len(found) > 0 {
+		step.Harms = []string{"moves DSCP " + text.Ranges(moved) + ", which jobs may be using"}
 	}
 	if len(found) > 0 {
 		step.NoUndo = forgotten
@@ -166,11 +166,6 @@ func changeDSCP(p *planner, have, want appTable) error {
 }
 
 func dscpStep(p *planner, edits []appEdit) Step {
-	if p.Rules.DSCP.OwnsETS {
-		// The way back may pass through an empty table.
-		p.touch(finding.ID(keyETS))
-		p.touch(finding.ID(keyPFC))
-	}
 	return Step{Resets: entryResets(p, edits), Taints: []finding.ID{finding.ID(keyDSCP)}, write: writeApps(p.Port, edits)}
 }
 

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/roce-host/roce-host/agent/driver"
+	"github.com/roce-host/roce-host/agent/finding"
 	"github.com/roce-host/roce-host/agent/host"
 	"github.com/roce-host/roce-host/agent/policy"
 	"github.com/roce-host/roce-host/dcb"
@@ -74,10 +75,14 @@ func changePFC(p *planner, have, want dcb.PrioritySet) error {
 func stepPFC(p *planner, to dcb.PrioritySet) {
 	dropped := keyPFC.orZero(p) &^ to
 	keyPFC.step(p, to, Step{
-		Resets: p.resets(driver.ChangePFC),
-		Harms:  harmIf(dropped != 0, "takes PFC off priority "+dropped.String()),
-		write:  editPFC(p.Port, func(pfc *dcb.PFC) { pfc.Enabled = to }),
+		Resets:    p.resets(driver.ChangePFC),
+		Harms:     harmIf(dropped != 0, "takes PFC off priority "+dropped.String()),
+		write:     editPFC(p.Port, func(pfc *dcb.PFC) { pfc.Enabled = to }),
+		Unsettles: p.Rules.PFC.LocksPause, // pause may only have been hidden
 	})
+	if p.Rules.PFC.LocksPause {
+		p.touch(finding.ID(keyPause))
+	}
 	if p.Rules.PFC.ExcludesPause && to != 0 {
 		keyPause.becomes(p, pauseState{Pause: host.Pause{Autoneg: keyPause.orZero(p).Autoneg}})
 	}

@@ -104,8 +104,13 @@ func (k key[T]) step(p *planner, to T, step Step) {
 	if owner := s.about().owner; owner != nil && step.Shared == "" {
 		step.Shared = owner(p.Port)
 	}
-	if s.about().dcb && p.Rules.ETS.RejectionSticks {
-		step.Taints = append(step.Taints, finding.ID(keyETS))
+	if s.about().dcb && p.Rules.KeepsPending {
+		step.Taints, step.Unsettles = append(step.Taints, finding.ID(keyETS)), true
+		p.touch(finding.ID(keyETS))
+		p.touch(finding.ID(keyPFC))
+	}
+	if p.group == nil {
+		step.NoUndo = "" // there is no undoing a rollback
 	}
 	if step.Resets > 0 {
 		step.Harms = slices.Insert(step.Harms, 0, "can reset the link")

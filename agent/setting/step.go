@@ -38,6 +38,11 @@ func (s *Step) Disruptive() bool { return len(s.Harms) > 0 }
 // Settles names the setting that is beyond doubt once the step is made.
 func (s *Step) Settles() finding.ID { return s.definition.id() }
 
+// Repeats reports whether the step makes the same change as an earlier one.
+func (s *Step) Repeats(earlier Step) bool {
+	return s.Setting == earlier.Setting && s.From == earlier.From && s.To == earlier.To
+}
+
 // Run makes the write, and reads it back.
 func (s *Step) Run() error {
 	err := s.write()

@@ -1,0 +1,209 @@
+//go:build vm
+
+package property
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/roce-host/roce-host/agent/host"
+	"github.com/roce-host/roce-host/agent/plan"
+	"github.com/roce-host/roce-host/agent/policy"
+	"github.com/roce-host/roce-host/agent/policy/policytest"
+	"github.com/roce-host/roce-host/agent/setting"
+	"github.com/roce-host/roce-host/dcb"
+	"github.com/roce-host/roce-host/test/nic"
+)
+
+var variants = []variant{
+	{nic.Generic, ""}, {nic.NoDCB, ""},
+	{nic.Mlx5, ""}, {nic.Mlx5, "mode=0x0c strict_bw=100"}, {nic.Mlx5, "trust=dscp"},
+	{nic.Ice, ""}, {nic.Ice, "fw_lldp=1 delete_status=0"}, {nic.Ice, "classes=4"},
+	{nic.Bnxt, ""}, {nic.Bnxt, "pfc=5 pfc_cap=1 pause_autoneg=1"}, {nic.Bnxt, "mode=0x0a pfc=3"},
+	{nic.Hns3, ""}, {nic.Hns3, "classes=4"},
+	{nic.Mlx4, ""}, {nic.Mlx4, "no_setter=ets,maxrate no_getter=ets,maxrate"},
+	{nic.Qede, "willing=0"}, {nic.Qede, "peer_pfc=3"},
+}
+
+// scramble leaves the port as some earlier tool might have. Drivers refuse part of it, as they would that tool.
+func scramble(t *testing.T, random *rand.Rand, k *host.Kernel) {
+	h, err := host.Scan(k)
+	must(t, err)
+	p, maybe := h.Ports()[0], func() bool { return random.IntN(3) > 0 }
+	must(t, k.Links.SetMTU(p.Index, []int{1500, 1500, 2100, 4096, 4180, 9000}[random.IntN(6)]))
+	must(t, os.WriteFile(tosFile(t, 0), fmt.Append(nil, []int{0, 96, 104, 106}[random.IntN(4)]), 0))
+	if pause, err := p.Pause(); err == nil && maybe() {
+		_ = p.SetPause(host.Pause{Autoneg: pause.Autoneg, RX: maybe(), TX: maybe()})
+	}
+	state, err := p.DCB()
+	if err != nil {
+		return
+	}
+	if maybe() && !p.Rules.DSCP.Unsupported {
+		for range 1 + random.IntN(6) {
+			_ = k.DCB.AddApps(port, dcb.DSCPApp([]dcb.DSCP{26, 48, 24, dcb.DSCP(random.IntN(64))}[random.IntN(4)], dcb.Priority(random.IntN(8))))
+		}
+	}
+	if state.ETS != nil && maybe() {
+		ets, classes := dcb.ETS{Willing: state.ETS.Willing}, 1+random.IntN(4)
+		for i, priority := range random.Perm(8) {
+			ets.ClassOf[priority] = dcb.Class(i % classes)
+		}
+		for class := range classes {
+			ets.TSA[class], ets.Bandwidth[class] = dcb.TSAETS, uint8(100/classes)
+		}
+		ets.Bandwidth[0] += uint8(100 % classes)
+		ets.Recommended = ets.Schedule
+		_ = k.DCB.SetETS(port, ets)
+	}
+	if state.PFC != nil && maybe() {
+		state.PFC.Enabled = dcb.SetOf([]dcb.Priority{3, 3, dcb.Priority(random.IntN(8))}[random.IntN(3)])
+		_ = k.DCB.SetPFC(port, *state.PFC)
+	}
+}
+
+// randomPolicy leans towards what the personality can take, so that most pairs get as far as writing.
+func randomPolicy(t *testing.T, random *rand.Rand, v variant) (string, *policy.Policy) {
+	for {
+		source := policytest.Random(random, port)
+		p, err := policy.Parse("random", []byte(source))
+		must(t, err)
+		g := p.Groups[0]
+		unlikely := (v.personality == nic.Qede || v.personality == nic.Mlx4) && g.Trust == policy.TrustDSCP ||
+			v.personality == nic.NoDCB && g.PFC != 0 || strings.Contains(v.options, "no_getter") && g.ETS != nil ||
+			(strings.Contains(v.options, "peer") || strings.Contains(v.options, "0x0a")) && g.DCBX == policy.Host
+		if !unlikely || random.IntN(25) == 0 {
+			return source, p
+		}
+	}
+}
+
+func eachPair(t *testing.T, perVariant int, try func(t *testing.T, k *host.Kernel, source string, p *policy.Policy)) {
+	k, err := host.Open()
+	must(t, err)
+	defer func() { must(t, k.Close()) }()
+	for round := range perVariant * len(variants) {
+		v, random := variants[round%len(variants)], seeded(round)
+		t.Run(fmt.Sprint(round, " ", v), func(t *testing.T) {
+			v.plug(t, 1)
+			scramble(t, random, k)
+			source, p := randomPolicy(t, random, v)
+			t.Logf("from %+v to\n%s", observe(t)[0].Hardware, source)
+			try(t, k, source, p)
+		})
+	}
+}
+
+func listedApps(k *host.Kernel) []dcb.App {
+	state, _ := k.DCB.Get(port)
+	return state.Apps
+}
+
+func missingFrom(all, some []dcb.App) int {
+	return len(slices.DeleteFunc(slices.Clone(all), func(a dcb.App) bool { return slices.Contains(some, a) }))
+}
+
+// withEffect fills in what the generic NIC, which has no APP hook, leaves to the kernel's list.
+func withEffect(s portState, apps []dcb.App) portState {
+	for _, app := range apps {
+		switch {
+		case s.Personality != nic.Generic:
+		case app.Selector == dcb.SelectDSCP:
+			s.Trust, s.DSCP[app.Protocol] = "dscp", s.DSCP[app.Protocol]+uint8(app.Priority)
+		case app.Selector == dcb.SelectUDP:
+			s.RoCEv2 = int(app.Priority)
+		default:
+			s.RoCEv1 = int(app.Priority)
+		}
+	}
+	return s
+}
+
+func TestAnyStateReachesAnyPolicyAndComesBack(t *testing.T) {
+	applied, refused := 0, 0
+	eachPair(t, rounds(13, 120), func(t *testing.T, k *host.Kernel, source string, p *policy.Policy) {
+		path, g, firstApps := writePolicy(t, source), p.Groups[0], listedApps(k)
+		first := withEffect(observe(t)[0], firstApps)
+		must(t, nic.Zero(port))
+		r := run(t, "apply", path)
+		apps := listedApps(k)
+		now := withEffect(observe(t)[0], apps)
+		switch {
+		case r.status == 0 && !g.VerifyOnly:
+			if c := violations(g, first, now); c != nil {
+				t.Fatalf("%q after\n%s", c, r)
+			}
+		case r.status > 1 || r.Changed && g.DCBX != policy.Firmware:
+			t.Fatal(r)
+		case !r.Changed:
+			if refused++; now.Writes > 0 || notRestored(first, now, result{}) != "" {
+				t.Fatalf("refused, but after %d writes:\n%s", now.Writes, r)
+			}
+			return
+		}
+		applied++
+		// On ice, moving the only DSCP entry empties the table on the way.
+		entries := missingFrom(apps, firstApps) + missingFrom(firstApps, apps)
+		if forced := forcedFlaps(first, now, entries); now.Flaps > forced && len(firstApps) != 1 {
+			t.Errorf("%d flaps, where the driver forces %d:\n%s", now.Flaps, forced, r)
+		}
+
+		must(t, nic.Zero(port))
+		if again := run(t, "apply", path); again.Changed || observe(t)[0].Writes > 0 {
+			t.Fatalf("the second apply wrote:\n%s", again)
+		}
+		back := run(t, "rollback")
+		if diff := notRestored(first, withEffect(observe(t)[0], listedApps(k)), back); back.status != 0 || diff != "" {
+			t.Fatalf("not restored:\n%s\napply: %s\nrollback: %s", diff, r, back)
+		}
+	})
+	t.Logf("%d pairs applied, %d refused", applied, refused)
+	if applied < refused {
+		t.Error("most policies were refused, so little was tested")
+	}
+}
+
+func TestNoStepFlapsMoreThanItSays(t *testing.T) {
+	eachPair(t, rounds(4, 60), func(t *testing.T, k *host.Kernel, _ string, p *policy.Policy) {
+		h, err := host.Scan(k)
+		must(t, err)
+		planned := plan.Make(h, p, plan.Options{})
+		if plan.Stops(p, planned.AllVerdicts(), setting.Blocking, setting.Waiting) {
+			return
+		}
+		d := planned.Diffs[0]
+		harmless := !slices.ContainsFunc(d.Steps, func(s setting.Step) bool { return s.Disruptive() })
+		for steps := d.Steps; len(steps) > 0; steps = steps[1:] {
+			step := steps[0]
+			must(t, nic.Zero(port))
+			must(t, step.Run())
+			if flaps := observe(t)[0].Flaps; flaps > step.Resets || flaps > 0 && (harmless || !step.Disruptive()) {
+				t.Errorf("%s: %s → %s flapped %d times, but said %d", step.Setting, step.From, step.To, flaps, step.Resets)
+			}
+			if step.Unsettles {
+				steps = append(steps[:1], setting.Compare(d.Port, d.Goal, nil).Steps...)
+			}
+		}
+	})
+}
+
+// A policy that was applied stands in for a vendor's script.
+func TestInitDescribesAConfiguredHost(t *testing.T) {
+	eachPair(t, rounds(2, 40), func(t *testing.T, _ *host.Kernel, source string, p *policy.Policy) {
+		if run(t, "apply", writePolicy(t, source)).status != 0 || p.Groups[0].VerifyOnly {
+			return
+		}
+		described, err := exec.Command("roce-host", "init").CombinedOutput()
+		if err != nil {
+			t.Fatalf("%v: %s", err, described)
+		}
+		if r := run(t, "plan", writePolicy(t, string(described))); r.status != 0 || len(r.Steps) > 0 {
+			t.Errorf("%s\n%s", described, r)
+		}
+	})
+}

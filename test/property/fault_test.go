@@ -1,0 +1,158 @@
+//go:build vm
+
+package property
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/roce-host/roce-host/agent/policy"
+	"github.com/roce-host/roce-host/test/nic"
+)
+
+const (
+	gpuPolicy   = "[ports.gpu]\nmatch.name = 'ens*'\nmtu = 9000\n"
+	otherPolicy = "[ports.gpu]\nmatch.name = 'ens*'\nmtu = 4200\nroce = { priority = 4, dscp = 33 }\n"
+)
+
+func wantRestored(t *testing.T, first []portState, r result) {
+	t.Helper()
+	for i, now := range observe(t) {
+		if diff := notRestored(first[i], now, r); diff != "" {
+			t.Fatalf("%s is not as it was:\n%s\n%s", now.Name, diff, r)
+		}
+	}
+}
+
+func wantApplied(t *testing.T, source string) {
+	t.Helper()
+	p, err := policy.Parse("policy", []byte(source))
+	must(t, err)
+	for _, now := range observe(t) {
+		if c := violations(p.Groups[0], now, now); c != nil {
+			t.Fatalf("%s: %q", now.Name, c)
+		}
+	}
+}
+
+// Outside a soak, the long runs of DSCP entries are sampled.
+func TestAFailedWriteLeavesEveryPortAsItWas(t *testing.T) {
+	for _, c := range []struct {
+		variant
+		ports, stride int
+		from, to      string
+	}{
+		{variant{nic.Generic, ""}, 8, 1, "", gpuPolicy},
+		{variant{nic.Mlx5, "trust=dscp late_faults=1"}, 2, 13, "", gpuPolicy},
+		{variant{nic.Mlx5, "late_faults=1"}, 1, 1, gpuPolicy, otherPolicy},
+		{variant{nic.Ice, "fw_lldp=1"}, 1, 2, "", gpuPolicy},
+		{variant{nic.Bnxt, "late_faults=1"}, 1, 1, gpuPolicy, otherPolicy},
+		{variant{nic.Hns3, ""}, 2, 1, "", gpuPolicy},
+		{variant{nic.Mlx4, ""}, 1, 1, "", gpuPolicy + "trust = 'pcp'"},
+		{variant{nic.Qede, "willing=0 late_faults=1"}, 1, 1, "", gpuPolicy + "trust = 'pcp'\napp = true"},
+	} {
+		t.Run(c.String(), func(t *testing.T) {
+			c.plug(t, c.ports)
+			if c.from != "" {
+				run(t, "apply", writePolicy(t, c.from))
+			}
+			path := writePolicy(t, c.to)
+			for n := 1; ; n += rounds(c.stride, 1) {
+				first := observe(t)
+				must(t, nic.Zero("*"))
+				must(t, nic.Fail(nic.Any, n, syscall.EIO))
+				r := run(t, "apply", path)
+				faults := 0
+				for _, now := range observe(t) {
+					faults += now.Faults
+				}
+				if faults == 0 && r.status == 0 && n > 1 {
+					t.Logf("each of %d writes", n-1)
+					break
+				}
+				if r.status != 1 || r.Changed {
+					t.Fatalf("with write %d failing: %s", n, r)
+				}
+				wantRestored(t, first, r)
+			}
+			must(t, nic.Fail(nic.Any, 0, 0))
+			if c.personality != nic.Generic {
+				wantApplied(t, c.to)
+			}
+		})
+	}
+}
+
+// killed runs a command and kills it after a delay. It reports whether that was in time.
+func killed(t *testing.T, delay time.Duration, args ...string) bool {
+	cmd := command(args...)
+	must(t, cmd.Start())
+	defer time.AfterFunc(delay, func() { _ = cmd.Process.Kill() }).Stop()
+	return cmd.Wait() != nil && !cmd.ProcessState.Exited()
+}
+
+func TestNothingIsLostToKill(t *testing.T) {
+	variant{nic.Mlx5, "write_ms=2"}.plug(t, 4)
+	base, next := writePolicy(t, gpuPolicy), writePolicy(t, otherPolicy)
+	run(t, "apply", "--save", base)
+	first, start := observe(t), time.Now()
+	run(t, "apply", "--save", next)
+	takes := time.Since(start)
+	run(t, "rollback")
+
+	kills := 0
+	for round := range rounds(18, 200) {
+		random := seeded(round)
+		moment := func() time.Duration { return time.Duration(random.Int64N(int64(takes))) }
+		args := [][]string{{"apply", next}, {"apply", "--save", next}, {"rollback"}}[round%3]
+		if args[0] == "rollback" {
+			run(t, "apply", "--save", next)
+		}
+		if killed(t, moment(), args...) {
+			kills++
+		}
+		saved, err := os.ReadFile(policy.DefaultPath)
+		if err != nil || string(saved) != gpuPolicy && string(saved) != otherPolicy {
+			t.Fatalf("round %d left the saved policy as %q, %v", round, saved, err)
+		}
+		// A retry, killed or not, must keep what the first run found.
+		if random.IntN(3) == 0 && args[0] == "apply" {
+			killed(t, 2*moment(), args...)
+		}
+		r := run(t, "rollback")
+		if saved, _ = os.ReadFile(policy.DefaultPath); r.status != 0 || !bytes.Equal(saved, []byte(gpuPolicy)) {
+			t.Fatalf("round %d: the saved policy is %q after %s", round, saved, r)
+		}
+		wantRestored(t, first, r)
+	}
+	if t.Logf("%d kills came in time", kills); kills == 0 {
+		t.Error("no run was killed")
+	}
+}
+
+func TestTwentyAppliesAtOnceTakeTurns(t *testing.T) {
+	variant{nic.Mlx5, ""}.plug(t, 2)
+	sources, done := []string{gpuPolicy, otherPolicy}, make(chan error)
+	for i := range 20 {
+		cmd := command("apply", "--save", writePolicy(t, sources[i%2]))
+		go func() {
+			output, err := cmd.CombinedOutput()
+			if err != nil {
+				err = fmt.Errorf("%w: %s", err, output)
+			}
+			done <- err
+		}()
+	}
+	for range 20 {
+		if err := <-done; err != nil {
+			t.Error(err)
+		}
+	}
+	saved, err := os.ReadFile(policy.DefaultPath)
+	must(t, err)
+	wantApplied(t, string(saved))
+}

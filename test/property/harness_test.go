@@ -1,0 +1,135 @@
+//go:build vm
+
+package property
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/roce-host/roce-host/agent/report"
+	"github.com/roce-host/roce-host/test/nic"
+)
+
+const port = "ens1f0np0"
+
+// rounds gives the short count, or in a soak the long one.
+func rounds(short, long int) int {
+	if os.Getenv("ROCE_HOST_SOAK") != "" {
+		return long
+	}
+	return short
+}
+
+func seeded(round int) *rand.Rand { return rand.New(rand.NewPCG(2027, uint64(round))) }
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// A variant is a personality with the options that make it one of its kinds.
+type variant struct {
+	personality nic.Personality
+	options     string
+}
+
+func (v variant) String() string { return strings.TrimSpace(string(v.personality) + " " + v.options) }
+
+// plug replaces all NICs, and forgets what earlier runs left in /run and /etc.
+func (v variant) plug(t *testing.T, count int) {
+	t.Helper()
+	must(t, errors.Join(nic.Reset(), os.RemoveAll("/run/roce-host"), os.RemoveAll("/etc/roce-host")))
+	_, err := nic.AddPorts(count, v.personality, strings.Fields(v.options)...)
+	must(t, err)
+}
+
+type result struct {
+	report.Report
+	status int
+	output string
+}
+
+func command(args ...string) *exec.Cmd { return exec.Command("roce-host", append(args, "--json")...) }
+
+func run(t *testing.T, args ...string) (r result) {
+	t.Helper()
+	var stdout, stderr bytes.Buffer
+	cmd := command(args...)
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	if err := cmd.Run(); cmd.ProcessState == nil {
+		t.Fatal(err)
+	}
+	r.status, r.output, r.Changes = cmd.ProcessState.ExitCode(), stdout.String()+stderr.String(), &report.Changes{}
+	if err := json.Unmarshal(stdout.Bytes(), &r.Report); err != nil {
+		t.Fatalf("roce-host %s exited %d without a report: %s", args, r.status, r.output)
+	}
+	return r
+}
+
+// String leaves out the passes.
+func (r result) String() string {
+	lines := []string{fmt.Sprint("exit ", r.status)}
+	for _, f := range r.Findings {
+		if f.Status != "pass" {
+			lines = append(lines, fmt.Sprintf("%s %s %s: %s", f.Status, f.Port, f.ID, f.Message))
+		}
+	}
+	for _, s := range r.Steps {
+		lines = append(lines, fmt.Sprintf("step %s %s: %s → %s (%d resets)", s.Port, s.Setting, s.From, s.To, s.LinkResets))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// namesLoss reports whether the run says that the driver cannot restore something with this word in it.
+func (r result) namesLoss(word string) bool {
+	for _, f := range r.Findings {
+		if f.ID == "rollback" && strings.Contains(f.Message, word) {
+			return true
+		}
+	}
+	return false
+}
+
+func writePolicy(t *testing.T, source string) string {
+	t.Helper()
+	path := filepath.Join("/tmp", fmt.Sprintf("policy-%x.toml", rand.Uint32()))
+	must(t, os.WriteFile(path, []byte(source), 0o644))
+	return path
+}
+
+// A portState is a NIC's hardware, with rdma_cm's ToS on it.
+type portState struct {
+	nic.State
+	ToS int
+}
+
+func tosFile(t *testing.T, n int) string {
+	dir := fmt.Sprint("/sys/kernel/config/rdma_cm/rxe", n)
+	must(t, os.MkdirAll(dir, 0o755))
+	return dir + "/ports/1/default_roce_tos"
+}
+
+func observe(t *testing.T) (ports []portState) {
+	t.Helper()
+	states, err := nic.List("*")
+	must(t, err)
+	for n, state := range states {
+		content, err := os.ReadFile(tosFile(t, n))
+		must(t, err)
+		tos, err := strconv.Atoi(strings.TrimSpace(string(content)))
+		must(t, err)
+		ports = append(ports, portState{state, tos})
+	}
+	return ports
+}
