@@ -22,6 +22,8 @@ func Dialect() *fabric.Dialect {
 		{Start: "- header:", Weight: fabric.Strong},
 		{Start: "nvue-api-version:", Weight: 2 * fabric.Proof},
 		{Start: `"nvue-api-version":`, Weight: 2 * fabric.Proof},
+		{Start: `{"header":*nvue`, Weight: 2 * fabric.Proof},
+		{Start: `[{"header":*nvue`, Weight: 2 * fabric.Proof},
 		{Start: "swp*:", Weight: fabric.Strong},
 		{Start: "roce:", Weight: fabric.Strong},
 	}}

@@ -158,7 +158,8 @@ func queueCommands(m *mode) {
 	const unit = "<bytes|kbytes|mbytes|segments|microseconds|milliseconds>"
 	m.On("[no] priority ; strict", eachQueue(func(q *queue, l *cli.Line) { q.strict = unlessDefault(!l.No, l) }))
 	m.On("[no] bandwidth ; percent ; <0-100>", eachQueue(func(q *queue, l *cli.Line) { q.percent = iface.Setting(l.Args[0].N, l) }))
-	m.Ignore("random-detect ecn count", "random-detect drop|non-ect ...", "bandwidth guaranteed ...", "shape ...", "latency ...", "queue length ...")
+	m.Ignore("random-detect ecn count", "random-detect drop ...", "bandwidth guaranteed ...", "shape ...", "latency ...", "queue length ...")
+	m.Ignore("random-detect non-ect ...") //nolint:misspell // ECN-capable transport
 	m.On("[no] random-detect ecn ; minimum-threshold ; <n> "+unit+" maximum-threshold <n> "+unit+" [max-mark-probability <0-100>] [weight <n>]",
 		eachQueue(func(q *queue, l *cli.Line) {
 			q.ecn, q.thresholds = iface.Setting(true, l), mqc.Thresholds(l)

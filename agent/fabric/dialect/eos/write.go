@@ -3,6 +3,7 @@ package eos
 import (
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/roce-host/roce-host/agent/fabric"
@@ -134,17 +135,17 @@ func (w *writer) maps(p *fabric.Port, whole bool) {
 	switch {
 	case !w.Steps.Has(fabric.StepClassify):
 	case w.Trust == fabric.TrustDSCP:
-		var lists [dcb.NumPriorities][]dcb.DSCP
+		var lists [dcb.NumPriorities][]string
 		for d := range dcb.DSCP(dcb.NumDSCPs) {
 			priority, had := w.PriorityOf(d), p.ClassOfDSCP(d)
 			isNamed := priority != 0 || d == 0 || d == w.Group.RoCE.DSCP
 			if whole || isNamed && (!had.Known() || had.Value != classOf(priority) || p.Detach != nil) {
-				lists[priority] = append(lists[priority], d)
+				lists[priority] = append(lists[priority], strconv.Itoa(int(d)))
 			}
 		}
 		for priority, dscps := range lists {
 			if dscps != nil {
-				w.Add("qos map dscp %s to traffic-class %d", strings.Trim(fmt.Sprint(dscps), "[]"), classOf(dcb.Priority(priority)))
+				w.Add("qos map dscp %s to traffic-class %d", strings.Join(dscps, " "), classOf(dcb.Priority(priority)))
 			}
 		}
 	default:

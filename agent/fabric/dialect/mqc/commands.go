@@ -27,36 +27,37 @@ type Policies struct {
 // A Reader embeds Policies and an iface.File.
 type Reader interface {
 	Doubt(*iface.Doubts, fabric.Step, *cli.Line)
-	mqc() *Policies
+	Input() *Policies
 }
 
-func (p *Policies) mqc() *Policies { return p }
+// Input gives the handlers their part of a reader.
+func (p *Policies) Input() *Policies { return p }
 
 // Commands adds access lists, class maps and policy maps. set is the pattern that gives a packet its <0-7> class.
 func Commands[R Reader](g *cli.Grammar[R], set string) {
 	g.Intercept = func(r R, l *cli.Line) bool {
-		p := r.mqc()
+		p := r.Input()
 		if p.list != nil && (l.Output || !p.list.take(l)) {
 			p.list = nil
 		}
 		return p.list != nil
 	}
-	g.Block("[no] ip|ipv6 access-list <word>", func(r R, l *cli.Line) { r.mqc().list = r.mqc().lists.Define(l, l.Args[0].Word) })
+	g.Block("[no] ip|ipv6 access-list <word>", func(r R, l *cli.Line) { r.Input().list = r.Input().lists.Define(l, l.Args[0].Word) })
 	classMapCommands(&g.Mode)
 	policyCommands(&g.Mode, set)
 }
 
-func doubt[R Reader](r R, steps fabric.Step, l *cli.Line) { r.Doubt(&r.mqc().current.Doubts, steps, l) }
+func doubt[R Reader](r R, steps fabric.Step, l *cli.Line) { r.Doubt(&r.Input().current.Doubts, steps, l) }
 
 func classMapCommands[R Reader](top *cli.Mode[R]) {
 	m := top.Block("[no] class-map [type qos] [<match-any|match-all>] <word>", func(r R, l *cli.Line) {
-		p := r.mqc()
+		p := r.Input()
 		if p.classMap = iface.Define(&p.current, &p.classMaps, l.Args[1].Word, l); p.classMap != nil && l.Args[0].Given {
 			p.classMap.all = l.Args[0].Word == "match-all"
 		}
 	})
 	on := func(pattern string, of func(*cli.Arg) match) {
-		m.On("[no] match "+pattern, func(r R, l *cli.Line) { r.mqc().classMap.add(l, of(&l.Args[0]), "") })
+		m.On("[no] match "+pattern, func(r R, l *cli.Line) { r.Input().classMap.add(l, of(&l.Args[0]), "") })
 	}
 	on("[ip] dscp <dscps>", func(a *cli.Arg) match { return match{dscp: a.Set} })
 	on("cos <0-7,>", func(a *cli.Arg) match { return match{cos: a.Set} })
@@ -75,7 +76,7 @@ func classMapCommands[R Reader](top *cli.Mode[R]) {
 		if l.Args[0].Word == "ipv6" {
 			only.maybe = everyDSCP
 		}
-		r.mqc().classMap.add(l, only, l.Args[1].Word)
+		r.Input().classMap.add(l, only, l.Args[1].Word)
 	})
 	m.Ignore("description ...")
 	iface.Unclear(m, doubt[R], iface.StepsIngress, "match", "")
@@ -83,15 +84,15 @@ func classMapCommands[R Reader](top *cli.Mode[R]) {
 
 func policyCommands[R Reader](top *cli.Mode[R], set string) {
 	policy := top.Block("[no] policy-map [type qos|quality-of-service] [match-first] <word>", func(r R, l *cli.Line) {
-		r.mqc().policy = iface.Define(&r.mqc().current, &r.mqc().policies, l.Args[0].Word, l)
+		r.Input().policy = iface.Define(&r.Input().current, &r.Input().policies, l.Args[0].Word, l)
 	})
 	class := policy.Block("[no] class [type qos] <word> [insert-before [type qos] <word>]", func(r R, l *cli.Line) {
-		p := r.mqc()
+		p := r.Input()
 		if p.entry = p.policy.entries.Define(l, l.Args[0].Word); p.entry != nil && p.entry.name.Line == 0 {
 			p.entry.name, p.entry.before = iface.Stated(l.Args[0].Word, l), l.Args[1].Word
 		}
 	})
-	class.On("[no] "+set, func(r R, l *cli.Line) { r.mqc().entry.class = iface.Setting(fabric.Class(l.Args[0].N), l) })
+	class.On("[no] "+set, func(r R, l *cli.Line) { r.Input().entry.class = iface.Setting(fabric.Class(l.Args[0].N), l) })
 	class.Ignore("set cos|dscp|precedence|drop-precedence|dlb-disable|dlb ...", "police ...")
 	policy.Ignore("description ...", "counter ...")
 	iface.Unclear(class, doubt[R], iface.StepsIngress, "set", "drop", "")

@@ -53,10 +53,12 @@ func write(wanted *fabric.Wanted, steps fabric.Step, ports []*fabric.Port) ([]st
 }
 
 // runLength counts the leading ports that one range can name.
-func runLength(ports []*fabric.Port) (count int) {
+func runLength(ports []*fabric.Port) int {
 	stem := strings.TrimRight(ports[0].Name, "0123456789")
 	first, _ := strconv.Atoi(ports[0].Name[len(stem):])
-	for count = 1; count < len(ports) && ports[count].Name == stem+strconv.Itoa(first+count); count++ {
+	count := 1
+	for count < len(ports) && ports[count].Name == stem+strconv.Itoa(first+count) {
+		count++
 	}
 	return count
 }
