@@ -60,7 +60,18 @@ type walk struct {
 
 // Follow judges one port of a switch.
 func Follow(sw *Switch, port *Port, wanted *Wanted) *Path {
-	w := walk{Path: Path{Switch: sw, Port: port, Wanted: wanted, Hops: make([]Hop, 0, 12)}}
+	return follow(Path{sw, port, wanted, make([]Hop, 0, 12)}, func(finding.ID) bool { return true })
+}
+
+// Problems judges a port that is alike, for its own lines, on the links that do not pass.
+func (p *Path) Problems(alike *Port) *Path {
+	return follow(Path{Switch: p.Switch, Port: alike, Wanted: p.Wanted}, func(id finding.ID) bool {
+		return slices.ContainsFunc(p.Hops, func(h Hop) bool { return h.ID == id && h.Status != finding.Pass })
+	})
+}
+
+func follow(path Path, matters func(finding.ID) bool) *Path {
+	w := walk{Path: path}
 	w.chooseClass()
 	for _, step := range []struct {
 		id    finding.ID
@@ -70,13 +81,16 @@ func Follow(sw *Switch, port *Port, wanted *Wanted) *Path {
 		{IDTrust, w.trust}, {IDDSCP, w.dscp}, {IDPFC, w.pfc}, {IDBuffer, w.buffer}, {IDPause, w.pause},
 		{IDQueue, w.queue}, {IDETS, w.schedule}, {IDECN, w.ecn}, {IDCNP, w.cnp}, {IDVXLAN, w.vxlan},
 	} {
+		if !matters(step.id) {
+			continue
+		}
 		if hop := step.judge(); hop.Status != "" {
 			judged := StepOf(step.id)
 			hop.ID, hop.Mend = step.id, cmp.Or(hop.Mend, judged)
 			if step.id == IDTrust && w.marking == TrustPCP {
 				judged |= StepClassify
 			}
-			w.Hops = append(w.Hops, hop.qualified(port.Caveats, judged))
+			w.Hops = append(w.Hops, hop.qualified(w.Port.Caveats, judged))
 		}
 	}
 	return &w.Path

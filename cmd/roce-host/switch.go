@@ -1,6 +1,8 @@
 package main
 
 import (
+	"runtime/debug"
+
 	"github.com/urfave/cli/v2"
 
 	"github.com/roce-host/roce-host/agent/fabric"
@@ -109,6 +111,9 @@ func switchCheck(c *cli.Context) error {
 	d, err := chosenDialect(c)
 	if err != nil {
 		return badInput(err)
+	}
+	if len(args) > 2 {
+		debug.SetGCPercent(400) // one file is live at a time, so the heap is small and would be swept for each
 	}
 	results, unread := dialect.OpenAll(args[1:], d, a.Check)
 	if results == nil {

@@ -19,7 +19,7 @@ type Audit struct {
 	Policy *policy.Policy
 	Wanted []*fabric.Wanted // a port must agree with one
 	Ports  []string         // "PORT" or "SWITCH:PORT"; none: those that carry RoCE
-	// EachPort gives every port its own failures and warnings, with its own lines and fix.
+	// EachPort gives every port its own failures and warnings, with its own lines.
 	// Otherwise the first of some alike ports speaks for all.
 	EachPort bool
 }
@@ -227,36 +227,69 @@ func (a *Audit) chosen(sw *fabric.Switch, hosts map[*fabric.Port]string) (chosen
 	return chosen, []finding.Finding{f}
 }
 
+// findings waives by the switch's port, and by the host's that is cabled to it.
+func (a *Audit) findings(path *fabric.Path, host string) []finding.Finding {
+	findings := path.Findings(cmp.Or(host, path.Port.Name))
+	if len(a.Policy.Waivers) > 0 {
+		findings = a.Policy.Waive(findings)
+	}
+	if host == "" {
+		return findings
+	}
+	for i := range findings {
+		findings[i].Port = path.Port.Name
+	}
+	return a.Policy.Waive(findings)
+}
+
 func (a *Audit) add(result *Result, b batch) {
-	waived := func(path *fabric.Path) []finding.Finding {
-		findings := path.Findings(path.Port.Name)
-		if host := b.hosts[path.Port]; host != "" {
-			for i, f := range a.Policy.Waive(path.Findings(host)) {
-				f.Port = path.Port.Name
-				findings[i] = f
+	first, all := a.findings(b.path, b.hosts[b.path.Port]), text.Fold(fabric.Names(b.ports))
+	switch {
+	case !a.EachPort:
+		for _, f := range first {
+			if f.Port = all; f.Fix != "" && len(b.ports) > 1 {
+				f.Message += " (likewise " + text.Count(len(b.ports)-1, "more port") + ")"
 			}
+			result.Findings = append(result.Findings, f)
 		}
-		return a.Policy.Waive(findings)
-	}
-	first, all := waived(b.path), text.Fold(fabric.Names(b.ports))
-	sound := !finding.Any(first, finding.Fail, finding.Warn, finding.Unknown)
-	named := a.EachPort && len(a.Ports) > 0
-	for i, f := range first {
-		b.path.Hops[i].Status = f.Status
-		if named || a.EachPort && f.Status != finding.Pass {
-			continue
-		}
-		if f.Port = all; f.Fix != "" && len(b.ports) > 1 {
-			f.Message += " (likewise " + text.Count(len(b.ports)-1, "more port") + ")"
-		}
-		result.Findings = append(result.Findings, f)
-	}
-	if named || a.EachPort && b.path.Count(finding.Pass) < len(first) {
+	case len(a.Ports) > 0:
 		for _, port := range b.ports {
-			own := fabric.Follow(b.path.Switch, port, b.path.Wanted)
-			own.Hops = slices.DeleteFunc(own.Hops, func(h fabric.Hop) bool { return !named && h.Status == finding.Pass })
-			result.Findings = append(result.Findings, waived(own)...)
+			result.Findings = append(result.Findings, a.findings(fabric.Follow(b.path.Switch, port, b.path.Wanted), b.hosts[port])...)
+		}
+	default:
+		for _, f := range first {
+			if f.Status == finding.Pass {
+				f.Port = all
+			}
+			result.Findings = append(result.Findings, f)
+		}
+		result.Findings = append(result.Findings, a.othersProblems(b)...)
+	}
+	for i, f := range first {
+		b.path.Hops[i].Status = f.Status // as waived
+	}
+	sound := !finding.Any(first, finding.Fail, finding.Warn, finding.Unknown)
+	result.Batches = append(result.Batches, Batch{all, b.path.Wanted.Group.Name, sound, b.path.Table()})
+}
+
+// othersProblems gives the rest of a batch their findings. Their fixes refer
+// to the first port's, which would otherwise be most of a large report.
+func (a *Audit) othersProblems(b batch) (findings []finding.Finding) {
+	if b.path.Count(finding.Pass) == len(b.path.Hops) {
+		return nil
+	}
+	fix := "on " + b.path.Switch.Name() + ": as for " + b.path.Port.Name
+	for _, port := range b.ports[1:] {
+		path := b.path.Problems(port)
+		for i := range path.Hops {
+			path.Hops[i].Mend = 0
+		}
+		for _, f := range a.findings(path, b.hosts[port]) {
+			if f.Status == finding.Fail || f.Status == finding.Warn {
+				f.Fix = fix
+			}
+			findings = append(findings, f)
 		}
 	}
-	result.Batches = append(result.Batches, Batch{all, b.path.Wanted.Group.Name, sound, b.path.Table()})
+	return findings
 }

@@ -31,7 +31,11 @@ func Print(p *report.Printer, results []Result) {
 
 // Findings lists those of all files.
 func Findings(results []Result) []finding.Finding {
-	findings := []finding.Finding{}
+	count := 0
+	for _, result := range results {
+		count += len(result.Findings)
+	}
+	findings := make([]finding.Finding, 0, count)
 	for _, result := range results {
 		findings = append(findings, result.Findings...)
 	}
