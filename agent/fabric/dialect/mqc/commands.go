@@ -47,7 +47,9 @@ func Commands[R Reader](g *cli.Grammar[R], set string) {
 	policyCommands(&g.Mode, set)
 }
 
-func doubt[R Reader](r R, steps fabric.Step, l *cli.Line) { r.Doubt(&r.Input().current.Doubts, steps, l) }
+func doubt[R Reader](r R, steps fabric.Step, l *cli.Line) {
+	r.Doubt(&r.Input().current.Doubts, steps, l)
+}
 
 func classMapCommands[R Reader](top *cli.Mode[R]) {
 	m := top.Block("[no] class-map [type qos] [<match-any|match-all>] <word>", func(r R, l *cli.Line) {
