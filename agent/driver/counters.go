@@ -2,17 +2,16 @@ package driver
 
 // Counters has a driver's own names for what every NIC might count.
 type Counters struct {
-	RX, TX         Direction
-	Discards       Source // frames that arrived and found no room
-	LinkErrors     Source // frames that arrived damaged
-	PauseStorms    Source // times that the NIC gave up pausing for a stalled host
-	ECNMarks       Source
-	CNPsSent       Source
-	CNPsReceived   Source
-	CNPsIgnored    Source
-	Retransmits    Source // sequence errors and timeouts, each of which makes the sender go back
-	OutOfSequence  Source // gaps seen by the receiver
-	BytesAreQueues bool   // the priorities that share a queue each show all of its bytes
+	RX, TX        Direction
+	Discards      Source // frames that arrived and found no room
+	LinkErrors    Source // frames that arrived damaged
+	PauseStorms   Source // times that the NIC gave up pausing for a stalled host
+	ECNMarks      Source
+	CNPsSent      Source
+	CNPsReceived  Source
+	CNPsIgnored   Source
+	Retransmits   Source // sequence errors and timeouts, each of which makes the sender go back
+	OutOfSequence Source // gaps seen by the receiver
 }
 
 // Direction has what is counted both ways.

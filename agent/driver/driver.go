@@ -19,6 +19,9 @@ type Rules struct {
 	Buffers Buffers
 
 	Counters Counters
+	Provider Provider
+	// EnableRoCE is the command that undoes devlink's enable_roce false, or iWARP mode. PCI stands for the bus address.
+	EnableRoCE string
 
 	// RoundRate is the limit that the NIC really sets when asked for one.
 	RoundRate func(dcb.Rate) dcb.Rate
@@ -39,6 +42,13 @@ type Rules struct {
 	MTUWithoutHeaders   bool // the active MTU leaves no room for headers
 	PriorityThroughVLAN bool // under DSCP trust, the priority still passes the egress map
 	ClassesHideEgress   bool // ETS gives the netdev classes, so rdma_cm ignores egress maps
+}
+
+// Provider is the driver's plug-in for libibverbs.
+type Provider struct {
+	Name string
+	// StockABI is set where the vendor's own module speaks an ABI that rdma-core's provider does not.
+	StockABI string
 }
 
 // An Object is one of the DCB tables whose order of writing matters.

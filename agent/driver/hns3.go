@@ -33,4 +33,5 @@ var _ = register(Rules{
 		CNPsSent:     Source{Port: "hw_counters/tx_cnp_pkt"},
 		CNPsReceived: Source{Port: "hw_counters/rx_cnp_pkt"},
 	},
+	Provider: Provider{Name: "hns"},
 })

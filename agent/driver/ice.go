@@ -50,4 +50,6 @@ var _ = register(Rules{
 		CNPsReceived: Source{Port: "hw_counters/cnpHandled"},
 		CNPsIgnored:  Source{Port: "hw_counters/cnpIgnored"},
 	},
+	Provider:   Provider{Name: "irdma"},
+	EnableRoCE: "devlink dev param set pci/PCI name enable_iwarp value false cmode runtime && devlink dev param set pci/PCI name enable_roce value true cmode runtime",
 })

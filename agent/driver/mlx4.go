@@ -33,4 +33,5 @@ var _ = register(Rules{
 		Discards:   Source{Port: "rx_dropped"},
 		LinkErrors: Source{Port: "rx_crc_errors"},
 	},
+	Provider: Provider{Name: "mlx4"},
 })

@@ -66,4 +66,6 @@ var _ = register(Rules{
 		Retransmits:   Source{Port: "hw_counters/packet_seq_err+hw_counters/local_ack_timeout_err"},
 		OutOfSequence: Source{Port: "hw_counters/out_of_sequence"},
 	},
+	Provider:   Provider{Name: "mlx5"},
+	EnableRoCE: "devlink dev param set pci/PCI name enable_roce value true cmode driverinit && devlink dev reload pci/PCI",
 })

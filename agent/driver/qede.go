@@ -24,4 +24,5 @@ var _ = register(Rules{
 		Discards:   Source{Port: "brb_discards+no_buff_discards"},
 		LinkErrors: Source{Port: "rx_crc_errors"},
 	},
+	Provider: Provider{Name: "qedr"},
 })

@@ -16,9 +16,13 @@ func IDs() []ID {
 		// The host's readiness.
 		"link", "link.speed", "gid.missing", "gid.index", "arp.flux", "route.source", "memlock",
 		"owner", "rollback", "pcie.width", "pcie.acs", "rdma.transport",
+		"bond", "vf.guid", "gid.choice", "neigh.table", "net.manager", "persistence", "boot.order",
+		"rdma.userspace", "rdma.modules", "rdma.netns", "pcie.iommu", "gpu.peermem",
+		"library.file", "library.devices", "library.class",
 
 		// Counter growth.
 		"traffic.priority", "link.errors", "link.flaps", "pfc.storm", "rdma.retransmits",
+		"pfc.discards", "congestion.signals",
 
 		// The path to other hosts.
 		"probe.reply", "probe.dscp", "probe.ecn", "probe.mtu",

@@ -25,6 +25,9 @@ type Host struct {
 	above    map[int][]*Link // the VLANs on a link, and the members of a bond
 	byNetdev map[int]*Device
 	ports    map[int]*Port // nil for a link that is not one
+
+	addresses cached[[]Address]
+	routes    cached[[]Route]
 }
 
 // Scan lists the netdevs and RDMA devices. All else is read when it is asked for.

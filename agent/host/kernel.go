@@ -16,6 +16,7 @@ type Kernel struct {
 	Ethtool Ethtool
 	DCB     DCB
 	RDMA    RDMA
+	Network Network
 	Files   rdma.FS
 
 	closers []func() error
@@ -74,6 +75,9 @@ func (k *Kernel) connect() error {
 		return err
 	}
 	k.Links, k.closers = rtnetlink{route}, append(k.closers, route.Close)
+
+	ip := &ipNetlink{}
+	k.Network, k.closers = ip, append(k.closers, ip.close)
 
 	ioctls, err := openEthtool()
 	if err != nil {

@@ -1,65 +1,117 @@
 package main
 
 import (
+	"slices"
+	"time"
+
 	"github.com/urfave/cli/v2"
 
 	"github.com/roce-host/roce-host/agent/apply"
+	"github.com/roce-host/roce-host/agent/check"
 	"github.com/roce-host/roce-host/agent/finding"
 	"github.com/roce-host/roce-host/agent/host"
 	"github.com/roce-host/roce-host/agent/plan"
 	"github.com/roce-host/roce-host/agent/policy"
 	"github.com/roce-host/roce-host/agent/report"
+	"github.com/roce-host/roce-host/agent/uplink"
 )
 
 func checkCommand() *cli.Command {
 	return &cli.Command{
 		Name: "check", Usage: "report drift, host faults and disagreement with the switch; write nothing", ArgsUsage: "[POLICY]",
-		Flags:  []cli.Flag{lldpFlag(), jsonFlag(), strictFlag()},
+		Flags: []cli.Flag{
+			&cli.DurationFlag{Name: "sample", Usage: "also judge how the counters grow in this `TIME`, such as 5s", DefaultText: "none"},
+			lldpFlag(), jsonFlag(), strictFlag(),
+		},
 		Action: checkHost,
 	}
 }
 
+// period reads a flag that says for how long to watch counters.
+func period(c *cli.Context, flag string) (time.Duration, error) {
+	const least, most = 100 * time.Millisecond, time.Hour
+	d := c.Duration(flag)
+	if c.IsSet(flag) && (d < least || d > most) {
+		return 0, badUsage("--%s must be from 100ms to 1h, not %s", flag, d)
+	}
+	return d, nil
+}
+
 func checkHost(c *cli.Context) error {
+	sample, err := period(c, "sample")
+	if err != nil {
+		return err
+	}
 	p, err := optionalPolicy(c)
 	if err != nil {
 		return err
 	}
-	return withKernel(func(k *host.Kernel) error {
-		r := newReport("", nil)
-		var paths []report.Block
-		if p != nil {
-			r.PolicySHA256 = p.SHA256
-			if r.Findings, paths, err = checkPolicy(c, k, p); err != nil {
+	return withKernel(func(k *host.Kernel) (err error) {
+		var uplinks *uplink.Uplinks
+		if p != nil { // before the scan, as it may wait for LLDP
+			if uplinks, err = openUplinks(c, k, p); err != nil {
 				return err
 			}
 		}
-		if err := printCheck(c, r, paths); err != nil {
+		h, err := host.Scan(k)
+		if err != nil {
+			return err
+		}
+		r := newReport("", nil)
+		var compared comparison
+		if p != nil {
+			if compared, err = compareWithPolicy(h, p, uplinks); err != nil {
+				return err
+			}
+			r.PolicySHA256, r.Findings = p.SHA256, compared.findings
+		}
+		diagnosed := compared.withoutRepeats(check.Run(h, p, compared.members))
+		if c.Bool("json") {
+			r.Ports = check.Facts(h, p, compared.members)
+		}
+		if sample != 0 {
+			grown, err := check.Sample(c.Context, h, p, compared.members, sample)
+			if err != nil {
+				return err
+			}
+			diagnosed = append(diagnosed, grown...)
+		}
+		r.Findings = append(r.Findings, p.Waive(diagnosed)...)
+		if err := printCheck(c, r, compared.paths); err != nil {
 			return err
 		}
 		return verdict(r.Findings, c.Bool("strict"))
 	})
 }
 
-func checkPolicy(c *cli.Context, k *host.Kernel, p *policy.Policy) ([]finding.Finding, []report.Block, error) {
-	uplinks, err := openUplinks(c, k, p)
-	if err != nil {
-		return nil, nil, err
-	}
-	h, err := host.Scan(k)
-	if err != nil {
-		return nil, nil, err
-	}
+// A comparison is the host and its switches against a policy.
+type comparison struct {
+	members  []plan.Member
+	findings []finding.Finding
+	paths    []report.Block
+}
+
+func compareWithPolicy(h *host.Host, p *policy.Policy, uplinks *uplink.Uplinks) (comparison, error) {
 	store := apply.SystemStore()
 	doubts, err := store.Doubts()
 	if err != nil {
-		return nil, nil, err
+		return comparison{}, err
 	}
 	compared := plan.Make(h, p, plan.Options{Doubts: doubts, Thorough: true})
 	findings, paths := uplinks.Follow(compared.Members)
 	if service, _ := store.Service(); service != nil {
 		findings = append(findings, service.Rivals...)
 	}
-	return append(plan.Findings(p, compared.AllVerdicts(), apply.Command(p)), p.Waive(findings)...), paths, nil
+	return comparison{compared.Members, append(plan.Findings(p, compared.AllVerdicts(), apply.Command(p)), p.Waive(findings)...), paths}, nil
+}
+
+// withoutRepeats drops the suspicion of a rival, or the lack of one, once the service has caught one at work.
+func (c comparison) withoutRepeats(diagnosed []finding.Finding) []finding.Finding {
+	isOwner := func(f finding.Finding) bool { return f.ID == "owner" }
+	if slices.ContainsFunc(c.findings, isOwner) {
+		return slices.DeleteFunc(diagnosed, isOwner)
+	}
+	return diagnosed
 }
 
 func printCheck(c *cli.Context, r report.Report, paths []report.Block) error {

@@ -23,6 +23,7 @@ type Machine struct {
 	Root      string
 	NICs      []*NIC
 	RDMAPorts []rdma.Port
+	Network   Network
 	Exclusive bool
 	Writes    int // through netlink and ioctl
 
@@ -111,7 +112,7 @@ func (m *Machine) Mkdir(path string) {
 
 // Kernel returns the machine as a kernel.
 func (m *Machine) Kernel() *host.Kernel {
-	return &host.Kernel{Links: links{m}, Ethtool: ethtool{m}, DCB: dcbnl{m}, RDMA: nldev{m}, Files: rdma.FS{Root: m.Root}}
+	return &host.Kernel{Links: links{m}, Ethtool: ethtool{m}, DCB: dcbnl{m}, RDMA: nldev{m}, Network: network{&m.Network}, Files: rdma.FS{Root: m.Root}}
 }
 
 // Scan takes a fresh look at the machine.

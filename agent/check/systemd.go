@@ -1,0 +1,84 @@
+package check
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/coreos/go-systemd/v22/unit"
+)
+
+// options are those of a file in systemd's syntax, which NetworkManager shares.
+type options []option
+
+type option struct {
+	*unit.UnitOption
+	path string
+}
+
+func (m *machine) readOptions(paths ...string) (all options, err error) {
+	for _, path := range paths {
+		content, err := m.ReadConfig(path)
+		if err != nil {
+			return nil, err
+		}
+		parsed, err := unit.DeserializeOptions(bytes.NewReader(content))
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+		for _, o := range parsed {
+			all = append(all, option{o, path})
+		}
+	}
+	return all, nil
+}
+
+// last gives the value in force, and the file that sets it.
+func (all options) last(section, name string) (value, path string) {
+	for _, o := range all {
+		if o.Section == section && o.Name == name {
+			value, path = o.Value, o.path
+		}
+	}
+	return value, path
+}
+
+// words gathers a list that may be given over several lines.
+func (all options) words(section, name string) (words []string) {
+	for _, o := range all {
+		if o.Section == section && o.Name == name {
+			words = append(words, strings.Fields(o.Value)...)
+		}
+	}
+	return words
+}
+
+// systemdFiles lists files as systemd reads them: in name order, with /etc hiding /run, and /run hiding /usr.
+func (m *machine) systemdFiles(pattern string) (paths []string) {
+	byName := map[string]string{}
+	for _, path := range m.glob("lib/systemd/"+pattern, "usr/lib/systemd/"+pattern, "run/systemd/"+pattern, "etc/systemd/"+pattern) {
+		byName[filepath.Base(path)] = path
+	}
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		paths = append(paths, byName[name])
+	}
+	return paths
+}
+
+// readWithDropIns takes a path below systemd's folders, such as "system/slurmd.service".
+func (m *machine) readWithDropIns(name string) (options, error) {
+	return m.readOptions(append(m.systemdFiles(name), m.systemdFiles(name+".d/*.conf")...)...)
+}
+
+// writeDropIn is the shell line that adds one setting to a file of systemd's.
+func writeDropIn(file, name, section, setting string) string {
+	dir := quote("/etc/systemd/" + file + ".d")
+	return fmt.Sprintf(`mkdir -p %s && printf '[%s]\n%s\n' > %[1]s/%[4]s.conf`, dir, section, setting, name)
+}
+
+func addDropIn(unit, name, section, setting string) string {
+	return writeDropIn("system/"+unit, name, section, setting) + " && systemctl daemon-reload"
+}

@@ -1,0 +1,73 @@
+package host
+
+import (
+	"net/netip"
+	"slices"
+)
+
+// The kinds of netdev that matter to addresses and routes.
+const (
+	KindBridge Kind = "bridge"
+	KindVRF    Kind = "vrf"
+)
+
+// Network is the kernel's IP layer, and devlink.
+type Network interface {
+	Addresses() ([]Address, error)
+	Routes() ([]Route, error)
+	Rules() ([]Rule, error)
+	// Lookup asks how a packet would leave. through is a netdev's index, or 0 for any.
+	Lookup(from, to netip.Addr, through int) (Route, error)
+	// Unreachable lists the neighbours that did not answer ARP or NDP.
+	Unreachable() ([]netip.Addr, error)
+	// DevlinkFlag reads a boolean parameter of a PCI function.
+	DevlinkFlag(bus, name string) (bool, error)
+}
+
+// An Address is an IP address of a netdev, with its subnet's length.
+type Address struct {
+	netip.Prefix
+	Link int
+}
+
+// A Route is one next hop of a unicast route.
+type Route struct {
+	To      netip.Prefix
+	Gateway netip.Addr // the zero value on a connected route
+	Link    int
+	Table   int
+	Metric  int
+}
+
+// A Rule picks a routing table by the source address.
+type Rule struct {
+	From netip.Prefix
+	// Static says that a network manager made it, which "ip rule add" does not claim.
+	Static bool
+}
+
+// Routable reports whether addr can be RoCE's own: libraries pass over link-local ones.
+func Routable(addr netip.Addr) bool { return addr.IsGlobalUnicast() }
+
+// Addresses lists the routable addresses of all netdevs.
+func (h *Host) Addresses() ([]Address, error) {
+	return h.addresses.get(func() ([]Address, error) {
+		all, err := h.Kernel.Network.Addresses()
+		return slices.DeleteFunc(all, func(a Address) bool { return !Routable(a.Addr()) }), err
+	})
+}
+
+// AddressesOf lists those of one netdev, IPv4 first.
+func (h *Host) AddressesOf(link *Link) (own []Address, err error) {
+	all, err := h.Addresses()
+	for _, a := range all {
+		if a.Link == link.Index {
+			own = append(own, a)
+		}
+	}
+	slices.SortStableFunc(own, func(a, b Address) int { return a.Addr().BitLen() - b.Addr().BitLen() })
+	return own, err
+}
+
+// Routes lists the routes of all tables.
+func (h *Host) Routes() ([]Route, error) { return h.routes.get(h.Kernel.Network.Routes) }
