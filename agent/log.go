@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"sync"
 
 	"github.com/coreos/go-systemd/v22/journal"
 
@@ -16,11 +17,12 @@ import (
 type logger struct {
 	plain     io.Writer
 	toJournal bool
+	troubles  *sync.Map // the last error of each consequence
 }
 
 func newLogger(plain io.Writer) logger {
 	toJournal, _ := journal.StderrIsJournalStream()
-	return logger{plain, toJournal}
+	return logger{plain, toJournal, &sync.Map{}}
 }
 
 func (l logger) send(priority journal.Priority, message string, fields map[string]string) {
@@ -42,6 +44,15 @@ func (l logger) errors(consequence string, err error) {
 	}
 }
 
+// trouble logs a fault that is met again and again only when it is new.
+func (l logger) trouble(consequence string, err error) {
+	if err == nil {
+		l.troubles.Delete(consequence)
+	} else if last, _ := l.troubles.Swap(consequence, err.Error()); last != err.Error() {
+		l.errors(consequence, err)
+	}
+}
+
 func (l logger) repaired(step *setting.Step) {
 	l.send(journal.PriNotice, fmt.Sprintf("%s: set %s: %s → %s", step.Port.Name, step.Setting, step.From, step.To),
 		map[string]string{"PORT": step.Port.Name, "SETTING": string(step.Setting), "FROM": step.From, "TO": step.To})
@@ -53,15 +64,17 @@ func (l logger) changes(before, after []finding.Finding) {
 		id   finding.ID
 		port string
 	}
-	wrong := func(f finding.Finding) bool { return f.Status == finding.Fail || f.Status == finding.Warn }
-	known, remain := map[finding.Finding]bool{}, map[subject]bool{}
+	wrong := func(f finding.Finding) bool {
+		return f.Status == finding.Fail || f.Status == finding.Warn || f.Status == finding.Unknown
+	}
+	known, remain, present := map[finding.Finding]bool{}, map[subject]bool{}, map[string]bool{}
 	for _, f := range before {
 		if wrong(f) {
 			known[f] = true
 		}
 	}
 	for _, f := range after {
-		if !wrong(f) {
+		if present[f.Port] = true; !wrong(f) {
 			continue
 		}
 		if remain[subject{f.ID, f.Port}] = true; !known[f] {
@@ -69,7 +82,7 @@ func (l logger) changes(before, after []finding.Finding) {
 		}
 	}
 	for _, f := range before {
-		if wrong(f) && !remain[subject{f.ID, f.Port}] {
+		if wrong(f) && present[f.Port] && !remain[subject{f.ID, f.Port}] {
 			l.finding(finding.Finding{ID: f.ID, Port: f.Port, Status: finding.Pass, Message: "no longer a problem"})
 		}
 	}
@@ -80,7 +93,7 @@ func (l logger) finding(f finding.Finding) {
 	switch f.Status {
 	case finding.Fail:
 		priority = journal.PriErr
-	case finding.Warn:
+	case finding.Warn, finding.Unknown:
 		priority = journal.PriWarning
 	}
 	message := strings.TrimPrefix(fmt.Sprintf("%s: %s %s: %s", f.Port, f.Status, f.ID, f.Message), ": ")

@@ -8,6 +8,8 @@ import (
 
 	"github.com/roce-host/roce-host/agent/finding"
 	"github.com/roce-host/roce-host/agent/host"
+	"github.com/roce-host/roce-host/agent/plan"
+	"github.com/roce-host/roce-host/agent/policy"
 	"github.com/roce-host/roce-host/agent/report"
 	"github.com/roce-host/roce-host/agent/setting"
 )
@@ -19,13 +21,15 @@ const (
 	firstRetry  = time.Second
 	longestWait = time.Hour
 
-	// heldRecheck is how often a busy port is asked again: the end of a job sends no event.
-	heldRecheck = 5 * time.Second
+	// recheck is how often a port that waits is asked again: the end of a job sends no event.
+	recheck = 5 * time.Second
 )
 
 // portMemory is what the service knows of one port, until its driver recreates it.
 type portMemory struct {
 	device   *host.Device
+	carrier  int  // the index of its bond, or its own
+	vlan     int  // the index of the netdev that RoCE runs on
 	judged   bool // it has been through a pass, so what is not pending has been seen right
 	settings map[finding.ID]*settingMemory
 	findings []finding.Finding
@@ -51,14 +55,23 @@ func (m *portMemory) of(id finding.ID) *settingMemory {
 	return m.settings[id]
 }
 
-// meet starts afresh on the settings of an RDMA device that is new.
-func (m *portMemory) meet(device *host.Device) (isNew bool) {
-	isNew = m.device == nil || device == nil || m.device.DeviceIndex != device.DeviceIndex
-	if m.device = device; isNew {
-		maps.DeleteFunc(m.settings, func(id finding.ID, _ *settingMemory) bool { return setting.OfDevice(id) })
+// meet starts afresh on the settings of an RDMA device or a VLAN that has been recreated.
+func (m *portMemory) meet(port *host.Port, id policy.VLANID) (isNew func(finding.ID) bool) {
+	vlan := 0
+	if link := port.RoCELink(id); link != nil {
+		vlan = link.Index
 	}
+	newPort, newVLAN := !m.judged, vlan != m.vlan
+	newDevice := m.device == nil || port.RDMA == nil || m.device.DeviceIndex != port.RDMA.DeviceIndex
+	m.device, m.carrier, m.vlan = port.RDMA, port.Carrier().Index, vlan
+	isNew = func(id finding.ID) bool {
+		return newPort || newDevice && setting.OfDevice(id) || newVLAN && ofVLAN(id)
+	}
+	maps.DeleteFunc(m.settings, func(id finding.ID, _ *settingMemory) bool { return isNew(id) })
 	return isNew
 }
+
+func ofVLAN(id finding.ID) bool { return id == "vlan.mtu" || id == "vlan.egress" }
 
 // leave gives the settings that are not to be written now.
 func (m *portMemory) leave(now time.Time) map[finding.ID]bool {
@@ -95,7 +108,7 @@ func (s *settingMemory) failed(now time.Time, f finding.Finding) {
 }
 
 // settle notes how a pass left the port.
-func (m *portMemory) settle(after *setting.Diff, now time.Time) {
+func (m *portMemory) settle(after *setting.Diff, holds plan.Holds, now time.Time) {
 	m.judged, m.due = true, time.Time{}
 	soonest := func(t time.Time) {
 		if m.due.IsZero() || t.Before(m.due) {
@@ -105,12 +118,14 @@ func (m *portMemory) settle(after *setting.Diff, now time.Time) {
 	pending := maps.Clone(after.Goal.Leave)
 	for _, step := range after.Steps {
 		pending[step.Settles()] = true
-		soonest(now.Add(heldRecheck))
+		if !holds[step.Bundle].Deferred {
+			soonest(now.Add(recheck))
+		}
 	}
 	for _, v := range after.Verdicts {
 		pending[v.ID] = pending[v.ID] || v.Status == finding.Fail
 		if v.Outlook == setting.Waiting {
-			soonest(now.Add(heldRecheck)) // configfs comes with no event
+			soonest(now.Add(recheck)) // configfs comes with no event
 		}
 	}
 	for id, isPending := range pending {

@@ -15,30 +15,31 @@ import (
 
 // pass looks at the ports that are marked or due, and repairs them.
 func (s *Service) pass(ctx context.Context) {
-	// An apply may keep the lock for minutes, and the watchdog must be fed meanwhile.
-	const lockWait = 2 * time.Second
-	locking, cancel := context.WithTimeout(ctx, lockWait)
-	defer cancel()
-	unlock, err := s.Store.Lock(locking, func() {})
-	if err == nil {
+	unlock, err := s.lock(ctx)
+	if unlock != nil {
 		err = s.keep(ctx)
 		unlock()
 	}
+	s.log.trouble("the ports are not being kept", err)
 	if s.retryAt = (time.Time{}); err != nil {
-		if locking.Err() == nil {
-			s.log.errors("the ports could not be read", err)
-		}
-		s.retryAt = time.Now().Add(lockWait)
+		s.retryAt = time.Now().Add(recheck)
 	}
 }
 
 func (s *Service) keep(ctx context.Context) error {
 	s.adoptSaved()
-	marked, now := s.marks.take(), time.Now()
+	marked := s.marks.take()
 	marked.all = marked.all || !s.retryAt.IsZero()
+	for _, m := range s.ports {
+		// A bond's members are compared together, or a conflict between their groups would not show.
+		if !m.due.IsZero() && !time.Now().Before(m.due) {
+			marked.indexes[m.carrier] = true
+		}
+	}
 	if s.Policy == nil {
+		s.follow(nil)
 		s.publish(nil, 0)
-		s.ready()
+		s.systemd.ready()
 		return nil
 	}
 	h, runner, err := s.look()
@@ -47,7 +48,7 @@ func (s *Service) keep(ctx context.Context) error {
 	}
 	p := plan.Make(h, s.Policy, plan.Options{Doubts: runner.Doubts, Only: func(port *host.Port) bool {
 		m := s.ports[port.Identity()]
-		return m == nil || marked.has(port) || !m.due.IsZero() && !now.Before(m.due)
+		return m == nil || marked.has(port) || m.carrier != port.Carrier().Index
 	}})
 	s.follow(p.Members)
 	late := plan.Stops(s.Policy, p.Verdicts, setting.Waiting)
@@ -56,6 +57,7 @@ func (s *Service) keep(ctx context.Context) error {
 			return nil
 		}
 		s.keepPort(runner, d)
+		s.systemd.alive()
 	}
 	findings := append(plan.Findings(s.Policy, p.Verdicts, ""), s.Policy.Waive(s.uplinks.problems())...)
 	for _, member := range p.Members {
@@ -64,7 +66,7 @@ func (s *Service) keep(ctx context.Context) error {
 	}
 	s.publish(findings, len(p.Members))
 	if !late {
-		s.ready()
+		s.systemd.ready()
 	}
 	return nil
 }
@@ -81,7 +83,7 @@ func (s *Service) look() (*host.Host, *apply.Runner, error) {
 	}
 	deferred, err := s.Store.Deferred()
 	guard := &plan.Guard{
-		Booting: s.booting && !s.isReady.Load(),
+		Booting: s.booting && !s.systemd.isReady.Load(),
 		Defers:  func(port *host.Port) bool { return slices.Contains(deferred, port.Identity()) },
 	}
 	return h, &apply.Runner{Store: s.Store, Guard: guard, Doubts: doubts}, err
@@ -98,7 +100,7 @@ func (s *Service) follow(members []plan.Member) {
 	}
 	maps.DeleteFunc(s.ports, func(id host.Identity, _ *portMemory) bool { return !present[id] })
 	s.marks.watchOnly(indexes)
-	s.uplinks.listen(members, s.LLDP || len(s.Policy.Switch.Config) > 0)
+	s.uplinks.listen(members, s.Policy != nil && (s.LLDP || len(s.Policy.Switch.Config) > 0))
 }
 
 func (s *Service) keepPort(runner *apply.Runner, d *setting.Diff) {
@@ -109,9 +111,12 @@ func (s *Service) keepPort(runner *apply.Runner, d *setting.Diff) {
 	// What only waits for a VLAN or an RDMA device gets the rest of its settings meanwhile.
 	if len(d.Steps) > 0 && !plan.Stops(s.Policy, d.Verdicts, setting.Blocking) {
 		d, holds = s.repair(runner, m, d)
-		holds.Explain(d, "it is made as soon as that ends; roce-host apply --disrupt makes it now")
+		holds.Explain(d, "wait, since it is made as soon as that ends; or roce-host apply --disrupt")
 	}
-	m.settle(d, time.Now())
+	m.settle(d, holds, time.Now())
+	for _, v := range d.Verdicts {
+		s.counts[Repair{port.Name, v.ID}] += 0 // a counter that starts at 1 shows no increase
+	}
 	m.late = plan.Stops(s.Policy, d.Verdicts, setting.Waiting)
 	m.held = apply.ReportSteps(slices.DeleteFunc(d.Steps, func(step setting.Step) bool { return !holds.Has(&step) }), holds)
 	findings := m.explain(port.Name, plan.Findings(nil, d.Verdicts, ""))
@@ -119,10 +124,10 @@ func (s *Service) keepPort(runner *apply.Runner, d *setting.Diff) {
 }
 
 func (s *Service) watchForRivals(m *portMemory, d *setting.Diff) {
-	newDevice := m.meet(d.Port.RDMA)
+	isNew := m.meet(d.Port, d.Goal.Group.RoCE.VLAN)
 	for _, step := range d.Steps {
 		id := step.Settles()
-		if !m.judged || newDevice && setting.OfDevice(id) {
+		if isNew(id) {
 			continue
 		}
 		if memory := m.of(id); memory.wasUndone(time.Now()) {

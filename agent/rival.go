@@ -16,7 +16,7 @@ const idOwner finding.ID = "owner"
 func rivalFinding(step *setting.Step, truce time.Duration) *finding.Finding {
 	suspects := []string{"lldpad", "ladvd", "mlnx_qos"}
 	rival, fix := "a script or timer, or the NIC's firmware", "find it and stop it"
-	if step.Settles() == "mtu" || step.Settles() == "vlan.mtu" || step.Settles() == "vlan.egress" {
+	if step.Settles() == "mtu" || ofVLAN(step.Settles()) {
 		suspects = []string{"NetworkManager", "systemd-network", "wickedd", "dhclient"}
 		rival = "a network manager or a script"
 	}

@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -41,61 +40,61 @@ type Config struct {
 type Service struct {
 	Config
 	log      logger
+	systemd  *supervisor
 	marks    *marks
 	uplinks  *uplinks
 	snapshot atomic.Pointer[Snapshot]
 
 	generation uint64
-	reread     bool // the policy, in the next pass
+	reread     bool  // the policy, in the next pass
+	rejected   error // why the file was passed over when last read
 	booting    bool
-	ready      func()
-	isReady    atomic.Bool
 	ports      map[host.Identity]*portMemory
 	counts     map[Repair]uint64
 	retryAt    time.Time // of a pass that could not be made; zero if none
 	announced  apply.Service
-	status     string
 }
 
 // New returns a Service that has not yet touched anything.
 func New(config Config) *Service {
-	s := &Service{Config: config, log: newLogger(config.Log), marks: newMarks(), ports: map[host.Identity]*portMemory{}, counts: map[Repair]uint64{}}
-	s.uplinks = newUplinks(s.marks, s.log)
-	s.ready = sync.OnceFunc(func() {
-		s.isReady.Store(true)
-		notify(daemon.SdNotifyReady)
-	})
-	s.snapshot.Store(&Snapshot{Policy: config.Policy})
+	s := &Service{
+		Config: config, log: newLogger(config.Log), systemd: &supervisor{}, marks: newMarks(),
+		ports: map[host.Identity]*portMemory{}, counts: map[Repair]uint64{},
+	}
+	s.uplinks = newUplinks(s.marks, s.log, config.Poll)
+	s.snapshot.Store(&Snapshot{Policy: config.Policy, Superseded: make(chan struct{})})
 	return s
 }
 
-func notify(state string) { _, _ = daemon.SdNotify(false, state) }
+// Trouble logs a lasting fault of something that runs beside the service, once
+// until err changes or is nil. It may be called from any goroutine.
+func (s *Service) Trouble(consequence string, err error) { s.log.trouble(consequence, err) }
 
 // Run returns when ctx ends. Stopping changes nothing on the ports.
 func (s *Service) Run(ctx context.Context) error {
-	signals := make(chan os.Signal, 2)
-	signal.Notify(signals, unix.SIGHUP, unix.SIGUSR1)
-	defer signal.Stop(signals)
-	// Whatever else gets stuck, the boot goes on.
-	defer time.AfterFunc(s.Wait, s.ready).Stop()
-
-	if err := s.claim(ctx); err != nil {
-		return err
-	}
+	reloads, nudges := make(chan os.Signal, 1), make(chan os.Signal, 1)
+	signal.Notify(reloads, unix.SIGHUP)
+	signal.Notify(nudges, unix.SIGUSR1)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	broken, err := s.marks.watch(ctx)
 	if err != nil {
+		return fmt.Errorf("listen to the kernel: %w", err)
+	}
+	return s.serve(ctx, reloads, nudges, broken)
+}
+
+func (s *Service) serve(ctx context.Context, reloads, nudges <-chan os.Signal, broken <-chan error) error {
+	// Whatever else gets stuck, the boot goes on.
+	defer time.AfterFunc(s.Wait, s.systemd.ready).Stop()
+	if err := s.claim(ctx); err != nil || ctx.Err() != nil {
 		return err
 	}
 	defer s.uplinks.stop()
 
-	var watchdog <-chan time.Time
-	if interval, _ := daemon.SdWatchdogEnabled(false); interval > 0 {
-		watchdog = time.Tick(interval / 3)
-	}
-	poll, due := time.Tick(s.Poll), time.NewTimer(0)
-	passes := rate.NewLimiter(5, 20) // a repair takes two: one for the event, and one for the events of its own writes
+	poll, watchdog, due := time.Tick(s.Poll), s.systemd.watchdog(), time.NewTimer(0)
+	// In a storm of events, a repair still waits 50 ms at most.
+	passes := rate.NewLimiter(20, 20)
 	s.marks.markAll()
 	for {
 		select {
@@ -105,10 +104,11 @@ func (s *Service) Run(ctx context.Context) error {
 		case err := <-broken:
 			return fmt.Errorf("listen to the kernel: %w", err)
 		case <-watchdog:
-			notify(daemon.SdNotifyWatchdog)
+			s.systemd.alive()
 			continue
-		case sig := <-signals:
-			s.reread = s.reread || sig == unix.SIGHUP
+		case <-reloads:
+			s.reread = true
+		case <-nudges:
 			s.marks.markAll()
 		case <-poll:
 			s.uplinks.refresh()
@@ -123,10 +123,24 @@ func (s *Service) Run(ctx context.Context) error {
 	}
 }
 
+// lock waits for as long as an apply takes, which can be minutes. It gives no unlock if ctx ends first.
+func (s *Service) lock(ctx context.Context) (unlock func(), err error) {
+	for ctx.Err() == nil {
+		attempt, cancel := context.WithTimeout(ctx, time.Second)
+		unlock, err = s.Store.Lock(attempt, func() {})
+		timedOut := attempt.Err() != nil
+		if cancel(); err == nil || !timedOut {
+			return unlock, err
+		}
+		s.systemd.alive()
+	}
+	return nil, nil
+}
+
 // claim makes this process the host's one service.
 func (s *Service) claim(ctx context.Context) error {
-	unlock, err := s.Store.Lock(ctx, func() { s.log.info("waiting for another roce-host to finish") })
-	if err != nil {
+	unlock, err := s.lock(ctx)
+	if unlock == nil {
 		return err
 	}
 	defer unlock()
@@ -152,22 +166,30 @@ func (s *Service) adoptSaved() {
 		return
 	}
 	s.generation, s.reread = generation, false
-	if s.isReady.Load() {
-		notify(daemon.SdNotifyReloading + "\n" + daemon.SdNotifyMonotonicUsec())
-		defer notify(daemon.SdNotifyReady)
-	}
+	defer s.systemd.reloading()()
 	next, err := policy.Load(s.Path)
-	if err != nil && (!errors.Is(err, os.ErrNotExist) || s.Path != s.Store.PolicyPath) {
+	if errors.Is(err, os.ErrNotExist) && s.Path == s.Store.PolicyPath {
+		err = nil // rollback has taken it away
+	}
+	if s.rejected = err; err != nil {
 		s.log.errors("the last good policy stays in force", err)
 		return
 	}
-	if s.Policy == nil || next == nil || s.Policy.SHA256 != next.SHA256 {
-		s.log.info("the policy has changed")
+	switch {
+	case next == nil && s.Policy == nil:
+	case next == nil:
+		s.log.info("the policy is gone, so the ports are left as they are")
+		s.Policy = nil
+		s.uplinks.load(nil)
+	case s.Policy == nil || s.Policy.SHA256 != next.SHA256:
+		s.log.info("a new policy is in force: sha256 " + next.SHA256)
+		s.Policy = next
+		s.uplinks.load(next)
+	default:
+		s.uplinks.refresh()
 	}
 	// A reload is also how an operator says that a rival is gone.
-	s.Policy = next
 	clear(s.ports)
-	s.uplinks.load(next)
 	s.marks.markAll()
 }
 

@@ -1,10 +1,10 @@
 package agent
 
 import (
-	"fmt"
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/roce-host/roce-host/agent/apply"
@@ -17,10 +17,14 @@ import (
 // A Snapshot is how the last pass left things. It never changes.
 type Snapshot struct {
 	Policy   *policy.Policy // nil while idle
-	At       time.Time      // zero before the first pass
+	Rejected error          // why the file is not the policy in force, if it was found invalid
+	Ports    int
+	At       time.Time // zero before the first pass
 	Findings []finding.Finding
 	Held     []report.Step
 	Repairs  map[Repair]uint64 // since the service started
+	// Superseded is closed when there is a later Snapshot.
+	Superseded chan struct{}
 }
 
 // A Repair is what the service counts its writes by.
@@ -38,36 +42,40 @@ func (s *Service) publish(findings []finding.Finding, ports int) {
 		present[f.Port] = true
 	}
 	maps.DeleteFunc(s.counts, func(r Repair, _ uint64) bool { return !present[r.Port] })
-	next := &Snapshot{Policy: s.Policy, At: time.Now(), Findings: findings, Repairs: maps.Clone(s.counts)}
+	next := &Snapshot{
+		Policy: s.Policy, Rejected: s.rejected, Ports: ports, At: time.Now(),
+		Findings: findings, Repairs: maps.Clone(s.counts), Superseded: make(chan struct{}),
+	}
 	for _, m := range s.ports {
 		next.Held = append(next.Held, m.held...)
 	}
-	s.log.changes(s.snapshot.Swap(next).Findings, findings)
-	if status := next.status(ports, s.Path); status != s.status {
-		s.status = status
-		notify("STATUS=" + text.Escape(status))
-	}
-	if err := s.announce(findings); err != nil {
-		s.log.errors("the other commands cannot be told the service's state", err)
-	}
+	slices.SortStableFunc(next.Held, func(a, b report.Step) int { return text.Compare(a.Port, b.Port) })
+	last := s.snapshot.Swap(next)
+	close(last.Superseded)
+	s.log.changes(last.Findings, findings)
+	s.systemd.report(next.status(s.Path))
+	s.log.trouble("the other commands cannot be told the service's state", s.announce(findings))
 }
 
-func (s *Snapshot) status(ports int, path string) string {
+func (s *Snapshot) status(path string) string {
+	status := "keeping " + text.Count(s.Ports, "port")
 	if s.Policy == nil {
-		return "idle: there is no policy at " + path
+		status = "idle, with no policy"
 	}
-	status := "keeping " + text.Count(ports, "port")
+	if s.Rejected != nil {
+		status += "; " + path + " is invalid, and was passed over"
+	}
 	if len(s.Held) > 0 {
 		status += "; " + text.Count(len(s.Held), "step") + " held"
 	}
 	var failing []string
 	for _, f := range s.Findings {
-		if f.Status == finding.Fail {
+		if f.Status == finding.Fail && !slices.Contains(failing, string(f.ID)) {
 			failing = append(failing, string(f.ID))
 		}
 	}
 	if failing != nil {
-		status += fmt.Sprintf("; failing: %s", text.Fold(failing))
+		status += "; failing: " + strings.Join(failing, ", ")
 	}
 	return status
 }

@@ -3,6 +3,7 @@ package agent
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -18,10 +19,13 @@ import (
 	"github.com/roce-host/roce-host/dcb/lldp"
 )
 
+const deaf = "LLDP is not heard"
+
 // uplinks reads switch files and LLDP off to the side, so that neither holds up a repair.
 type uplinks struct {
 	marks    *marks
 	log      logger
+	poll     time.Duration
 	listener *lldp.Listener // nil unless asked for
 
 	mu       sync.Mutex
@@ -33,8 +37,8 @@ type uplinks struct {
 	heard    uplink.Heard
 }
 
-func newUplinks(m *marks, log logger) *uplinks {
-	return &uplinks{marks: m, log: log, heard: uplink.Heard{}}
+func newUplinks(m *marks, log logger, poll time.Duration) *uplinks {
+	return &uplinks{marks: m, log: log, poll: poll, heard: uplink.Heard{}}
 }
 
 // load starts on the switch files of a new policy.
@@ -122,8 +126,7 @@ func (u *uplinks) listen(members []plan.Member, wanted bool) {
 	}
 	if u.listener == nil {
 		listener, err := lldp.Listen()
-		if err != nil {
-			u.log.errors("LLDP is not heard", err)
+		if u.log.trouble(deaf, err); err != nil {
 			return
 		}
 		u.listener = listener
@@ -146,6 +149,9 @@ func (u *uplinks) hear(listener *lldp.Listener) {
 	for {
 		frame, err := listener.Next(context.Background())
 		if err != nil {
+			if !errors.Is(err, os.ErrClosed) {
+				u.log.trouble(deaf, err)
+			}
 			return
 		}
 		u.mu.Lock()
@@ -155,7 +161,7 @@ func (u *uplinks) hear(listener *lldp.Listener) {
 		}
 		u.mu.Unlock()
 		// A frame that says the same waits for the next poll, unless it is too short-lived for that.
-		if listening && (!bytes.Equal(last.Frame, frame.Frame) || frame.TTL < 2*time.Minute) {
+		if listening && (!bytes.Equal(last.Frame, frame.Frame) || frame.TTL < 2*u.poll) {
 			u.marks.markIndex(frame.Ifindex)
 		}
 	}

@@ -1,0 +1,130 @@
+package agent
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/roce-host/roce-host/agent/apply"
+	"github.com/roce-host/roce-host/agent/finding"
+	"github.com/roce-host/roce-host/agent/host"
+	"github.com/roce-host/roce-host/agent/host/hosttest"
+	"github.com/roce-host/roce-host/agent/policy"
+	"github.com/roce-host/roce-host/dcb"
+)
+
+const twoPorts = "[ports.gpu]\nmatch.name = \"ens*\"\ncount = 2\nmtu = 9000\n"
+
+// A rig is a running service on a fake machine, with a fake clock.
+type rig struct {
+	*testing.T
+	*hosttest.Machine
+	one, two *hosttest.NIC
+	store    *apply.Store
+	service  *Service
+	log      strings.Builder
+	reloads  chan os.Signal
+
+	brokenPFC string      // the port whose PFC writes fail
+	pfcWrites []time.Time // to that port
+}
+
+func withRig(t *testing.T, test func(*rig)) {
+	t.Setenv("NOTIFY_SOCKET", "")
+	t.Setenv("JOURNAL_STREAM", "")
+	synctest.Test(t, func(t *testing.T) {
+		r := &rig{T: t, Machine: hosttest.New(t), reloads: make(chan os.Signal)}
+		r.one, r.two = r.AddPort("ens1", "acme", "rdma1"), r.AddPort("ens2", "acme", "rdma2")
+		r.store = &apply.Store{Dir: filepath.Join(r.Root, "run"), PolicyPath: filepath.Join(r.Root, "policy.toml")}
+		test(r)
+	})
+}
+
+type faultyDCB struct {
+	host.DCB
+	*rig
+}
+
+func (f faultyDCB) SetPFC(name string, pfc dcb.PFC) error {
+	if name == f.brokenPFC {
+		f.pfcWrites = append(f.pfcWrites, time.Now())
+		return unix.EIO
+	}
+	return f.DCB.SetPFC(name, pfc)
+}
+
+// start runs the service until the test ends. An empty source is no policy.
+func (r *rig) start(source string) {
+	k := r.Kernel()
+	k.DCB = faultyDCB{k.DCB, r}
+	config := Config{Kernel: k, Store: r.store, Path: r.store.PolicyPath, Poll: time.Minute, Wait: 30 * time.Second, Log: &r.log}
+	if source != "" {
+		config.Policy = r.parse(source)
+		r.Write("policy.toml", strings.TrimSuffix(source, "\n"))
+	}
+	r.service = New(config)
+	ctx, stop := context.WithCancel(context.Background())
+	ended := make(chan error)
+	go func() { ended <- r.service.serve(ctx, r.reloads, nil, nil) }()
+	r.Cleanup(func() {
+		stop()
+		if err := <-ended; err != nil {
+			r.Error(err)
+		}
+		if r.Failed() {
+			r.Log(r.log.String())
+		}
+	})
+	r.wait(time.Second)
+}
+
+func (r *rig) parse(source string) *policy.Policy {
+	r.Helper()
+	p, err := policy.Parse(r.store.PolicyPath, []byte(source))
+	if err != nil {
+		r.Fatal(err)
+	}
+	return p
+}
+
+func (r *rig) wait(d time.Duration) {
+	time.Sleep(d)
+	synctest.Wait()
+}
+
+func (r *rig) event(nic *hosttest.NIC) {
+	r.service.marks.markLink(&nic.Link)
+	r.wait(time.Second)
+}
+
+func (r *rig) reload() {
+	r.reloads <- unix.SIGHUP
+	r.wait(time.Second)
+}
+
+func (r *rig) undoPFC(nic *hosttest.NIC) {
+	nic.DCB.PFC = &dcb.PFC{Classes: 8}
+	r.event(nic)
+}
+
+func hasPFC(nic *hosttest.NIC) bool { return nic.DCB.PFC.Enabled != 0 }
+
+func (r *rig) fails(id finding.ID) bool {
+	return slices.ContainsFunc(r.service.Snapshot().Findings, func(f finding.Finding) bool { return f.ID == id && f.Status == finding.Fail })
+}
+
+func (r *rig) logged(part string) int { return strings.Count(r.log.String(), part) }
+
+func (r *rig) must(holds bool, what string) {
+	r.Helper()
+	if !holds {
+		r.Fatal("not so: " + what)
+	}
+}
