@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"os/signal"
 	"path/filepath"
@@ -12,44 +13,85 @@ import (
 	"github.com/roce-host/roce-host/agent"
 	"github.com/roce-host/roce-host/agent/apply"
 	"github.com/roce-host/roce-host/agent/host"
+	"github.com/roce-host/roce-host/agent/metrics"
 	"github.com/roce-host/roce-host/agent/policy"
 )
 
 func runCommand() *cli.Command {
 	return &cli.Command{
 		Name: "run", Usage: "the service: apply a policy, and keep it applied", ArgsUsage: "[POLICY]",
+		Description: "SIGHUP rereads the policy. Stopping changes nothing on the ports.",
 		Flags: []cli.Flag{
-			&cli.DurationFlag{Name: "poll", Value: time.Minute, Usage: "how often to look for drift that sends no event"},
-			&cli.DurationFlag{Name: "wait", Value: 30 * time.Second, Usage: "how long readiness waits for late ports"},
+			&cli.DurationFlag{Name: "poll", Value: time.Minute, Usage: "look for drift that sends no event once in `TIME`"},
+			&cli.DurationFlag{Name: "wait", Value: 30 * time.Second, Usage: "let readiness wait up to `TIME` for late ports"},
 			&cli.BoolFlag{Name: "lldp", Usage: "listen for LLDP even if the policy names no switch"},
+			&cli.StringFlag{Name: "listen", Usage: "serve Prometheus metrics at /metrics on `ADDR`, such as :9753"},
+			&cli.StringFlag{Name: "textfile", Usage: "keep the metrics in `PATH`, a .prom file for node_exporter"},
 		},
 		Action: runService,
 	}
 }
 
 func runService(c *cli.Context) error {
-	p, err := optionalPolicy(c)
+	config, err := serviceConfig(c)
 	if err != nil {
 		return err
 	}
-	if c.Duration("poll") < time.Second {
-		return badUsage("--poll must be at least 1s, not %s", c.Duration("poll"))
+	var address string
+	if c.IsSet("listen") {
+		if address, err = metrics.ParseAddress(c.String("listen")); err != nil {
+			return badUsage("--listen: %w", err)
+		}
 	}
-	path, err := filepath.Abs(append(c.Args().Slice(), policy.DefaultPath)[0])
-	if err != nil {
-		return err
+	// The suffix also keeps a slip, such as --textfile policy.toml, from overwriting a file.
+	if c.IsSet("textfile") && filepath.Ext(c.String("textfile")) != ".prom" {
+		return badUsage("--textfile: node_exporter reads only files that end in .prom, not %q", c.String("textfile"))
 	}
 	ctx, stop := signal.NotifyContext(c.Context, unix.SIGINT, unix.SIGTERM)
 	defer stop()
 	return withKernel(func(k *host.Kernel) error {
-		service := agent.New(agent.Config{
-			Kernel: k, Store: apply.SystemStore(), Path: path, Policy: p,
-			Poll: c.Duration("poll"), Wait: c.Duration("wait"), LLDP: c.Bool("lldp"), Log: c.App.ErrWriter,
-		})
+		config.Kernel = k
+		service := agent.New(config)
+		if err := exportMetrics(ctx, service, c.App.Version, address, c.String("textfile")); err != nil {
+			return err
+		}
 		err := service.Run(ctx)
 		if errors.Is(err, agent.ErrAlreadyRunning) {
 			return &exitError{exitDisagrees, err}
 		}
 		return err
 	})
+}
+
+func serviceConfig(c *cli.Context) (config agent.Config, err error) {
+	config = agent.Config{Store: apply.SystemStore(), Poll: c.Duration("poll"), Wait: c.Duration("wait"), LLDP: c.Bool("lldp"), Log: c.App.ErrWriter}
+	switch {
+	case config.Poll < time.Second:
+		return config, badUsage("--poll must be at least 1s, not %s", config.Poll)
+	case config.Wait <= 0:
+		return config, badUsage("--wait must be above zero, not %s", config.Wait)
+	}
+	if config.Policy, err = optionalPolicy(c); err != nil {
+		return config, err
+	}
+	config.Path, err = filepath.Abs(append(c.Args().Slice(), policy.DefaultPath)[0])
+	return config, err
+}
+
+func exportMetrics(ctx context.Context, service *agent.Service, version, address, textfile string) error {
+	if address == "" && textfile == "" {
+		return nil
+	}
+	k, err := host.Open() // for the life of the process
+	if err != nil {
+		return err
+	}
+	exporter := metrics.New(service, k, version)
+	if address != "" {
+		go exporter.Listen(ctx, address)
+	}
+	if textfile != "" {
+		go exporter.KeepTextfile(ctx, textfile)
+	}
+	return nil
 }

@@ -1,0 +1,145 @@
+// Package metrics gives Prometheus what the service knows, and the ports'
+// counters. It only reads, through sockets of its own, and never takes the service's lock.
+package metrics
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/roce-host/roce-host/agent"
+	"github.com/roce-host/roce-host/agent/counter"
+	"github.com/roce-host/roce-host/agent/finding"
+	"github.com/roce-host/roce-host/agent/host"
+	"github.com/roce-host/roce-host/agent/text"
+)
+
+// A Service is what metrics need of agent.Service.
+type Service interface {
+	Snapshot() *agent.Snapshot
+	Trouble(consequence string, err error)
+}
+
+// An Exporter is the metrics of one service.
+type Exporter struct {
+	service  Service
+	version  string
+	registry *prometheus.Registry
+
+	mu     sync.Mutex
+	reader reader
+	page   page
+}
+
+// New returns an Exporter that reads through k, which nothing else may use.
+func New(service Service, k *host.Kernel, version string) *Exporter {
+	e := &Exporter{service: service, version: version, registry: prometheus.NewRegistry(), reader: reader{kernel: k}}
+	e.registry.MustRegister(collector(e.collect))
+	return e
+}
+
+// A collector describes nothing beforehand, since the counters depend on the NICs.
+type collector func(samples)
+
+func (collector) Describe(chan<- *prometheus.Desc) {}
+
+func (c collector) Collect(out chan<- prometheus.Metric) { c(out) }
+
+type samples chan<- prometheus.Metric
+
+// family returns the function that adds a sample to it.
+func (out samples) family(name, help string, labels ...string) func(value float64, labels ...string) {
+	desc, kind := prometheus.NewDesc("roce_host_"+name, help, labels, nil), prometheus.GaugeValue
+	if strings.HasSuffix(name, "_total") {
+		kind = prometheus.CounterValue
+	}
+	return func(value float64, labels ...string) {
+		for i := range labels {
+			labels[i] = text.Escape(labels[i]) // a netdev's name need not be UTF-8
+		}
+		out <- prometheus.MustNewConstMetric(desc, kind, value, labels...)
+	}
+}
+
+func oneIf(condition bool) float64 {
+	if condition {
+		return 1
+	}
+	return 0
+}
+
+func (e *Exporter) collect(out samples) {
+	snapshot := e.service.Snapshot()
+	reading := e.reader.read(snapshot.Policy)
+	e.service.Trouble("some metrics are missing", reading.err)
+
+	out.family("build_info", "The version that is running.", "version")(1, e.version)
+	out.family("read_failed", "1 if counters or host findings are missing, because they could not be read.")(oneIf(reading.err != nil))
+	out.service(snapshot)
+	out.findings(slices.Concat(snapshot.Findings, reading.findings))
+	for _, d := range counter.Definitions() {
+		out.counter(d, reading.counters)
+	}
+}
+
+func (out samples) service(s *agent.Snapshot) {
+	if s.Policy != nil {
+		out.family("policy_info", "The policy in force. Absent while there is none.", "sha256")(1, s.Policy.SHA256)
+	}
+	out.family("policy_invalid", "1 if the last reload passed over an invalid policy.")(oneIf(s.Rejected != nil))
+	if s.At.IsZero() {
+		return
+	}
+	out.family("last_pass_timestamp_seconds", "When the service last looked at the ports.")(float64(s.At.Unix()))
+	out.family("ports", "Ports that the policy matches.")(float64(s.Ports))
+
+	repairs := out.family("repairs_total", "Changes that the service has made, its first apply included.", "port", "setting")
+	for repair, count := range s.Repairs {
+		repairs(float64(count), repair.Port, string(repair.Setting))
+	}
+	counts := map[agent.Repair]float64{}
+	for _, step := range s.Held {
+		counts[agent.Repair{Port: step.Port, Setting: step.Setting}]++
+	}
+	held := out.family("held_steps", "Steps that wait for an idle port, a healthy bond or the next boot.", "port", "setting")
+	for step, count := range counts {
+		held(count, step.Port, string(step.Setting))
+	}
+}
+
+// findings gives the worst, where a port has several with one id.
+func (out samples) findings(all []finding.Finding) {
+	type subject struct {
+		id   finding.ID
+		port string
+	}
+	order := finding.Statuses()
+	add := out.family("finding", "1 for the status that each finding has now.", "id", "port", "status")
+	for _, alike := range text.GroupBy(all, func(f finding.Finding) subject { return subject{f.ID, f.Port} }) {
+		worst := slices.MinFunc(alike, func(a, b finding.Finding) int { return slices.Index(order, a.Status) - slices.Index(order, b.Status) })
+		add(1, string(worst.ID), worst.Port, string(worst.Status))
+	}
+}
+
+// counter keeps priorities in a family of their own, so that no sum counts a packet twice.
+func (out samples) counter(d counter.Definition, ports map[string]counter.Values) {
+	name, perUnit := string(d.Name), 1.0
+	if stem, isMicros := strings.CutSuffix(name, "_microseconds"); isMicros {
+		name, perUnit = stem+"_seconds", 1e6
+	}
+	whole := out.family(name+"_total", d.Help, "port")
+	part := out.family("priority_"+name+"_total", d.Help, "port", "priority")
+	for port, values := range ports {
+		if n, present := values.Port(d.Name); present {
+			whole(float64(n)/perUnit, port)
+		}
+		for priority := range counter.WholePort {
+			if n, present := values[counter.Key{Name: d.Name, Priority: priority}]; present {
+				part(float64(n)/perUnit, port, strconv.Itoa(int(priority)))
+			}
+		}
+	}
+}

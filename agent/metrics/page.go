@@ -1,0 +1,37 @@
+package metrics
+
+import (
+	"bytes"
+	"time"
+
+	"github.com/prometheus/common/expfmt"
+)
+
+// fresh bounds the cost of scrapes: however many there are, the NICs are asked no more often than this.
+const fresh = time.Second
+
+// A page is the metrics as text.
+type page struct {
+	text []byte
+	made time.Time
+}
+
+func (e *Exporter) render() ([]byte, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if time.Since(e.page.made) < fresh {
+		return e.page.text, nil
+	}
+	families, err := e.registry.Gather()
+	if err != nil {
+		return nil, err
+	}
+	var text bytes.Buffer
+	for _, family := range families {
+		if _, err := expfmt.MetricFamilyToText(&text, family); err != nil {
+			return nil, err
+		}
+	}
+	e.page = page{text.Bytes(), time.Now()}
+	return e.page.text, nil
+}
