@@ -1,5 +1,6 @@
 # docs/lab.md describes the targets that use the VM, and their variables.
-VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
+VERSION ?= $(shell packaging/version.sh)
+ARCHES ?= amd64 arm64
 BIN ?= bin/
 KERNEL ?= 6.12
 FUZZTIME ?= 5m
@@ -9,10 +10,16 @@ LAB = go run ./test/lab -kernel '$(KERNEL)' -accel '$(ACCEL)' -run '$(value RUN)
 
 unexport CMD PEER RUN
 
-.PHONY: build lint unit deps vm vm-sh test demo bench soak
+.PHONY: build package package-test lint unit deps vm vm-sh test demo bench soak
 
 build:
 	$(GO_BUILD) -o $(BIN) ./cmd/roce-host
+
+package:
+	@packaging/build.sh '$(VERSION)' $(ARCHES)
+
+package-test: deps package
+	@test/packaging.sh
 
 lint:
 	golangci-lint run --allow-serial-runners ./...
@@ -31,7 +38,7 @@ vm-sh: export LAB_PEER_LINE = $(value PEER)
 vm-sh: deps
 	@$(LAB) sh "$$LAB_LINE" "$$LAB_PEER_LINE"
 
-test: unit vm
+test: unit package-test vm
 
 demo: deps
 	@$(LAB) sh 'test/demo.sh client' 'test/demo.sh server'

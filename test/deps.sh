@@ -2,7 +2,8 @@
 # Installs what the lab needs on Debian or Ubuntu, if any of it is missing.
 set -eu
 missing=
-for package in qemu-system-x86 mmdebstrap debian-archive-keyring e2fsprogs xz-utils openssh-client ansible-core; do
+for package in qemu-system-x86 mmdebstrap debian-archive-keyring e2fsprogs xz-utils openssh-client ansible-core \
+	lintian rpmlint rpm cpio systemd man-db zsh fish jq; do
 	dpkg-query -Wf '${Status}' $package 2>/dev/null | grep -q 'ok installed' || missing="$missing $package"
 done
 [ -n "$missing" ] || exit 0
