@@ -2,6 +2,7 @@
 rule_files: [alerts.yml]
 tests:
   - name: a healthy, loaded host that was repaired once and failed for a moment is silent
+    interval: 1m
     input_series:
       - {series: 'roce_host_build_info{instance="a"}', values: 1x420}
       - {series: 'roce_host_policy_info{instance="a",sha256="1"}', values: 1x420}
@@ -21,6 +22,7 @@ tests:
       - {expr: &firing 'count by (alertname, instance) (ALERTS{alertstate="firing"})', eval_time: 7h, exp_samples: []}
 
   - name: each fault raises its own alert
+    interval: 1m
     input_series:
       - {series: 'roce_host_finding{instance="fail",port="ens1",id="pfc",status="fail"}', values: 1x420}
       - {series: 'roce_host_finding{instance="unknown",id="ets",status="unknown"}', values: 1x420}
