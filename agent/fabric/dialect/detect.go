@@ -108,6 +108,9 @@ func (x *index) score(content string, lowered bool) []int {
 	}
 	for line := range strings.Lines(content) {
 		bare := strings.TrimLeft(line, " \t")
+		if len(bare) < 2 {
+			continue
+		}
 		if len(bare) < len(line) {
 			try(line, x.signs[line[0]])
 		}

@@ -46,6 +46,9 @@ func isRead(table string) bool {
 // maxFields bounds an entry, which each port that refers to it searches. A DSCP map has 64.
 const maxFields = 1024
 
+// maxEntries bounds a table. 256 trunks that carry every VLAN come just short of it.
+const maxEntries = 1 << 20
+
 // A database is config_db with its layout (nested, flat, in parts) evened out.
 type database struct {
 	doc      *jsondoc.Doc
@@ -114,6 +117,9 @@ func (db *database) top(name string) error {
 
 func (db *database) entry(entries []entry, key string) ([]entry, error) {
 	const block, roomy = 1024, 64
+	if len(entries) == maxEntries {
+		return nil, fmt.Errorf("a table has more than the limit of %d entries", maxEntries)
+	}
 	if cap(db.fields)-len(db.fields) < roomy {
 		db.fields = make([]field, 0, block)
 	}
@@ -139,11 +145,12 @@ func (db *database) named(table string) *fabric.Table[entry] {
 		if added {
 			merged.key, merged.line = e.key, e.line
 		}
-		if len(merged.fields)+len(e.fields) > maxFields {
+		switch {
+		case len(merged.fields)+len(e.fields) > maxFields:
 			db.overfull = fmt.Errorf("line %d: an entry of %s has more than the limit of %d fields", e.line, table, maxFields)
-		} else if merged.fields == nil {
+		case merged.fields == nil:
 			merged.fields = e.fields
-		} else {
+		default:
 			merged.fields = append(merged.fields, e.fields...)
 		}
 	}
