@@ -18,15 +18,17 @@ import (
 // their bond or RDMA device. Without globs it gives all.
 func Choose(h *host.Host, globs []string) ([]*host.Port, error) {
 	all := h.Ports()
-	named := func(globs policy.Globs, p *host.Port) bool {
-		return globs.Match(p.Name) || globs.Match(p.Carrier().Name) || p.RDMA != nil && globs.Match(p.RDMA.Device)
-	}
 	for _, glob := range globs {
-		if !slices.ContainsFunc(all, func(p *host.Port) bool { return named(policy.Globs{glob}, p) }) {
+		if !slices.ContainsFunc(all, func(p *host.Port) bool { return Named(policy.Globs{glob}, p) }) {
 			return nil, fmt.Errorf("%q is not an RDMA port; this host has %s", glob, names(all))
 		}
 	}
-	return slices.DeleteFunc(all, func(p *host.Port) bool { return len(globs) > 0 && !named(globs, p) }), nil
+	return slices.DeleteFunc(all, func(p *host.Port) bool { return len(globs) > 0 && !Named(globs, p) }), nil
+}
+
+// Named reports whether a glob matches the port, its bond or its RDMA device.
+func Named(globs policy.Globs, p *host.Port) bool {
+	return globs.Match(p.Name) || globs.Match(p.Carrier().Name) || p.RDMA != nil && globs.Match(p.RDMA.Device)
 }
 
 func names(ports []*host.Port) string {

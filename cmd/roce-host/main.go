@@ -29,6 +29,8 @@ func commands() []*cli.Command {
 		validateCommand(),
 		switchCommand(),
 		probeCommand(),
+		envCommand(),
+		topCommand(),
 		fleetCommand(),
 	}
 }
