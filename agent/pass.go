@@ -65,7 +65,7 @@ func (s *Service) keep(ctx context.Context) error {
 		findings, late = append(findings, m.findings...), late || m.late
 	}
 	s.publish(findings, len(p.Members))
-	if !late {
+	if !late || s.waited {
 		s.systemd.ready()
 	}
 	return nil

@@ -32,6 +32,7 @@ type rig struct {
 	log      strings.Builder
 	reloads  chan os.Signal
 
+	slowPFC   time.Duration
 	brokenPFC string      // the port whose PFC writes fail
 	pfcWrites []time.Time // to that port
 }
@@ -53,6 +54,7 @@ type faultyDCB struct {
 }
 
 func (f faultyDCB) SetPFC(name string, pfc dcb.PFC) error {
+	time.Sleep(f.slowPFC)
 	if name == f.brokenPFC {
 		f.pfcWrites = append(f.pfcWrites, time.Now())
 		return unix.EIO

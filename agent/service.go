@@ -24,6 +24,9 @@ import (
 // ErrAlreadyRunning means that the host has a service already.
 var ErrAlreadyRunning = errors.New("the service is already running")
 
+// slowestApply is how long readiness also waits for writes, on NICs that reset their link at each.
+const slowestApply = time.Minute
+
 // Config is what a Service is started with.
 type Config struct {
 	Kernel *host.Kernel
@@ -49,6 +52,7 @@ type Service struct {
 	reread     bool  // the policy, in the next pass
 	rejected   error // why the file was passed over when last read
 	booting    bool
+	waited     bool // for late ports, as long as it may
 	ports      map[host.Identity]*portMemory
 	counts     map[Repair]uint64
 	retryAt    time.Time // of a pass that could not be made; zero if none
@@ -86,7 +90,8 @@ func (s *Service) Run(ctx context.Context) error {
 
 func (s *Service) serve(ctx context.Context, reloads, nudges <-chan os.Signal, broken <-chan error) error {
 	// Whatever else gets stuck, the boot goes on.
-	defer time.AfterFunc(s.Wait, s.systemd.ready).Stop()
+	defer s.systemd.readyWithin(s.Wait + slowestApply).Stop()
+	waited := time.After(s.Wait)
 	if err := s.claim(ctx); err != nil || ctx.Err() != nil {
 		return err
 	}
@@ -113,6 +118,8 @@ func (s *Service) serve(ctx context.Context, reloads, nudges <-chan os.Signal, b
 		case <-poll:
 			s.uplinks.refresh()
 			s.marks.markAll()
+		case <-waited:
+			s.waited = true
 		case <-due.C:
 		case <-s.marks.wake:
 		}

@@ -52,6 +52,19 @@ func TestReadinessWaitsForLatePorts(t *testing.T) {
 	})
 }
 
+func TestReadinessWaitsForSlowWritesButNotForEver(t *testing.T) {
+	for _, write := range []time.Duration{40 * time.Second, time.Hour} {
+		withRig(t, func(r *rig) {
+			r.slowPFC = write
+			r.start(twoPorts)
+			r.wait(time.Minute)
+			r.must(!r.service.systemd.isReady.Load(), "it waits for the second port's write")
+			r.wait(30 * time.Second)
+			r.must(r.service.systemd.isReady.Load() && hasPFC(r.two) == (write < time.Hour), "it is ready, done or not")
+		})
+	}
+}
+
 func TestBacksOffFromARival(t *testing.T) {
 	withRig(t, func(r *rig) {
 		r.Write("proc/77/comm", "lldpad")

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"fmt"
 	"sync/atomic"
 	"time"
 
@@ -23,6 +24,13 @@ func (s *supervisor) ready() {
 	if !s.isReady.Swap(true) {
 		notify(daemon.SdNotifyReady)
 	}
+}
+
+// readyWithin also keeps the unit's own time limit from coming first.
+func (s *supervisor) readyWithin(limit time.Duration) *time.Timer {
+	const margin = 10 * time.Second
+	notify(fmt.Sprint("EXTEND_TIMEOUT_USEC=", (limit + margin).Microseconds()))
+	return time.AfterFunc(limit, s.ready)
 }
 
 func (s *supervisor) reloading() (done func()) {

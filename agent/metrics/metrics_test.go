@@ -50,9 +50,9 @@ func newExporter(t *testing.T) (*Exporter, *fakeService, *hosttest.Machine) {
 		m.Write("sys/class/infiniband/mlx5_0/ports/1/hw_counters/"+name, "5")
 	}
 	m.Write("sys/class/net/ens1/carrier_down_count", "0")
-	m.AddPort("ens2", "acme", "acme0")
+	m.AddPort("ens2", "acme", "acme0").HasCarrier = false
 	m.AddPort("mgmt", "mlx5_core", "mlx5_1").Statistics = map[string]uint64{"rx_bytes_phy": 1}
-	p, err := policy.Parse("policy.toml", []byte("[ports.gpu]\nmatch.name = \"ens*\"\n"))
+	p, err := policy.Parse("policy.toml", []byte("[ports.gpu]\nmatch.name = \"ens*\"\n[waive]\n\"link@ens2\" = \"a spare\"\n"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -87,6 +87,8 @@ func TestPage(t *testing.T) {
 		`roce_host_last_pass_timestamp_seconds 1.8e+09`,
 		`roce_host_finding{id="ports.count",port="",status="fail"} 1`,
 		`roce_host_finding{id="pfc",port="a\"\\xff\\n",status="pass"} 1`,
+		`roce_host_finding{id="link",port="ens1",status="pass"} 1`,
+		`roce_host_finding{id="link",port="ens2",status="waived"} 1`,
 		`roce_host_held_steps{port="ens1",setting="dscp"} 2`,
 		`roce_host_repairs_total{port="ens1",setting="pfc"} 3`,
 		`roce_host_rx_pfc_frames_total{port="ens1"} 9`,
@@ -168,8 +170,13 @@ func TestScrapesShareOneReading(t *testing.T) {
 		if rendered(t, e) != first {
 			t.Error("the NIC was asked again at once")
 		}
-		if time.Sleep(fresh); rendered(t, e) == first {
-			t.Error("the NIC was not asked again")
+		const down = `id="link",port="ens1",status="fail"`
+		machine.NICs[0].HasCarrier = false
+		if time.Sleep(fresh); rendered(t, e) == first || strings.Contains(rendered(t, e), down) {
+			t.Error("after a second, the counters alone should be read again")
+		}
+		if time.Sleep(diagnosisAge); !strings.Contains(rendered(t, e), down) {
+			t.Error("the host was not checked again")
 		}
 	})
 }

@@ -2,7 +2,9 @@ package metrics
 
 import (
 	"errors"
+	"time"
 
+	"github.com/roce-host/roce-host/agent/check"
 	"github.com/roce-host/roce-host/agent/counter"
 	"github.com/roce-host/roce-host/agent/finding"
 	"github.com/roce-host/roce-host/agent/host"
@@ -17,8 +19,15 @@ type reading struct {
 	err      error
 }
 
+// diagnosisAge bounds the cost of the host checks, which list every process.
+const diagnosisAge = time.Minute
+
 type reader struct {
 	kernel *host.Kernel
+
+	findings    []finding.Finding
+	diagnosed   time.Time
+	diagnosedBy *policy.Policy
 }
 
 // read takes the policy's ports or, with no policy, all.
@@ -28,15 +37,20 @@ func (r *reader) read(p *policy.Policy) reading {
 		return reading{err: err}
 	}
 	h.Patience = 0
+	var members []plan.Member
 	var ports []*host.Port
 	if p == nil {
 		ports = h.Ports()
 	} else {
-		for _, member := range plan.Match(h, p).Members {
-			ports = append(ports, member.Port)
-		}
+		members = plan.Match(h, p).Members
 	}
-	result := reading{counters: map[string]counter.Values{}}
+	for _, member := range members {
+		ports = append(ports, member.Port)
+	}
+	if p != r.diagnosedBy || time.Since(r.diagnosed) >= diagnosisAge {
+		r.findings, r.diagnosed, r.diagnosedBy = p.Waive(check.Run(h, p, members)), time.Now(), p
+	}
+	result := reading{counters: map[string]counter.Values{}, findings: r.findings}
 	for _, port := range ports {
 		read := counter.Read(port)
 		result.counters[port.Name], result.err = read.Values, errors.Join(result.err, read.Err)

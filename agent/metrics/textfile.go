@@ -17,24 +17,28 @@ const textfileAge = 15 * time.Second
 // stays, so that its age shows that the service is gone.
 func (e *Exporter) KeepTextfile(ctx context.Context, path string) {
 	for {
-		superseded := e.service.Snapshot().Superseded
-		text, err := e.render()
-		if err == nil {
-			err = renameio.WriteFile(path, text, 0o644, renameio.WithTempDir(filepath.Dir(path)), renameio.WithStaticPermissions(0o644))
+		// Until its first pass, this process may yet be turned away by a service that owns the file.
+		snapshot := e.service.Snapshot()
+		if !snapshot.At.IsZero() {
+			e.service.Trouble("the metrics are not written to "+path, e.write(path))
 		}
-		e.service.Trouble("the metrics are not written to "+path, causeOf(err))
 		select {
 		case <-ctx.Done():
 			return
 		case <-time.After(textfileAge):
-		case <-superseded:
+		case <-snapshot.Superseded:
 			time.Sleep(fresh)
 		}
 	}
 }
 
-// causeOf drops the temporary file's name, which would make each failure look new.
-func causeOf(err error) error {
+func (e *Exporter) write(path string) error {
+	text, err := e.render()
+	if err != nil {
+		return err
+	}
+	err = renameio.WriteFile(path, text, 0o644, renameio.WithTempDir(filepath.Dir(path)), renameio.WithStaticPermissions(0o644))
+	// The temporary file's name would make each failure look new.
 	if errno, ok := errors.AsType[syscall.Errno](err); ok {
 		return errno
 	}

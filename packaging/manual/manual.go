@@ -69,7 +69,7 @@ func describeFlag(f cli.DocGenerationFlag) flag {
 	if parts := strings.Split(f.GetUsage(), "`"); len(parts) > 2 {
 		described.Value = parts[1]
 	}
-	if value := f.GetValue(); value != "0" && value != "0s" {
+	if value := f.GetDefaultText(); value != "0" && value != "0s" {
 		described.Default = value
 	}
 	return described
