@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/roce-host/roce-host/rdma"
 )
 
 // Users names whoever a disruption of the port would hurt, as of now: the
@@ -16,6 +18,9 @@ import (
 func (p *Port) Users() []string {
 	devices := []*Device{p.RDMA, p.Host.byNetdev[p.Index]}
 	var users []string
+	if p.RDMA == nil && p.Host.Unlisted != nil {
+		users = append(users, fmt.Sprintf("perhaps a job (%v)", p.Host.Unlisted))
+	}
 	entries, err := os.ReadDir(p.Host.Path(p.Sysfs("device")))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		users = append(users, fmt.Sprintf("perhaps its VFs (%v)", err))
@@ -44,9 +49,12 @@ func (h *Host) usersOf(device *Device) (names []string) {
 		return []string{fmt.Sprintf("perhaps a job (%v)", err)}
 	}
 	for _, user := range users {
-		if user.PID == 0 {
+		switch user.PID {
+		case 0:
 			names = append(names, "the kernel's "+user.Name)
-		} else {
+		case rdma.HiddenPID:
+			names = append(names, "a process outside this container")
+		default:
 			names = append(names, fmt.Sprintf("%s (pid %d)", user.Name, user.PID))
 		}
 	}

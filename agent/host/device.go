@@ -25,29 +25,29 @@ func (c *cached[T]) forget() { c.known = false }
 type Device struct {
 	rdma.Port
 
-	files      rdma.FS
+	kernel     *Kernel
 	defaults   cached[rdma.Defaults]
 	attributes cached[rdma.Attributes]
 }
 
 // Defaults reads what rdma_cm gives new connections.
 func (d *Device) Defaults() (rdma.Defaults, error) {
-	return d.defaults.get(func() (rdma.Defaults, error) { return d.files.Defaults(d.Port) })
+	return d.defaults.get(func() (rdma.Defaults, error) { return d.kernel.Files.Defaults(d.Port) })
 }
 
 // SetToS sets rdma_cm's default.
 func (d *Device) SetToS(tos rdma.ToS) error {
 	d.defaults.forget()
-	return d.files.SetDefaultToS(d.Port, tos)
+	return d.kernel.Files.SetDefaultToS(d.Port, tos)
 }
 
 // SetVersion sets rdma_cm's default.
 func (d *Device) SetVersion(version rdma.Version) error {
 	d.defaults.forget()
-	return d.files.SetDefaultVersion(d.Port, version)
+	return d.kernel.Files.SetDefaultVersion(d.Port, version)
 }
 
 // Attributes reads the active MTU and the GID table.
 func (d *Device) Attributes() (rdma.Attributes, error) {
-	return d.attributes.get(func() (rdma.Attributes, error) { return d.files.Query(d.Port) })
+	return d.attributes.get(func() (rdma.Attributes, error) { return d.kernel.RDMA.Query(d.Port) })
 }

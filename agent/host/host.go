@@ -18,6 +18,8 @@ type Host struct {
 	Kernel  *Kernel
 	Links   []*Link   // every netdev, in name order
 	Devices []*Device // every RDMA port, with a netdev or not
+	// Unlisted is why some RDMA device is missing from Devices. A port that seems to have none may have that one.
+	Unlisted error
 	// Patience is how long to wait for a NIC that is resetting.
 	Patience time.Duration
 
@@ -36,13 +38,13 @@ func Scan(k *Kernel) (*Host, error) {
 	if err != nil {
 		return nil, fmt.Errorf("list the network interfaces: %w", err)
 	}
-	rdmaPorts, err := k.RDMA.Ports()
-	if err != nil {
-		return nil, fmt.Errorf("list the RDMA devices: %w", err)
+	rdmaPorts, unlisted := k.RDMA.Ports()
+	if unlisted != nil && len(rdmaPorts) == 0 {
+		return nil, fmt.Errorf("list the RDMA devices: %w", unlisted)
 	}
 	slices.SortFunc(links, func(a, b *Link) int { return text.Compare(a.Name, b.Name) })
 	h := &Host{
-		Kernel: k, Links: links, Patience: 3 * time.Second,
+		Kernel: k, Links: links, Unlisted: unlisted, Patience: 3 * time.Second,
 		byIndex: map[int]*Link{}, above: map[int][]*Link{}, byNetdev: map[int]*Device{}, ports: map[int]*Port{},
 	}
 	for _, link := range links {
@@ -55,7 +57,7 @@ func Scan(k *Kernel) (*Host, error) {
 		}
 	}
 	for _, port := range rdmaPorts {
-		device := &Device{Port: port, files: k.Files}
+		device := &Device{Port: port, kernel: k}
 		h.Devices = append(h.Devices, device)
 		if h.byNetdev[port.NetdevIndex] == nil && port.NetdevIndex != 0 {
 			h.byNetdev[port.NetdevIndex] = device

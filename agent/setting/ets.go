@@ -149,6 +149,8 @@ func treatsAlike(a, b dcb.Schedule, priorities []dcb.Priority) bool {
 	return true
 }
 
+const firmwareTables = "any ETS and PFC of the firmware's own, which the driver does not show"
+
 // isBlank reports whether the driver is showing zeros in place of what its firmware has.
 func isBlank(p *planner) bool {
 	found, read := p.found[finding.ID(keyETS)].value.(dcb.ETS)
@@ -176,7 +178,7 @@ func changeETS(p *planner, have, want dcb.ETS) error {
 	}
 	step := Step{Resets: p.resets(kinds | driver.ChangeShares), write: writeETS(p, want)}
 	if isBlank(p) {
-		step.NoUndo = "the firmware's own ETS and PFC, which the driver does not show"
+		step.NoUndo = firmwareTables
 	}
 	keyETS.step(p, want, step)
 

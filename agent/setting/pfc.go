@@ -69,6 +69,9 @@ func changePFC(p *planner, have, want dcb.PrioritySet) error {
 		stepPFC(p, 0)
 	}
 	stepPFC(p, want)
+	if have == 0 && p.Rules.BlankUntilWritten && p.group != nil {
+		p.steps[len(p.steps)-1].NoUndo = firmwareTables
+	}
 	return nil
 }
 

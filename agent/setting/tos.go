@@ -41,6 +41,8 @@ func deviceOf(port *host.Port) string {
 
 func readDefaults(port *host.Port) (rdma.Defaults, error) {
 	switch {
+	case port.RDMA == nil && port.Host.Unlisted != nil:
+		return rdma.Defaults{}, port.Host.Unlisted
 	case port.RDMA == nil:
 		return rdma.Defaults{}, notYet("%s has no RDMA device", port.Name).fix("modprobe %s, and see that RoCE is enabled on the NIC", port.Rules.Module)
 	case port.RDMA.Protocol != rdma.RoCE:

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/roce-host/roce-host/agent/finding"
 	"github.com/roce-host/roce-host/agent/host"
 	"github.com/roce-host/roce-host/agent/plan"
 	"github.com/roce-host/roce-host/agent/policy"
@@ -135,6 +136,9 @@ func TestAnyStateReachesAnyPolicyAndComesBack(t *testing.T) {
 		now := withEffect(observe(t)[0], apps)
 		switch {
 		case r.status == 0 && !g.VerifyOnly:
+			if slices.ContainsFunc(r.Findings, func(f finding.Finding) bool { return f.ID == "ets" && f.Status == finding.Unknown }) && g.PFC == 0 {
+				g.ETS = nil // lossy RoCE does without it, and the report does not call it a pass
+			}
 			if c := violations(g, first, now); c != nil {
 				t.Fatalf("%q after\n%s", c, r)
 			}

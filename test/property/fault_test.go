@@ -74,7 +74,7 @@ func TestAFailedWriteLeavesEveryPortAsItWas(t *testing.T) {
 					t.Logf("each of %d writes", n-1)
 					break
 				}
-				if r.status != 1 || r.Changed {
+				if faults == 0 || r.status != 1 || r.Changed {
 					t.Fatalf("with write %d failing: %s", n, r)
 				}
 				wantRestored(t, first, r)

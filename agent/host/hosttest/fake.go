@@ -259,4 +259,8 @@ func (m nldev) Users(port rdma.Port) ([]rdma.User, error) {
 	return m.at(port.NetdevIndex).Users, nil
 }
 
+func (m nldev) Query(port rdma.Port) (rdma.Attributes, error) {
+	return rdma.FS{Root: m.Root}.Query(port)
+}
+
 func (m nldev) ExclusiveNetns() (bool, error) { return m.Exclusive, nil }
