@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/roce-host/roce-host/agent/finding"
 	"github.com/roce-host/roce-host/agent/host"
 	"github.com/roce-host/roce-host/agent/plan"
@@ -44,6 +46,9 @@ func (f *Failure) Finding() finding.Finding {
 }
 
 func failure(step *setting.Step, cause error) *Failure {
+	if errors.Is(step.Port.RefreshLinks(), unix.ENODEV) {
+		cause = errors.New("the port, or its bond or VLAN, has vanished")
+	}
 	return &Failure{step.Port.Name, step.Setting, step.Settles(), fmt.Errorf("%s → %s failed: %w", step.From, step.To, cause)}
 }
 

@@ -26,7 +26,7 @@ func (p *Printer) Steps(steps []Step) {
 				mark, remarks = "!", append(remarks, step.Harm)
 			}
 			if step.LinkResets > 1 {
-				remarks = append(remarks, fmt.Sprintf("%d resets", step.LinkResets))
+				remarks = append(remarks, fmt.Sprintf("up to %d resets", step.LinkResets))
 			}
 			if remarks != nil {
 				change += "  [" + strings.Join(remarks, ", ") + "]"

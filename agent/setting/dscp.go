@@ -151,6 +151,9 @@ func changeDSCP(p *planner, have, want appTable) error {
 	if edits = appEdits(have, want, p.Rules.DSCP.AddReplaces); len(edits) == 0 {
 		return nil
 	}
+	if last := len(p.steps) - 1; last >= 0 && p.steps[last].Settles() == finding.ID(keyDSCP) {
+		p.steps[last].Unsettles = false // the table is finished first
+	}
 	cnpLast(p, edits[len(edits)-1])
 	step := dscpStep(p, edits)
 	found, _ := p.found[finding.ID(keyDSCP)].value.(appTable)

@@ -63,10 +63,15 @@ func showSchedule(s dcb.Schedule) string {
 		return "the vendor's default"
 	}
 	var parts []string
+	rest := ""
 	for _, together := range text.GroupBy(allPriorities.Priorities(), func(p dcb.Priority) dcb.Class { return s.ClassOf[p] }) {
-		parts = append(parts, text.Ranges(together)+"="+shareOf(s, s.ClassOf[together[0]]))
+		if share := shareOf(s, s.ClassOf[together[0]]); share == "0%" && len(together) == 1 {
+			rest = " rest=0%"
+		} else {
+			parts = append(parts, text.Ranges(together)+"="+share)
+		}
 	}
-	return strings.Join(parts, " ")
+	return strings.TrimSpace(strings.Join(parts, " ") + rest)
 }
 
 const allPriorities dcb.PrioritySet = 0xff

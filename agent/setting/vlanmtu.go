@@ -67,6 +67,15 @@ func vlanMTUSetting() definition {
 		show:   showVLANs(func(mtu int) string { return fmt.Sprint(mtu) }),
 		want:   wantVLANMTU,
 		change: changeVLANMTU,
+		adopt: func(_ *planner, have perVLAN[int], g *policy.Group) {
+			switch mtu := have[g.RoCE.VLAN]; {
+			case g.RoCE.VLAN == 0 || mtu == g.MTU:
+			case rdma.FitMTU(mtu, rdma.Overhead) < rdma.FitMTU(g.MTU, rdma.Overhead):
+				g.RoCE.MTU = rdma.FitMTU(mtu, rdma.Overhead)
+			default:
+				g.MTU = 0 // giving it would raise the VLAN
+			}
+		},
 	}
 }
 

@@ -60,7 +60,13 @@ type result struct {
 	output string
 }
 
-func command(args ...string) *exec.Cmd { return exec.Command("roce-host", append(args, "--json")...) }
+// command ignores the switch, which the qede personality reports.
+func command(args ...string) *exec.Cmd {
+	if args[0] != "rollback" {
+		args = append(args, "--ignore-switch")
+	}
+	return exec.Command("roce-host", append(args, "--json")...)
+}
 
 func run(t *testing.T, args ...string) (r result) {
 	t.Helper()

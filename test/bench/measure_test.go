@@ -1,0 +1,77 @@
+//go:build vm
+
+package bench
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/roce-host/roce-host/test/nic"
+)
+
+const gpuPolicy = "/tmp/gpu.toml"
+
+func need(b *testing.B, err error) {
+	b.Helper()
+	if err != nil {
+		b.Fatal(err)
+	}
+}
+
+// coldPorts replaces all NICs. Global pause starts off, since neither ip nor dcb can set it.
+func coldPorts(b *testing.B, count int) []string {
+	b.Helper()
+	need(b, errors.Join(nic.Reset(), os.RemoveAll("/run/roce-host")))
+	need(b, os.WriteFile(gpuPolicy, []byte("[ports.gpu]\nmatch.name = 'ens*np*'\nmtu = 9000\n"), 0o644))
+	names, err := nic.AddPorts(count, nic.Generic, "pause_rx=0", "pause_tx=0")
+	need(b, err)
+	time.Sleep(100 * time.Millisecond) // the kernel's own work on new devices is not to be timed
+	return names
+}
+
+// A sample is one run of a command, from before its fork until its exit.
+type sample struct {
+	wall, user time.Duration
+	peakMB     float64
+}
+
+type samples []sample
+
+func (s *samples) run(b *testing.B, line string) {
+	b.Helper()
+	words := strings.Fields(line)
+	cmd, start := exec.Command(words[0], words[1:]...), time.Now()
+	if err := cmd.Run(); err != nil {
+		output, _ := exec.Command(words[0], words[1:]...).CombinedOutput()
+		b.Fatalf("%s: %v\n%s", line, err, output)
+	}
+	usage := cmd.ProcessState.SysUsage().(*syscall.Rusage)
+	*s = append(*s, sample{time.Since(start), cmd.ProcessState.UserTime(), float64(usage.Maxrss) / 1024})
+}
+
+func (s samples) median(of func(sample) float64) float64 {
+	values := make([]float64, len(s))
+	for i, one := range s {
+		values[i] = of(one)
+	}
+	slices.Sort(values)
+	return values[len(values)/2]
+}
+
+func (s samples) ms() float64 {
+	return s.median(func(one sample) float64 { return one.wall.Seconds() * 1000 })
+}
+
+// userMS is a mean, since the kernel counts CPU time in ticks.
+func (s samples) userMS() (mean float64) {
+	for _, one := range s {
+		mean += one.user.Seconds() * 1000 / float64(len(s))
+	}
+	return mean
+}

@@ -1,0 +1,89 @@
+// Command bare makes the kernel calls of a cold apply of the default policy, on
+// every port that has an RDMA device, and decides nothing. It is the floor that
+// the benchmarks measure roce-host against.
+package main
+
+import (
+	"os"
+	"unsafe"
+
+	"github.com/vishvananda/netlink/nl"
+	"golang.org/x/sys/unix"
+
+	"github.com/roce-host/roce-host/dcb"
+	"github.com/roce-host/roce-host/dcb/nlconn"
+	"github.com/roce-host/roce-host/rdma"
+)
+
+func check(err error) {
+	if err != nil {
+		println(err.Error())
+		os.Exit(1)
+	}
+}
+
+func get[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+func link(kind, flags, index int, attributes ...*nl.RtAttr) *nl.NetlinkRequest {
+	request, header := nl.NewNetlinkRequest(kind, flags), nl.NewIfInfomsg(unix.AF_UNSPEC)
+	header.Index = int32(index)
+	request.AddData(header)
+	for _, attribute := range attributes {
+		request.AddData(attribute)
+	}
+	return request
+}
+
+func readPause(socket int, name string) {
+	request := struct {
+		name [unix.IFNAMSIZ]byte
+		data *[4]uint32
+		_    [16]byte
+	}{data: &[4]uint32{unix.ETHTOOL_GPAUSEPARAM}}
+	copy(request.name[:], name)
+	if _, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(socket), unix.SIOCETHTOOL, uintptr(unsafe.Pointer(&request))); errno != 0 {
+		check(errno)
+	}
+}
+
+func main() {
+	route, qos, devices, files := get(nlconn.Dial(unix.NETLINK_ROUTE)), get(dcb.Open()), get(rdma.Open()), rdma.FS{}
+	socket := get(unix.Socket(unix.AF_INET, unix.SOCK_DGRAM, 0))
+	check(route.Do(link(unix.RTM_GETLINK, unix.NLM_F_DUMP, 0), nil))
+	ports := get(devices.Ports())
+	for _, port := range ports {
+		get(unix.IoctlGetEthtoolDrvinfo(socket, port.Netdev))
+		get(qos.Get(port.Netdev))
+		readPause(socket, port.Netdev)
+		get(files.Defaults(port))
+		get(devices.Users(port))
+	}
+
+	apps := make([]dcb.App, dcb.NumDSCPs)
+	for d := range apps {
+		apps[d] = dcb.DSCPApp(dcb.DSCP(d), 0)
+	}
+	apps[26].Priority, apps[48].Priority = 3, 6
+	var ets dcb.ETS
+	ets.ClassOf[3], ets.ClassOf[6] = 1, 2
+	ets.TSA[0], ets.TSA[1], ets.Bandwidth[0], ets.Bandwidth[1] = dcb.TSAETS, dcb.TSAETS, 50, 50
+
+	for _, port := range ports {
+		name := port.Netdev
+		get(devices.Users(port))
+		check(route.Do(link(unix.RTM_SETLINK, unix.NLM_F_ACK, port.NetdevIndex, nl.NewRtAttr(unix.IFLA_MTU, nl.Uint32Attr(9000))), nil))
+		check(route.Do(link(unix.RTM_GETLINK, 0, port.NetdevIndex), nil))
+		check(qos.AddApps(name, apps...))
+		get(qos.Get(name))
+		check(qos.SetETS(name, ets))
+		get(qos.Get(name))
+		check(qos.SetPFC(name, dcb.PFC{Enabled: dcb.SetOf(3), Classes: 8}))
+		get(qos.Get(name))
+		readPause(socket, name)
+		check(files.SetDefaultToS(port, 106))
+		get(files.Defaults(port))
+	}
+}
