@@ -4,6 +4,7 @@ package apply
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -161,7 +162,7 @@ func (a *application) carryOut(planned *Outcome) (*Outcome, error) {
 		if earlier != nil {
 			err = a.finishRecord()
 		}
-		return planned, err
+		return planned, cmp.Or(err, a.endDeferral())
 	}
 	commit := func() error { return nil }
 	if a.next != nil {
@@ -190,7 +191,19 @@ func (a *application) carryOut(planned *Outcome) (*Outcome, error) {
 	if a.next != nil {
 		a.nudge()
 	}
-	return o, a.finishRecord()
+	return o, cmp.Or(a.finishRecord(), a.endDeferral())
+}
+
+// endDeferral lets the service repair all again, once the saved policy has been applied in full.
+func (a *application) endDeferral() error {
+	if deferred, err := a.Deferred(); a.Defer || len(deferred) == 0 {
+		return err
+	}
+	saved, err := a.saved()
+	if source, _ := a.plan.Policy.MovedTo(a.PolicyPath); err != nil || !bytes.Equal(saved.Policy, source) {
+		return err
+	}
+	return a.remove(deferredFile)
 }
 
 // converge leaves each port's last comparison in the plan.

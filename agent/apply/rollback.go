@@ -11,6 +11,8 @@ import (
 	"github.com/roce-host/roce-host/agent/setting"
 )
 
+const rollbackFix = "roce-host rollback when the port is idle, or with --disrupt now"
+
 // Rollback restores what the last apply that changed anything had found, even
 // one that was killed. Its terms are those of Apply; it takes DryRun and Disrupt.
 func (s *Store) Rollback(k *host.Kernel, options Options) (*Outcome, error) {
@@ -29,7 +31,7 @@ func (s *Store) Rollback(k *host.Kernel, options Options) (*Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	runner := &Runner{Store: s, Guard: &plan.Guard{Disrupt: options.Disrupt}, Doubts: doubts, BondWait: bondWait, StopWhenHeld: true}
+	runner := &Runner{Store: s, Guard: &plan.Guard{Disrupt: options.Disrupt}, Doubts: doubts, BondWait: bondWait}
 	diffs, notes := found.compare(h, doubts)
 	for _, port := range found.Ports {
 		if slices.ContainsFunc(diffs, func(d *setting.Diff) bool { return d.Port.Identity() == port.Identity && len(d.Steps) > 0 }) {
@@ -66,7 +68,7 @@ func (s *Store) Rollback(k *host.Kernel, options Options) (*Outcome, error) {
 func (s *Store) reviewRollback(h *host.Host, found *record, diffs []*setting.Diff, guard *plan.Guard) *Outcome {
 	o, refused := &Outcome{}, false
 	for _, d := range diffs {
-		_, held := o.review(d, guard, "roll back when the port is idle, or add --disrupt to do it now")
+		_, held := o.review(d, guard, rollbackFix)
 		refused = refused || held
 		o.addVerdicts(d.Verdicts, plan.Findings(nil, d.Verdicts, ""))
 	}
@@ -83,6 +85,7 @@ func (s *Store) reviewRollback(h *host.Host, found *record, diffs []*setting.Dif
 // restore takes every port as far back as it will go, and reports whether that was all the way.
 func (r *Runner) restore(diffs []*setting.Diff, o *Outcome) bool {
 	restored := true
+	r.StopWhenHeld = false
 	for _, d := range SafestFirst(diffs) {
 		if problems := r.restorePort(d); problems != nil {
 			o.addProblems(problems...)
@@ -97,9 +100,10 @@ func (r *Runner) restorePort(d *setting.Diff) (problems []finding.Finding) {
 	goal, failedOnce := d.Goal, map[finding.ID]bool{}
 	goal.Leave = map[finding.ID]bool{}
 	for {
-		after, _, failed := r.Converge(d.Port, goal)
+		after, holds, failed := r.Converge(d.Port, goal)
 		switch {
 		case failed == nil:
+			holds.Explain(after, rollbackFix)
 			return append(problems, plan.Findings(nil, after.Verdicts, "")...)
 		case goal.Leave[failed.Culprit]:
 			return problems

@@ -26,6 +26,7 @@ func appSetting() definition {
 		read:   readRoCEApps,
 		show:   showRoCEApps,
 		same:   appTable.equal,
+		doubt:  doubtApps(keyApp),
 		want:   wantRoCEApps,
 		change: changeRoCEApps,
 		adopt: func(_ *planner, have appTable, g *policy.Group) {
@@ -92,11 +93,8 @@ func wantRoCEApps(p *planner, have appTable) (appTable, error) {
 
 func changeRoCEApps(p *planner, have, want appTable) error {
 	edits := appEdits(have, want, false)
-	if p.doubts[finding.ID(keyApp)] != "" {
+	if doubtApps(keyApp)(p, have) != "" {
 		edits = append(appEdits(have, nil, false), appEdits(nil, want, false)...)
-	}
-	if len(edits) == 0 {
-		return nil
 	}
 	if p.Rules.App.NoDelete && len(want) == 0 && p.group != nil {
 		return refuse("%s cannot take an APP entry out of its firmware", p.Driver.Name).fix("remove app from the policy")

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/roce-host/roce-host/agent/driver"
+	"github.com/roce-host/roce-host/agent/finding"
 	"github.com/roce-host/roce-host/agent/host"
 	"github.com/roce-host/roce-host/dcb"
 )
@@ -40,6 +41,16 @@ func (t appTable) of(app dcb.App) appTable {
 		end++
 	}
 	return t[first:end]
+}
+
+// doubtApps distrusts entries that the kernel goes on listing after a failed write or a firmware reset.
+func doubtApps(k key[appTable]) func(*planner, appTable) string {
+	return func(p *planner, have appTable) string {
+		if len(have) == 0 {
+			return ""
+		}
+		return cmp.Or(p.doubts[finding.ID(k)], doubtIfBlank(p))
+	}
 }
 
 // An appEdit is one message's worth of additions or deletions.

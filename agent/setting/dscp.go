@@ -35,12 +35,7 @@ func dscpSetting() definition {
 		same:   appTable.equal,
 		want:   wantDSCP,
 		change: changeDSCP,
-		doubt: func(p *planner, have appTable) string {
-			if len(have) == 0 {
-				return ""
-			}
-			return doubtIfBlank(p)
-		},
+		doubt:  doubtApps(keyDSCP),
 		remark: remarkDSCP,
 	}
 }
@@ -127,7 +122,7 @@ func remarkDSCP(p *planner, have appTable, v *Verdict) {
 
 func changeDSCP(p *planner, have, want appTable) error {
 	// Only a pass through PCP trust mends a table that the hardware may have dropped.
-	doubted := p.doubts[finding.ID(keyDSCP)] != "" || doubtIfBlank(p) != ""
+	doubted := doubtApps(keyDSCP)(p, have) != ""
 	edits := appEdits(have, want, p.Rules.DSCP.AddReplaces)
 	lastEntryMoves := len(edits) > 0 && !edits[0].add && len(edits[0].entries) == len(have)
 	if len(have) > 0 && (doubted || lastEntryMoves) {

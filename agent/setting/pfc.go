@@ -1,6 +1,7 @@
 package setting
 
 import (
+	"cmp"
 	"errors"
 	"math/bits"
 
@@ -24,9 +25,11 @@ func pfcSetting() definition {
 			pfc, err := readPFC(port)
 			return pfc.Enabled, err
 		},
-		show:   dcb.PrioritySet.String,
-		want:   wantPFC,
-		doubt:  func(p *planner, _ dcb.PrioritySet) string { return doubtIfBlank(p) },
+		show: dcb.PrioritySet.String,
+		want: wantPFC,
+		doubt: func(p *planner, _ dcb.PrioritySet) string {
+			return cmp.Or(p.doubts[finding.ID(keyPFC)], doubtIfBlank(p))
+		},
 		change: changePFC,
 		adopt:  func(_ *planner, have dcb.PrioritySet, g *policy.Group) { g.PFC = have },
 	}

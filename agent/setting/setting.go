@@ -77,7 +77,7 @@ type setting[T any] struct {
 
 	// The rest is optional.
 	same   func(a, b T) bool
-	doubt  func(p *planner, have T) string // why a reading may not be what the hardware has
+	doubt  func(p *planner, have T) string // why a reading may not be what the hardware has, in place of p.doubts
 	remark func(p *planner, have T, v *Verdict)
 	adopt  func(p *planner, have T, g *policy.Group) // makes g describe the value
 }
@@ -109,8 +109,8 @@ func (s *setting[T]) equal(a, b any) bool {
 
 // doubted says why the value has to be written even if it reads right.
 func (s *setting[T]) doubted(p *planner, have T) string {
-	if why := p.doubts[s.id()]; why != "" || s.doubt == nil {
-		return why
+	if s.doubt == nil {
+		return p.doubts[s.id()]
 	}
 	return s.doubt(p, have)
 }

@@ -14,6 +14,7 @@ import (
 // Uplinks is all that is known of the switches.
 type Uplinks struct {
 	Switches *cabling.Switches
+	Unread   error // why some of their files were not read
 	Heard    Heard
 }
 
@@ -28,6 +29,9 @@ func (u *Uplinks) Check(members []plan.Member) []finding.Finding {
 
 // Follow also gives each port's path through its switch, as a table.
 func (u *Uplinks) Follow(members []plan.Member) (findings []finding.Finding, paths []report.Block) {
+	if u.Unread != nil {
+		findings = append(findings, finding.Finding{ID: "switch.config", Status: finding.Unknown, Message: u.Unread.Error()})
+	}
 	hasFiles := len(u.Switches.Files()) > 0
 	for _, m := range members {
 		if !HasCable(m.Port) {

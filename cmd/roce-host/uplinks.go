@@ -1,7 +1,10 @@
 package main
 
 import (
+	"errors"
+	"io/fs"
 	"maps"
+	"os"
 
 	"github.com/urfave/cli/v2"
 
@@ -21,10 +24,13 @@ func lldpFlag() cli.Flag {
 // openUplinks reads the policy's switch files, and listens for whatever LLDP is needed and not yet heard.
 func openUplinks(c *cli.Context, k *host.Kernel, p *policy.Policy) (*uplink.Uplinks, error) {
 	switches, err := cabling.Load(p)
-	if err != nil {
+	u := &uplink.Uplinks{Switches: switches, Heard: uplink.Heard{}}
+	// Switch files hold passwords, so they are often root's alone.
+	if errors.Is(err, fs.ErrPermission) && os.Geteuid() != 0 {
+		u.Unread = err
+	} else if err != nil {
 		return nil, badInput(err)
 	}
-	u := &uplink.Uplinks{Switches: switches, Heard: uplink.Heard{}}
 	if service, _ := apply.SystemStore().Service(); service != nil {
 		maps.Copy(u.Heard, service.Heard)
 	}

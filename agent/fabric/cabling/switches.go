@@ -5,6 +5,7 @@ package cabling
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -52,7 +53,10 @@ func expand(glob string) ([]string, error) {
 		return err == nil && info.IsDir()
 	})
 	if err == nil && len(files) == 0 {
-		err = errors.New("no file that can be read matches")
+		// Glob passes over a folder that it may not read.
+		if _, err = os.ReadDir(filepath.Dir(glob)); !errors.Is(err, fs.ErrPermission) {
+			err = errors.New("no file matches")
+		}
 	}
 	if err != nil {
 		return nil, fmt.Errorf("switch.config: %s: %w", glob, err)
