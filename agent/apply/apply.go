@@ -244,7 +244,7 @@ func (a *application) undo(cause *Failure, found, earlier *record) (*Outcome, er
 	}
 	diffs, skipped := found.compare(h, a.runner.Doubts)
 	o.addProblems(skipped...)
-	for _, steps := range text.GroupBy(made, func(s setting.Step) *host.Port { return s.Port }) {
+	for _, steps := range text.GroupBy(slices.Concat(made, cause.attempted), func(s setting.Step) *host.Port { return s.Port }) {
 		o.addProblems(notRestored(steps[0].Port.Name, noUndo(steps))...)
 	}
 	if !a.runner.restore(diffs, o) {

@@ -35,6 +35,8 @@ type Failure struct {
 	Setting finding.ID
 	Culprit finding.ID // the setting whose write is at fault
 	Cause   error
+
+	attempted []setting.Step // the step, if its write was tried
 }
 
 func (f *Failure) Error() string { return f.Cause.Error() }
@@ -49,7 +51,7 @@ func failure(step *setting.Step, cause error) *Failure {
 	if errors.Is(step.Port.RefreshLinks(), unix.ENODEV) {
 		cause = errors.New("the port, or its bond or VLAN, has vanished")
 	}
-	return &Failure{step.Port.Name, step.Setting, step.Settles(), fmt.Errorf("%s → %s failed: %w", step.From, step.To, cause)}
+	return &Failure{Port: step.Port.Name, Setting: step.Setting, Culprit: step.Settles(), Cause: fmt.Errorf("%s → %s failed: %w", step.From, step.To, cause)}
 }
 
 // Converge makes a port's steps, planning again wherever one leaves the port
@@ -94,7 +96,9 @@ func (r *Runner) run(steps []setting.Step, healthy []*host.Link) (bool, *Failure
 			return false, nil
 		}
 		if err := step.Run(); err != nil {
-			return false, failure(&step, errors.Join(err, r.doubt(&step)))
+			failed := failure(&step, errors.Join(err, r.doubt(&step)))
+			failed.attempted = []setting.Step{step}
+			return false, failed
 		}
 		r.Done = append(r.Done, step)
 		if err := r.trust(&step); err != nil {
@@ -119,7 +123,7 @@ func stillWrong(diff *setting.Diff) *Failure {
 	}
 	for _, v := range diff.Verdicts {
 		if v.Outlook == setting.Repairable {
-			return &Failure{diff.Port.Name, v.ID, v.ID, errors.New("after all writes, " + v.Message)}
+			return &Failure{Port: diff.Port.Name, Setting: v.ID, Culprit: v.ID, Cause: errors.New("after all writes, " + v.Message)}
 		}
 	}
 	return nil

@@ -77,6 +77,7 @@ func (f *formatter) roce(r RoCE) {
 	if r.Version != rdma.V1 {
 		usualToS := r.ToS == rdma.ToSFor(r.DSCP)
 		f.set(usualToS && r.DSCP != DefaultDSCP, "roce.dscp", number(r.DSCP), fmt.Sprintf("ToS %d", r.ToS))
+		f.set(r.KeepToS, "roce.tos", `"keep"`, "rdma_cm is not given this DSCP; remove this line to give it")
 		f.set(!usualToS, "roce.tos", number(r.ToS), fmt.Sprintf("the whole byte: DSCP %d, ECN bits %02b", r.ToS.DSCP(), r.ToS&3))
 	}
 	f.set(r.KeepTrafficClass, "roce.traffic_class", `"keep"`, "the vendor driver's override stays as it is")

@@ -76,8 +76,8 @@ ports = { "eth0.1" = "leaf1:et-0/0/1:2", eth1 = "et-0/0/1:3" }`))
 
 func TestProfiles(t *testing.T) {
 	want := map[string]RoCE{
-		"nvidia": {2, 3, 26, 106, 0, 0, false}, "broadcom": {2, 3, 26, 104, 0, 0, false}, "intel": {2, 0, 26, 106, 0, 0, false},
-		"qlogic": {2, 5, 26, 106, 0, 0, false}, "amd": {2, 3, 26, 104, 0, 0, false}, "huawei": {2, 4, 33, 132, 0, 0, false},
+		"nvidia": {2, 3, 26, 106, 0, 0, false, false}, "broadcom": {2, 3, 26, 104, 0, 0, false, false}, "intel": {2, 0, 26, 106, 0, 0, false, false},
+		"qlogic": {2, 5, 26, 106, 0, 0, false, false}, "amd": {2, 3, 26, 104, 0, 0, false, false}, "huawei": {2, 4, 33, 132, 0, 0, false, false},
 	}
 	for _, name := range Profiles() {
 		g, err := Profile(strings.ToUpper(name))

@@ -93,7 +93,8 @@ func (r *groupReader) readRoCE() {
 	readNumber(r.parser, r.at["roce.vlan"], 1, maxVLAN, &roce.VLAN)
 	if roce.Version == rdma.V2 {
 		roce.DSCP = DefaultDSCP
-		givesToS := readNumber(r.parser, r.at["roce.tos"], 0, math.MaxUint8, &roce.ToS)
+		roce.KeepToS = r.at["roce.tos"].says("keep")
+		givesToS := !roce.KeepToS && readNumber(r.parser, r.at["roce.tos"], 0, math.MaxUint8, &roce.ToS)
 		if !r.readDSCP("roce.dscp", &roce.DSCP) && givesToS {
 			roce.DSCP = roce.ToS.DSCP()
 		}

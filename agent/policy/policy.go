@@ -138,6 +138,8 @@ type RoCE struct {
 	ToS      rdma.ToS // DSCP<<2 | 2, unless roce.tos gives the whole byte; meaningless for v1
 	MTU      rdma.MTU // 0: no cap
 	VLAN     VLANID   // 0: RoCE runs on the port itself
+	// KeepToS is roce.tos = "keep": rdma_cm's default is left alone, and programs mark their own packets.
+	KeepToS bool
 	// KeepTrafficClass is roce.traffic_class = "keep": a vendor's override of the ToS is left alone.
 	KeepTrafficClass bool
 }

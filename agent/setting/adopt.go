@@ -30,7 +30,7 @@ func adoptMarking(p *planner, g *policy.Group) {
 	} else if len(table) > 0 {
 		// rdma_cm's own traffic is lossy here, so jobs must be choosing a DSCP themselves.
 		g.RoCE.DSCP = likeliestDSCP(table, usable)
-		g.RoCE.ToS = rdma.ToSFor(g.RoCE.DSCP)
+		g.RoCE.ToS, g.RoCE.KeepToS = rdma.ToSFor(g.RoCE.DSCP), true
 		if entries := table.ofDSCP(g.RoCE.DSCP); len(entries) == 1 && usable(entries[0].Priority) {
 			g.RoCE.Priority = entries[0].Priority
 		}

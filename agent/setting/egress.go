@@ -52,8 +52,8 @@ func wantEgress(p *planner, have perVLAN[host.EgressMap]) (perVLAN[host.EgressMa
 		return have, missingVLAN(p)
 	}
 	tos := roce.ToS
-	if roce.Version == rdma.V1 {
-		// v1 has no use for the ToS, so it stays as it is, but it still picks the socket priority.
+	if !setsToS(p.group) {
+		// A ToS that stays as it is, as under v1, still picks the socket priority.
 		var err error
 		if tos, err = keyToS.get(p); err != nil {
 			return have, err

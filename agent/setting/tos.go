@@ -16,7 +16,7 @@ const keyToS key[rdma.ToS] = "roce.tos"
 func tosSetting() definition {
 	return &setting[rdma.ToS]{
 		key:    keyToS,
-		traits: traits{name: "rdma_cm's ToS", policy: "roce.dscp", scope: onPF | onVF, asked: usesV2, owner: deviceOf},
+		traits: traits{name: "rdma_cm's ToS", policy: "roce.dscp", scope: onPF | onVF, asked: setsToS, owner: deviceOf},
 		read: func(port *host.Port) (rdma.ToS, error) {
 			defaults, err := readDefaults(port)
 			return defaults.ToS, err
@@ -31,6 +31,8 @@ func tosSetting() definition {
 }
 
 func usesV2(g *policy.Group) bool { return g.RoCE.Version == rdma.V2 }
+
+func setsToS(g *policy.Group) bool { return usesV2(g) && !g.RoCE.KeepToS }
 
 func deviceOf(port *host.Port) string {
 	if port.RDMA == nil {
