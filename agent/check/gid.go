@@ -32,7 +32,6 @@ func gidMissing(p *port) verdict {
 		}
 		return p.broken("%s has %s, but no %s GID for it", p.ip.Name, own[0].Addr(), p.version()).fix("%s", readd(own[0], p.ip))
 	}
-	add := fmt.Sprintf("ip address add ADDRESS/LENGTH dev %s  # and the same in the network manager", quote(p.ip.Name))
 	for _, vlan := range p.VLANs() {
 		if gid, _ := p.RDMA.GIDOn(vlan, p.version()); gid != nil && p.ip == p.Carrier() {
 			return warn("%s has no address, but its VLAN %d has", p.ip.Name, vlan.VLAN).fix("set roce.vlan = %d", vlan.VLAN)
@@ -44,7 +43,8 @@ func gidMissing(p *port) verdict {
 	case len(gids) > 0 && p.ip == p.Carrier():
 		return pass() // so do its macvlans
 	}
-	return p.broken("%s has no IP address beyond link-local ones, so it has no %s GID that jobs can use", p.ip.Name, p.version()).fix("%s", add)
+	return p.broken("%s has no IP address beyond link-local ones, so it has no %s GID that jobs can use", p.ip.Name, p.version()).
+		fix("ip address add ADDRESS/LENGTH dev %s"+makeLasting, quote(p.ip.Name))
 }
 
 func readd(a host.Address, link *host.Link) string {
@@ -107,10 +107,10 @@ func judgePin(p *port, table []rdma.GID, index int) verdict {
 		return fail("that slot is empty")
 	case table[i].Version != p.version():
 		return p.broken("that is a %s GID", table[i].Version)
-	case !host.Routable(table[i].Addr):
-		return p.broken("that is a link-local address, which no router forwards")
 	case p.group != nil && p.group.RoCE.VLAN != 0 && table[i].NetdevIndex != p.ip.Index:
 		return fail("that is not on VLAN %d", p.group.RoCE.VLAN)
+	case !host.Routable(table[i].Addr) && table[i].Version == rdma.V2:
+		return warn("that is a link-local address, which no router forwards")
 	}
 	return pass()
 }

@@ -56,8 +56,8 @@ func pauseStorm(s *sampled) verdict {
 // longestPause gives the share of the time for which the worst priority was paused.
 func (s *sampled) longestPause(name counter.Name) (share float64, worst dcb.Priority, counted bool) {
 	for priority := range counter.WholePort {
-		if micros, present := s.Values[counter.Key{Name: name, Priority: priority}]; present {
-			if own := min(s.PerSecond(micros)/1e6, 1); own >= share {
+		if micros, present := s.growth.Values[counter.Key{Name: name, Priority: priority}]; present {
+			if own := min(s.growth.PerSecond(micros)/1e6, 1); own >= share {
 				share, worst, counted = own, priority, true
 			}
 		}
@@ -69,7 +69,7 @@ func (s *sampled) longestPause(name counter.Name) (share float64, worst dcb.Prio
 func losslessDiscards(s *sampled) verdict {
 	v := notApplicable()
 	for _, priority := range s.lossless().Priorities() {
-		if n, counted := s.Values[counter.Key{Name: counter.Discards, Priority: priority}]; n > 0 {
+		if n, counted := s.growth.Values[counter.Key{Name: counter.Discards, Priority: priority}]; n > 0 {
 			return warn("%s of lossless priority %d found no buffer in %s", text.Count(int(n), "frame"), priority, s.period()).values(0, n).
 				fix("check that the switch port obeys PFC on that priority, and that cable_length is not too short")
 		} else if counted {
@@ -92,7 +92,7 @@ func congestionSignals(s *sampled) verdict {
 		return warn("the NIC ignored %s in %s", text.Count(int(ignored), "CNP"), s.period()).fix("turn its congestion control on: set congestion.ecn = true")
 	}
 	const constant = 1000 // frames a second
-	if pauses, _ := s.grown(counter.RxPFCFrames); obeyed == 0 && s.PerSecond(pauses) >= constant {
+	if pauses, _ := s.grown(counter.RxPFCFrames); obeyed == 0 && s.growth.PerSecond(pauses) >= constant {
 		return warn("the switch paused %s %d times in %s, but no CNP came", s.Name, pauses, s.period()).
 			fix("turn ECN marking on for the RoCE queue of each switch, below its PFC threshold: roce-host switch ecn gives the values")
 	}
@@ -109,7 +109,7 @@ func retransmits(s *sampled) verdict {
 	switch {
 	case !counted:
 		return s.uncounted(counter.Retransmits)
-	case n > 0 && s.lossless() != 0, s.PerSecond(n) >= flood:
+	case n > 0 && s.lossless() != 0, s.growth.PerSecond(n) >= flood:
 		return warn("RDMA packets were lost and sent again %s in %s", text.Count(int(n), "time"), s.period()).values(0, n).
 			fix("run roce-host probe to a peer, and check PFC on every switch of the path")
 	}

@@ -18,7 +18,7 @@ func trafficPriority(s *sampled) verdict {
 	if _, counted := s.grown(counter.TxRDMABytes); !counted {
 		return s.uncounted(counter.TxRDMABytes)
 	}
-	if _, counted := s.Values[counter.Key{Name: counter.TxBytes, Priority: meant.Priorities()[0]}]; !counted {
+	if _, counted := s.growth.Values[counter.Key{Name: counter.TxBytes, Priority: meant.Priorities()[0]}]; !counted {
 		return s.uncounted(counter.TxBytes + " by priority")
 	}
 	// The margins allow for counters that a driver fetches at different moments.
@@ -45,7 +45,7 @@ func (s *sampled) astray(rdmaName, allName counter.Name, meant dcb.PrioritySet) 
 		n, _ := member.grown(rdmaName)
 		rdma += float64(n)
 		for priority := range counter.WholePort {
-			n, counted := member.Values[counter.Key{Name: allName, Priority: priority}]
+			n, counted := member.growth.Values[counter.Key{Name: allName, Priority: priority}]
 			switch bytes := float64(n); {
 			case meant.Has(priority) && !counted:
 				return 0, 0

@@ -49,8 +49,7 @@ func ownSubnet(p *port, own host.Address) verdict {
 	if strict, _ := m.ipv4Setting(p.ip, "rp_filter"); strict == 1 && own.Addr().Is4() {
 		v = p.broken("%s, so rp_filter drops the ARP requests of its peers", v.Message)
 	}
-	table := ownTable(p.ip)
-	return v.fix("ip route replace %s dev %s src %s table %d && %s", own.Masked(), quote(p.ip.Name), own.Addr(), table, addRule(own, table))
+	return v.fix("%s"+makeLasting, routeBySource(own, p.ip, ownTable(p.ip)))
 }
 
 // beyondSubnet accepts rails that are isolated, as long as they all are.
@@ -78,8 +77,7 @@ func beyondSubnet(p *port, own host.Address) verdict {
 	}
 	like, table := ofFamily(routed[0].ip)[0], ownTable(p.ip)
 	return warn("%s has no gateway, unlike %s, so it reaches only its own subnet", p.ip.Name, routed[0].ip.Name).
-		fix("ip route replace %[1]s dev %[2]s table %[3]d && ip route replace %[4]s via GATEWAY dev %[2]s table %[3]d && %[5]s",
-			own.Masked(), quote(p.ip.Name), table, like.To, addRule(own, table))
+		fix("%s && ip route replace %s via GATEWAY dev %s table %d"+makeLasting, routeBySource(own, p.ip, table), like.To, quote(p.ip.Name), table)
 }
 
 // throughGateway looks up as the RDMA core does: from the GID's address, and out of its netdev.
@@ -92,7 +90,8 @@ func throughGateway(p *port, own host.Address, want host.Route) verdict {
 		}
 		// With no route, IPv4 takes the destination to be on the link.
 		if !got.Gateway.IsValid() {
-			return warn("the gateway of %s is in table %d, but no rule leads there from %s", p.ip.Name, want.Table, own.Addr()).fix("%s", addRule(own, want.Table))
+			return warn("the gateway of %s is in table %d, but no rule leads there from %s", p.ip.Name, want.Table, own.Addr()).
+				fix("%s"+makeLasting, routeBySource(own, p.ip, want.Table))
 		}
 	}
 	silent, err := m.unreachable()
@@ -108,13 +107,17 @@ func throughGateway(p *port, own host.Address, want host.Route) verdict {
 // ownTable numbers a netdev's table clear of those that people choose.
 func ownTable(link *host.Link) int { return 1000 + link.Index }
 
-func addRule(own host.Address, table int) string {
+// routeBySource is the shell line that gives an address its table. Without the
+// subnet's own route there, its neighbours would be reached through the gateway.
+func routeBySource(own host.Address, link *host.Link, table int) string {
 	family := ""
 	if own.Addr().Is6() {
 		family = "-6 "
 	}
-	return fmt.Sprintf("ip %srule add from %s table %d  # and the same in the network manager", family, own.Addr(), table)
+	return fmt.Sprintf("ip route replace %s dev %s src %s table %d && ip %srule add from %[3]s table %[4]d", own.Masked(), quote(link.Name), own.Addr(), table, family)
 }
+
+const makeLasting = "  # and the same in the network manager"
 
 func isNoRoute(err error) bool {
 	return errors.Is(err, unix.ENETUNREACH) || errors.Is(err, unix.EHOSTUNREACH)

@@ -15,7 +15,7 @@ import (
 // A sampled is a port with the growth of its counters.
 type sampled struct {
 	*port
-	counter.Growth
+	growth      counter.Growth
 	first, last counter.Reading
 	team        []*sampled // the ports that share its RDMA device, itself included
 }
@@ -29,7 +29,7 @@ func Sample(ctx context.Context, h *host.Host, p *policy.Policy, members []plan.
 	case <-time.After(period):
 	}
 	for _, s := range samples {
-		s.last = counter.Read(s.port.Port)
+		s.last = counter.Read(s.Port)
 	}
 	return judgeGrowth(samples), nil
 }
@@ -43,7 +43,7 @@ func startSample(m *machine) (samples []*sampled) {
 
 func judgeGrowth(samples []*sampled) (findings []finding.Finding) {
 	for _, s := range samples {
-		s.Growth = s.last.Since(s.first)
+		s.growth = s.last.Since(s.first)
 		s.team = slices.DeleteFunc(slices.Clone(samples), func(o *sampled) bool { return o != s && (s.RDMA == nil || o.RDMA != s.RDMA) })
 	}
 	for _, s := range samples {
@@ -54,7 +54,7 @@ func judgeGrowth(samples []*sampled) (findings []finding.Finding) {
 	return findings
 }
 
-func (s *sampled) grown(name counter.Name) (uint64, bool) { return s.Growth.Port(name) }
+func (s *sampled) grown(name counter.Name) (uint64, bool) { return s.growth.Port(name) }
 
 // uncounted says why a counter has no growth.
 func (s *sampled) uncounted(name counter.Name) verdict {
@@ -69,4 +69,4 @@ func (s *sampled) uncounted(name counter.Name) verdict {
 	return say(finding.Unsupported, "%s does not count %s", s.Driver.Name, name)
 }
 
-func (s *sampled) period() time.Duration { return s.Elapsed.Round(100 * time.Millisecond) }
+func (s *sampled) period() time.Duration { return s.growth.Elapsed.Round(100 * time.Millisecond) }

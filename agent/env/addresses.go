@@ -30,12 +30,9 @@ func AddressRange(members []plan.Member) (within netip.Prefix, found bool) {
 	if len(rivals) == 0 {
 		return within, false
 	}
-	addresses, _ := members[0].Port.Host.Addresses()
 	bits := own[0].Addr.BitLen()
-	for _, a := range addresses {
-		if slices.ContainsFunc(own, func(g rdma.GID) bool { return g.Addr == a.Addr() }) {
-			bits = min(bits, a.Bits())
-		}
+	for _, subnet := range subnetsOf(members[0].Port.Host, own) {
+		bits = min(bits, subnet.Bits())
 	}
 	for ; bits > 0; bits-- {
 		within, _ = own[0].Addr.Prefix(bits)
@@ -44,4 +41,14 @@ func AddressRange(members []plan.Member) (within netip.Prefix, found bool) {
 		}
 	}
 	return within, false
+}
+
+func subnetsOf(h *host.Host, gids []rdma.GID) (subnets []netip.Prefix) {
+	addresses, _ := h.Addresses() // without them, the GIDs themselves have to do
+	for _, a := range addresses {
+		if slices.ContainsFunc(gids, func(g rdma.GID) bool { return g.Addr == a.Addr() }) && !slices.Contains(subnets, a.Masked()) {
+			subnets = append(subnets, a.Masked())
+		}
+	}
+	return subnets
 }

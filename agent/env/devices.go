@@ -41,7 +41,11 @@ func (l deviceList) matches(item listItem, d *host.Device) bool {
 }
 
 // Takes reports whether the library would use the device. Without a list it uses all.
+// Nothing is known of a file that could not be read, so that takes none.
 func (c *Config) Takes(d *host.Device) bool {
+	if c.Err != nil {
+		return false
+	}
 	list := c.deviceList()
 	return slices.ContainsFunc(list.items, func(item listItem) bool { return list.matches(item, d) }) != list.excludes
 }

@@ -17,7 +17,8 @@ const FamilyIPv6 = "AF_INET6"
 type Library struct {
 	Name, Path string
 
-	Devices, Class, ServiceLevel, Version, GIDIndex, Family, Range string
+	Devices, Class, ServiceLevel, Version, GIDIndex, Family string
+	Range, Subnets                                          string // where to look for a GID: in one prefix, or in a list of subnets
 
 	Unpinned       string // what happens without a GID index
 	MarksByDefault bool   // it picks a class of its own, not 0
@@ -45,7 +46,7 @@ func rccl() Library {
 func ucx() Library {
 	return Library{
 		Name: "UCX", Path: "/etc/ucx/ucx.conf",
-		Devices: "UCX_NET_DEVICES", Class: "UCX_IB_TRAFFIC_CLASS", ServiceLevel: "UCX_IB_SL", GIDIndex: "UCX_IB_GID_INDEX",
+		Devices: "UCX_NET_DEVICES", Class: "UCX_IB_TRAFFIC_CLASS", ServiceLevel: "UCX_IB_SL", GIDIndex: "UCX_IB_GID_INDEX", Subnets: "UCX_IB_ROCE_SUBNETS",
 		Unpinned: "UCX finds the GID itself", MarksByDefault: true, netdevs: true,
 	}
 }

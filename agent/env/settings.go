@@ -117,8 +117,16 @@ func (t *Target) settings(l Library) (all []Setting) {
 		add(l.GIDIndex, strconv.Itoa(*t.pinned))
 		return all
 	}
-	if own, _ := gidsOf(t.members); len(own) > 0 && own[0].Addr.Is6() {
+	own, rivals := gidsOf(t.members)
+	if len(own) > 0 && own[0].Addr.Is6() {
 		add(l.Family, FamilyIPv6)
+	}
+	var subnets []string
+	for _, subnet := range subnetsOf(t.members[0].Port.Host, own) {
+		subnets = append(subnets, subnet.String())
+	}
+	if len(rivals) > 0 && subnets != nil {
+		add(l.Subnets, strings.Join(subnets, ","))
 	}
 	if within, found := AddressRange(t.members); found {
 		add(l.Range, within.String())
