@@ -50,7 +50,7 @@ func wantBuffers(p *planner, want dcb.Buffers) (dcb.Buffers, error) {
 
 func changeBuffers(p *planner, have, want dcb.Buffers) error {
 	if p.group != nil {
-		if err := checkBuffers(p, want); err != nil {
+		if err := checkBuffers(p, have, want); err != nil {
 			return err
 		}
 	}
@@ -79,12 +79,16 @@ func leastLossless(p *planner) uint32 {
 	return 1
 }
 
-func checkBuffers(p *planner, b dcb.Buffers) error {
-	var total uint64
+func totalSize(b dcb.Buffers) (total uint64) {
 	for _, size := range b.Size {
 		total += uint64(size)
 	}
-	if b.Total != 0 && total > uint64(b.Total) {
+	return total
+}
+
+func checkBuffers(p *planner, have, b dcb.Buffers) error {
+	// Some drivers give the memory that they have, and others only what is in use.
+	if total := totalSize(b); total > uint64(b.Total) && uint64(b.Total) > totalSize(have) {
 		return refuse("the buffers would take %d B, but %s has %d", total, p.Name, b.Total).fix("take %d B off buffers.size", total-uint64(b.Total))
 	}
 	least := leastLossless(p)

@@ -184,8 +184,8 @@ static int get_buffer(struct net_device *dev, struct dcbnl_buffer *buffer)
 	for_each_prio(i) {
 		buffer->prio2buffer[i] = nic->hw.prio_buffer[i];
 		buffer->buffer_size[i] = nic->hw.buffer_size[i];
-		buffer->total_size += nic->hw.buffer_size[i];
 	}
+	buffer->total_size = BUFFER_MEMORY;
 	return begin_read(nic, OBJ_BUFFER);
 }
 

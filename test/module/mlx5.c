@@ -5,7 +5,6 @@
 #define MBIT_100 100000ULL /* in kbit/s */
 #define GBIT 1000000ULL
 #define CELL 128
-#define BUFFER_MEMORY (2 << 20)
 
 struct mlx5 {
 	u8 dscp[DSCPS]; /* the driver's copy, read from firmware once at load */

@@ -13,6 +13,7 @@
 
 #define PRIOS 8
 #define DSCPS 64
+#define BUFFER_MEMORY (2 << 20)
 #define MAX_STATS 24
 #define TEXT_LEN 32
 #define NO_PRIORITY (-1)
