@@ -88,7 +88,8 @@ func (a *application) review() (*Outcome, error) {
 	a.addFindings(o)
 	if a.Switch != nil {
 		a.uplinks = p.Waive(a.Switch(a.plan.Members))
-		refused = a.judgeUplinks() || refused
+		o.Contradicted = a.judgeUplinks()
+		refused = refused || o.Contradicted
 		o.addProblems(a.uplinks...)
 	}
 	if a.Save || a.Defer {

@@ -23,11 +23,13 @@ const (
 
 // An Outcome is all that there is to say of a run.
 type Outcome struct {
-	Result   Result
-	Changed  bool
-	Saved    bool // the saved policy was replaced, or would be
-	Steps    []report.Step
-	Findings []finding.Finding
+	Result  Result
+	Changed bool
+	Saved   bool // the saved policy was replaced, or would be
+	// Contradicted says that the switch is among the reasons for a refusal.
+	Contradicted bool
+	Steps        []report.Step
+	Findings     []finding.Finding
 	// Problems are the findings to act on: they leave out the drift that the steps are there to mend.
 	Problems []finding.Finding
 }

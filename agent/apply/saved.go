@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/roce-host/roce-host/agent/host"
+	"github.com/roce-host/roce-host/agent/policy"
 )
 
 // Saved is what the service goes by.
@@ -48,6 +49,11 @@ func (s *Store) prepare(next Saved) (commit func() error, discard func(), err er
 	replace, discard := func() error { return removeIfThere(s.PolicyPath) }, func() {}
 	if err := makeDir(dir); err != nil {
 		return nil, nil, err
+	}
+	// A run that was killed leaves its staged copy behind.
+	stale, _ := filepath.Glob(policy.Literal(filepath.Join(dir, "."+filepath.Base(s.PolicyPath))) + "[0-9]*")
+	for _, path := range stale {
+		_ = os.Remove(path)
 	}
 	if next.Policy != nil {
 		file, err := stage(s.PolicyPath, next.Policy)

@@ -141,9 +141,10 @@ type Buffers struct {
 
 var known []*Rules
 
-func register(r Rules) *Rules {
+// register has a result so that a driver's file can call it in a declaration.
+func register(r Rules) struct{} {
 	known = append(known, &r)
-	return &r
+	return struct{}{}
 }
 
 // unknown assumes the standard, and the worst about the link.

@@ -47,7 +47,7 @@ func (e *ethtoolIoctl) close() error {
 // growStack makes room for all that the library will put on the stack.
 //
 //go:noinline
-func growStack(at int) byte {
+func growStack(at int) byte { //nolint:unparam // the result keeps the frame from being optimised away
 	var frame [64 << 10]byte
 	frame[at] = 1
 	return frame[len(frame)-1-at]

@@ -126,7 +126,7 @@ func changeDCBX(p *planner, have, want dcbxControl) error {
 		step.write = setMode(*rules.ToFirmware)
 	default:
 		way := fmt.Sprintf("set dcbx = %q", have.Owner)
-		if vendorFix != "" && !(rules.Negotiated && want.Owner == policy.Host) {
+		if vendorFix != "" && (!rules.Negotiated || want.Owner != policy.Host) {
 			way = vendorFix + "; or " + way
 		}
 		return refuse("%s cannot move DCB from the %s to the %s at run time", p.Driver.Name, have.Owner, want.Owner).fix("%s", way)

@@ -146,10 +146,14 @@ func conclusion(o *apply.Outcome, dryRun, rollback bool) string {
 		return "A write failed, and all that had been changed is restored."
 	case o.Result == apply.Stuck:
 		return "Not everything could be restored. The undo record is kept for roce-host rollback."
-	case o.Result != apply.Done && dryRun:
-		return "This would be refused."
 	case o.Result != apply.Done:
-		return "Refused: nothing was changed."
+		if line = "Refused: nothing was changed."; dryRun {
+			line = "This would be refused."
+		}
+		if o.Contradicted {
+			line += " To go ahead of the switch, add --ignore-switch."
+		}
+		return line
 	case len(made) == 0 && rollback:
 		line = "No port to roll back."
 	case len(made) == 0:

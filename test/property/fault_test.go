@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"path/filepath"
 	"syscall"
 	"testing"
 	"time"
@@ -128,6 +129,10 @@ func TestNothingIsLostToKill(t *testing.T) {
 			t.Fatalf("round %d: the saved policy is %q after %s", round, saved, r)
 		}
 		wantRestored(t, first, r)
+	}
+	run(t, "apply", "--save", next)
+	if files, err := os.ReadDir(filepath.Dir(policy.DefaultPath)); err != nil || len(files) != 1 {
+		t.Errorf("the kills left %v behind, %v", files, err)
 	}
 	if t.Logf("%d kills came in time", kills); kills == 0 {
 		t.Error("no run was killed")
