@@ -36,7 +36,7 @@ func Alike[V comparable](ports []*Port, vlans func(*VLANSet) V) [][]*Port {
 	return text.GroupBy(ports, func(p *Port) likeness {
 		var caveats []byte
 		for _, c := range p.Caveats {
-			caveats = fmt.Append(caveats, c.Step, c.Text)
+			caveats = fmt.Append(caveats, c.Step, c.Text, c.Guess)
 		}
 		return likeness{
 			p.Shutdown, p.Speed, unline(p.MTU), unline(p.Mode), unline(Derive(vlans(p.Tagged.Value), p.Tagged)),

@@ -42,6 +42,8 @@ func (w *walk) queue() Hop {
 			}
 			queue.Basis = min(queue.Basis, stops.Basis)
 			return is(h, finding.Fail, queue, "serves RoCE from queue %d, but a pause on priority %d stops queue %d", queue.Value, p, stops.Value)
+		case stops.Basis == Likely:
+			queue.Basis = Likely
 		}
 	}
 	return is(h, finding.Pass, queue, "serves RoCE from queue %d", queue.Value)
@@ -176,7 +178,7 @@ func (w *walk) mendQueue(steps Step) Step {
 		return StepsQoS
 	}
 	if queue := w.Port.QueueOfClass(w.class); queue.Known() && queue.Value != Queue(w.priority()) {
-		return StepQueue | StepSchedule | StepECN
+		return StepQueue | StepsEgress
 	}
 	return steps
 }
@@ -220,7 +222,7 @@ func (w *walk) cnp() Hop {
 		w.blameRival(&h, Entry{cnp.DSCP, cnp.Priority})
 		return h
 	}
-	if h.Mend = StepQueue | StepSchedule | StepECN; queue.Value == Queue(cnp.Priority) && behind == "" {
+	if h.Mend = StepQueue | StepsEgress; queue.Value == Queue(cnp.Priority) && behind == "" {
 		h.Mend = w.mendQueue(StepSchedule)
 	}
 	strict := w.Wanted.Group.ETS != nil && w.wantedShare(cnp.Priority).Strict

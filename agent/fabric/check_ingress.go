@@ -78,10 +78,10 @@ func (w *walk) ordinary() Class {
 func (w *walk) trust() Hop {
 	want, trust := w.Wanted.Trust, w.Port.Trust
 	h := Hop{Host: "marks " + want.String(), Want: want.String(), Switch: "trusts " + trust.Value.String(), Got: trust.Value.String()}
-	h.Mend = StepTrust | StepClassify
+	h.Mend = StepsIngress
 	class := w.classOf(w.priority(), w.Wanted.Group.RoCE.DSCP)
-	if trust.Basis == Likely && w.marking == TrustNone && want == TrustDSCP && w.Port.PFC.Line != 0 && w.Port.PFC.Basis != Assumed {
-		trust.Basis = Assumed // a file that has the port's PFC would have its DSCP map
+	if trust.Basis == Likely && w.marking == TrustNone && want == TrustDSCP && w.Port.Channel == "" && w.Port.PFC.Line != 0 && w.Port.PFC.Basis != Assumed {
+		trust.Basis = Assumed // a file that has the port's PFC would have its DSCP map, unless that is on a channel
 	}
 	switch {
 	case trust.Basis == Undetermined:
@@ -144,7 +144,7 @@ func (w *walk) dscp() Hop {
 		h = worse(h, verdict)
 	}
 	if w.Wanted.Trust == TrustPCP {
-		h.Mend = StepTrust | StepClassify
+		h.Mend = StepsIngress
 	}
 	return h
 }

@@ -22,7 +22,7 @@ func group(t *testing.T, keys string) *policy.Group {
 // soundPort agrees with the default policy. Each fact has a line of its own.
 func soundPort() *Port {
 	p := &Port{
-		Name: "e1", Line: 1, Speed: 100 * Gbit, MTU: State(Framing{18, 22}.MTU(9216), 2), Mode: State(Trunk, 3), Tagged: State(new(VLANSet), 4),
+		Name: "e1", Line: 1, Speed: 100 * Gbit, MTU: State(Framing{18, 22, 0}.MTU(9216), 2), Mode: State(Trunk, 3), Tagged: State(new(VLANSet), 4),
 		Pause: State(false, 5), Trust: State(TrustDSCP, 6), DSCP: new(DSCPMap), PCP: SamePCP(0), PFC: State(dcb.SetOf(3), 7),
 		QueueOf: SameQueue(0), Queues: PlainQueues(Assume(Share{}, 0)),
 	}
@@ -61,8 +61,8 @@ func TestFollow(t *testing.T) {
 	}{
 		{"sound", "", func(*Port) {}, ""},
 		{"shut down", "", func(p *Port) { p.Shutdown = true }, "port warn 1"},
-		{"frame just fits", "", func(p *Port) { p.MTU.Value = Framing{18, 22}.MTU(9018) }, ""},
-		{"no room for the tag", "roce.vlan = 100", func(p *Port) { p.MTU.Value = Framing{18, 22}.MTU(9018) }, "mtu fail 2"},
+		{"frame just fits", "", func(p *Port) { p.MTU.Value = Framing{18, 22, 0}.MTU(9018) }, ""},
+		{"no room for the tag", "roce.vlan = 100", func(p *Port) { p.MTU.Value = Framing{18, 22, 0}.MTU(9018) }, "mtu fail 2"},
 		{"small by a likely default", "", func(p *Port) { p.MTU = Guess(Framing{}.MTU(1500)) }, "mtu warn 0"},
 		{"large by a likely default", "", func(p *Port) { p.MTU = Guess(Framing{}.MTU(9216)) }, "mtu unknown 0"},
 		{"small only if routed", "", func(p *Port) { p.MTU.Value.Stated, p.Mode = 1500, Assume(Access, 0) }, ""},
@@ -110,7 +110,7 @@ func TestFollow(t *testing.T) {
 		{"CNPs in another strict class", "", func(p *Port) { p.DSCP[48].Value, p.Queues[7] = 7, p.Queues[6] }, "cnp warn 10"},
 		{"CNPs in a class with no number", "", func(p *Port) { p.DSCP[48].Value, p.QueueOf[8] = 8, p.QueueOf[6] }, ""},
 		{"CNPs weighted", "", func(p *Port) { p.Queues[6].Share.Value = Share{Weight: 1} }, "cnp warn 15"},
-		{"caveat", "", func(p *Port) { p.Caveats = []Caveat{{StepPFC, 28, "left to DCBX"}} }, "pfc warn 28"},
+		{"caveat", "", func(p *Port) { p.Caveats = []Caveat{{StepPFC, 28, "left to DCBX", false}} }, "pfc warn 28"},
 		{"two mistakes", "", func(p *Port) { p.DSCP[26].Value, p.Queues[3].ECN.Value = 0, false }, "dscp fail 9, ecn fail 13"},
 		{"unclear line", "", func(p *Port) { p.Forget(StepPFC|StepECN, 29) }, "pfc unknown 29, ecn unknown 29"},
 	} {
@@ -163,7 +163,7 @@ func TestGroupForAgreesWithItsPort(t *testing.T) {
 		"no CNP":     {func(p *Port) { p.DSCP[48].Value = 0 }, "cnp = false"},
 		"no ECN":     {func(p *Port) { p.Queues[3].ECN.Value = false }, "congestion.ecn = false"},
 		"shares":     {func(p *Port) { p.Queues[3].Share.Value.Weight = 200 }, `ets = { 0 = 20, 3 = 80, 6 = "strict" }`},
-		"small MTU":  {func(p *Port) { p.MTU.Value = Framing{18, 22}.MTU(4218) }, "mtu = 4200"},
+		"small MTU":  {func(p *Port) { p.MTU.Value = Framing{18, 22, 0}.MTU(4218) }, "mtu = 4200"},
 		"untrusted":  {func(p *Port) { p.Trust.Value = TrustNone }, "trusts no marking"},
 		"dead end":   {func(p *Port) { p.PFC.Value = dcb.SetOf(5) }, "puts no packet in that class"},
 	} {

@@ -36,6 +36,9 @@ type Dialect struct {
 	// It fails if the switch cannot do what is wanted. It is nil in a dialect that is only read.
 	Write func(w *Wanted, steps Step, ports []*Port) ([]string, error)
 
+	// Unconfirmed has the steps whose defaults no manual confirms. A failure that rests on one alone is a warning.
+	Unconfirmed Step
+
 	// Join, if set, makes the one line of a fix from Write's lines, in place of "; ".
 	Join func(lines []string) string
 }

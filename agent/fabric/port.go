@@ -1,6 +1,7 @@
 package fabric
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/roce-host/roce-host/dcb"
@@ -157,6 +158,14 @@ type Caveat struct {
 	Step Step
 	Line Line
 	Text string // a clause in lower case, of the dialect's own words
+	// Guess says that the step's facts are the usual ones, but may not hold. They
+	// are still shown, and are judged as Likely ones are.
+	Guess bool
+}
+
+// Guessed notes that steps rest on a guess, which text explains.
+func (p *Port) Guessed(steps Step, text string) {
+	p.Caveats = append(slices.Clip(p.Caveats), Caveat{Step: steps, Text: text, Guess: true})
 }
 
 // DSCPByEights is the usual default map: class = DSCP / 8.
@@ -241,7 +250,7 @@ func (p *Port) Forget(steps Step, line Line) {
 		p.QueueOf = new(QueueMap)
 		Fill(p.QueueOf[:], Fact[Queue]{Line: line})
 	}
-	if steps.Has(StepSchedule | StepECN) {
+	if steps.Has(StepsEgress) {
 		p.Queues = Copy(p.Queues)
 		for q := range p.Queues {
 			p.Queues[q].forget(steps, line)

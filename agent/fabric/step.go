@@ -21,6 +21,9 @@ const (
 	StepPause // link-level flow control
 	StepVXLAN // the tunnel end point's QoS mode and ECN
 
+	// StepsIngress is all that a classifier decides, and StepsEgress all that a queue's settings do.
+	StepsIngress = StepTrust | StepClassify
+	StepsEgress  = StepSchedule | StepECN
 	// StepsQoS is all that a QoS line of unknown meaning could affect.
 	StepsQoS = StepTrust | StepClassify | StepPFC | StepBuffer | StepQueue | StepSchedule | StepECN
 	// StepsPort is what "switch render" writes.

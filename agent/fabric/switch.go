@@ -85,26 +85,11 @@ func (s *Switch) remark(r Remark) {
 	s.Remarks = append(s.Remarks, r)
 }
 
-// A Table holds a reader's own record of each interface or named object, in
-// order of first mention. The zero Table is empty.
-type Table[T any] struct {
-	Names  []string
-	byName map[string]*T
-}
-
-// Get returns the record of name, or nil.
-func (t *Table[T]) Get(name string) *T { return t.byName[name] }
-
-// Add returns the record of name, and whether it had to be made. Readers
-// compare len(t.Names) with MaxPorts where a range can add many.
-func (t *Table[T]) Add(name string) (record *T, added bool) {
-	if record = t.byName[name]; record != nil {
-		return record, false
+// Like gives an Unnamed that makes each port a copy of model.
+func Like(model *Port) func(name string) *Port {
+	return func(name string) *Port {
+		p := *model
+		p.Name = name
+		return &p
 	}
-	if t.byName == nil {
-		t.byName = map[string]*T{}
-	}
-	record = new(T)
-	t.byName[name], t.Names = record, append(t.Names, name)
-	return record, true
 }

@@ -20,11 +20,14 @@ type MTU struct {
 
 // Framing is how many bytes a vendor's MTU counts beyond the IP packet: {} for
 // a payload, {18, 22} for a frame with its FCS, {32, 32} on OS10.
-type Framing struct{ Untagged, Tagged int }
+type Framing struct {
+	Untagged, Tagged int
+	Slack            int // how many of those bytes no manual confirms
+}
 
 // MTU interprets a number from a configuration.
 func (f Framing) MTU(stated int) MTU {
-	return MTU{Stated: stated, IP: max(stated-f.Untagged, 0), Tagged: max(stated-f.Tagged, 0)}
+	return MTU{Stated: stated, IP: max(stated-f.Untagged, 0), Tagged: max(stated-f.Tagged, 0), Slack: f.Slack}
 }
 
 // UnsureMTU interprets a number that may count a frame's header, tag and FCS, or only its payload.

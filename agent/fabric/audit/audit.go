@@ -4,7 +4,6 @@ package audit
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -86,46 +85,6 @@ func (a *Audit) Check(sw *fabric.Switch) Result {
 	return result
 }
 
-func portFinding(sw *fabric.Switch, status finding.Status, format string, args ...any) finding.Finding {
-	return finding.Finding{ID: fabric.IDPort, Status: status, Source: sw.File, Message: fmt.Sprintf(format, args...)}
-}
-
-func (a *Audit) named(sw *fabric.Switch) (ports []*fabric.Port, missing []finding.Finding) {
-	for _, name := range a.Ports {
-		port := sw.Find(name)
-		if host, rest, qualified := strings.Cut(name, ":"); port == nil && qualified && (sw.HasHostname(host) || sw.HasFileName(host)) {
-			port = sw.Find(rest)
-		}
-		if port == nil {
-			f := portFinding(sw, finding.Fail, "%v", sw.NoSuchPort(name))
-			f.Port = name
-			missing = append(missing, f)
-		} else if !slices.Contains(ports, port) {
-			ports = append(ports, port)
-		}
-	}
-	return ports, missing
-}
-
-// cabled finds the ports that the policy's switch.ports puts on this switch.
-func (a *Audit) cabled(sw *fabric.Switch) (hosts map[*fabric.Port]string, missing []finding.Finding) {
-	hosts = map[*fabric.Port]string{}
-	for _, host := range slices.Sorted(maps.Keys(a.Policy.Switch.Ports)) {
-		cable := a.Policy.Switch.Ports[host]
-		if cable.Switch != "" && !sw.HasHostname(cable.Switch) && !sw.HasFileName(cable.Switch) {
-			continue
-		}
-		if port := sw.Find(cable.Port); port != nil {
-			hosts[port] = host
-		} else if cable.Switch != "" {
-			f := portFinding(sw, finding.Fail, "%v", sw.NoSuchPort(cable.Port))
-			f.Port, f.Source = cable.Port, cable.Source
-			missing = append(missing, f)
-		}
-	}
-	return hosts, missing
-}
-
 // batches gathers the ports that are alike, also in their waivers and in the group that must hold.
 func (a *Audit) batches(sw *fabric.Switch, ports []*fabric.Port, hosts map[*fabric.Port]string) (batches []batch) {
 	carried := func(vlans *fabric.VLANSet) (groups string) {
@@ -181,65 +140,19 @@ func (a *Audit) bestPath(sw *fabric.Switch, port *fabric.Port, host string) *fab
 	})
 }
 
-// chosen takes the ports that are most plainly meant for RoCE, and names those that it leaves out.
-func (a *Audit) chosen(sw *fabric.Switch, hosts map[*fabric.Port]string) (chosen []batch, findings []finding.Finding) {
-	ports := slices.Clip(sw.Listed())
-	for port := range hosts {
-		if !slices.Contains(ports, port) { // covered by a preset or a wildcard
-			ports = append(ports, port)
-		}
-	}
-	all, best := a.batches(sw, ports, hosts), fabric.RoleOther
-	for i, b := range all {
-		if hosts[b.ports[0]] != "" {
-			all[i].role = fabric.RoleRoCE
-		}
-		best = max(best, all[i].role)
-	}
-	var left [fabric.RoleRoCE][]string
-	judged, doubtful := 0, false
-	for _, b := range all {
-		// An unused port can do no harm, but one that agrees is worth saying so of.
-		if b.role == best || b.role == fabric.RoleUnused && b.path.Count(finding.Pass) == len(b.path.Hops) {
-			chosen, judged = append(chosen, b), judged+len(b.ports)
-		} else {
-			left[b.role] = append(left[b.role], fabric.Names(b.ports)...)
-			doubtful = doubtful || b.role == fabric.RoleUnused && b.path.Count(finding.Fail) > 0
-		}
-	}
-	f := portFinding(sw, finding.Pass, "%s: %s checked", sw.Name(), text.Count(judged, "port"))
-	lead := "; left out "
-	for role, why := range [...]string{
-		fabric.RoleDown: "shut down", fabric.RoleOther: "no RoCE settings", fabric.RoleUnused: "no settings of their own", fabric.RoleOffVLAN: "not in the VLAN",
-	} {
-		if left[role] != nil {
-			f.Message += fmt.Sprintf("%s%s (%s)", lead, text.Fold(left[role]), why)
-			lead = " and "
-		}
-	}
-	if doubtful {
-		f.Status, f.Fix = finding.Warn, "a port with no settings of its own would fail; if a host is on one, name it with --port"
-	}
-	if best == fabric.RoleOther {
-		f = portFinding(sw, finding.Fail, "%s has no port that is up and set up for RoCE", sw.Name())
-		f.Fix = "roce-host switch render prints what a port needs"
-	}
-	return chosen, []finding.Finding{f}
-}
-
 // findings waives by the switch's port, and by the host's that is cabled to it.
 func (a *Audit) findings(path *fabric.Path, host string) []finding.Finding {
 	findings := path.Findings(cmp.Or(host, path.Port.Name))
 	if len(a.Policy.Waivers) > 0 {
 		findings = a.Policy.Waive(findings)
 	}
-	if host == "" {
-		return findings
+	if host != "" {
+		for i := range findings {
+			findings[i].Port = path.Port.Name
+		}
+		findings = a.Policy.Waive(findings)
 	}
-	for i := range findings {
-		findings[i].Port = path.Port.Name
-	}
-	return a.Policy.Waive(findings)
+	return fabric.ShareFixes(findings)
 }
 
 func (a *Audit) add(result *Result, b batch) {

@@ -21,6 +21,7 @@ import (
 // Switches is a policy's [switch] table, with its files read. It is not for concurrent use.
 type Switches struct {
 	table  policy.Switch
+	waives bool
 	files  []string
 	read   []*fabric.Switch
 	unread error
@@ -33,7 +34,7 @@ func Load(p *policy.Policy) (*Switches, error) {
 	if p == nil {
 		return s, nil
 	}
-	s.table = p.Switch
+	s.table, s.waives = p.Switch, len(p.Waivers) > 0
 	var errs []error
 	for _, glob := range p.SwitchGlobs() {
 		files, err := expand(glob)
@@ -125,7 +126,11 @@ func (s *Switches) Follow(link Link) (result Result) {
 		if port.Shutdown { // the path has that verdict
 			result.Findings = slices.DeleteFunc(located, func(f finding.Finding) bool { return f.Status == finding.Pass })
 		}
-		result.Findings = slices.Concat(result.Findings, filed.Findings(link.Port), far.sw.Findings())
+		verdicts := filed.Findings(link.Port)
+		if !s.waives { // the caller waives, and might hide the finding that has the commands
+			verdicts = fabric.ShareFixes(verdicts)
+		}
+		result.Findings = slices.Concat(result.Findings, verdicts, far.sw.Findings())
 	}
 	result.Findings = append(result.Findings, compareLive(link, wanted, filed)...)
 	for i := range result.Findings {

@@ -24,7 +24,7 @@ func configuration(b *testing.B, d *fabric.Dialect, w *fabric.Wanted, ports int)
 	return []byte(strings.Join(lines, "\n") + "\n")
 }
 
-func usualAudit(b *testing.B) *audit.Audit {
+func usualAudit(b testing.TB) *audit.Audit {
 	p, err := policy.Parse("policy.toml", []byte(usualPolicy))
 	if err != nil {
 		b.Fatal(err)

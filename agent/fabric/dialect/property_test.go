@@ -17,16 +17,6 @@ import (
 
 const policiesTried = 150
 
-// portName gives the nth port of a dialect, from 1.
-func portName(d *fabric.Dialect, n int) string {
-	pattern := map[string]string{
-		"sonic": "Ethernet%d", "enterprise-sonic": "Ethernet%d", "dell-os10": "ethernet1/1/%d", "dell-os9": "hundredGigE 1/%d",
-		"huawei-ce": "100GE1/0/%d", "cumulus": "swp%d", "onyx": "Eth1/%d", "arista-eos": "Ethernet%d/1",
-		"cisco-nxos": "Ethernet1/%d", "junos": "et-0/0/%d",
-	}[d.Name]
-	return fmt.Sprintf(pattern, n)
-}
-
 func writable() []*fabric.Dialect {
 	return slices.DeleteFunc(dialect.All(), func(d *fabric.Dialect) bool { return d.Write == nil })
 }

@@ -74,12 +74,30 @@ func Read(file string, data []byte, d *fabric.Dialect) (*fabric.Switch, error) {
 		return nil, fmt.Errorf("%s: %w", file, err)
 	}
 	sw.File = file
+	escape(sw)
 	inOrder := func(a, b *fabric.Port) int { return text.Compare(a.Name, b.Name) }
 	if !slices.IsSortedFunc(sw.Ports, inOrder) {
 		slices.SortStableFunc(sw.Ports, inOrder)
 	}
 	slices.SortStableFunc(sw.Remarks, func(a, b fabric.Remark) int { return cmp.Compare(a.Line, b.Line) })
 	return sw, nil
+}
+
+// escape keeps the file's words as text in every output: JSON leaves some control characters as they are.
+func escape(sw *fabric.Switch) {
+	sw.Hostname = text.Escape(sw.Hostname)
+	for i := range sw.Remarks {
+		sw.Remarks[i].Text = text.Escape(sw.Remarks[i].Text)
+	}
+	for _, p := range sw.Ports {
+		p.Name, p.Channel = text.Escape(p.Name), text.Escape(p.Channel)
+		for i := range p.Aliases {
+			p.Aliases[i] = text.Escape(p.Aliases[i])
+		}
+	}
+	if sw.VTEP != nil {
+		sw.VTEP.Name = text.Escape(sw.VTEP.Name)
+	}
 }
 
 func read(data []byte, d *fabric.Dialect) (*fabric.Switch, error) {

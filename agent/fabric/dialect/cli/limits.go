@@ -6,8 +6,6 @@ import "fmt"
 // size of a file, however many ranges it holds.
 const (
 	maxWords       = 4200    // of one line: every VLAN, one by one
-	maxRange       = 8192    // interfaces in one list
-	maxInterfaces  = 16384   // different interfaces in one file
 	maxDefinitions = 16384   // maps, or policies, of one kind
 	baseSteps      = 1 << 21 // commands times the interfaces they act on, besides one for each byte
 )

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/roce-host/roce-host/agent/fabric"
 )
 
 // A Role is what a kind of interface is for.
@@ -36,7 +38,7 @@ type Port struct {
 }
 
 // Expand lists the interfaces that text names, in any spelling; it is nil if that is not all that text holds.
-func (k Kinds) Expand(text string) []Port { return k.expand(text, maxRange) }
+func (k Kinds) Expand(text string) []Port { return k.expand(text, fabric.MaxPorts) }
 
 func (k Kinds) expand(text string, most int) []Port {
 	words := strings.Fields(text)
@@ -201,8 +203,8 @@ func (e *expander) walk(ports []Port, kind *Kind, first, last position) ([]Port,
 		}
 	}
 	for p := first; ; {
-		if len(ports) == maxRange {
-			e.budget.refuse("an interface range has more than %d ports", maxRange)
+		if len(ports) == fabric.MaxPorts {
+			e.budget.refuse("an interface range has more than %d ports", fabric.MaxPorts)
 		}
 		if !e.budget.spend(1) {
 			return nil, false
@@ -237,8 +239,8 @@ func (e *expander) port(kind *Kind, p *position) Port {
 			e.names = map[string]string{}
 		}
 		name = string(spelt)
-		if e.names[name] = name; len(e.names) > maxInterfaces {
-			e.budget.refuse("the file names more than %d interfaces", maxInterfaces)
+		if e.names[name] = name; len(e.names) > fabric.MaxPorts {
+			e.budget.refuse("the file names more than %d interfaces", fabric.MaxPorts)
 		}
 	}
 	port := Port{name, kind.Role, p.numbers[p.depth-1]}

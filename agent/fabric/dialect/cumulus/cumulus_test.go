@@ -36,10 +36,9 @@ func TestRead(t *testing.T) {
 			Want: `{"pfc":[]}`,
 		},
 		{
-			Name:    "a mode is not matched by its prefix",
-			Text:    withPreset + "nv set qos roce mode lossy-multi-tc\n",
-			Want:    `{"pfc":"?","dscp_to_priority":"?"}`,
-			Remarks: []fabric.Line{4},
+			Name: "a mode is not matched by its prefix",
+			Text: withPreset + "nv set qos roce mode lossy-multi-tc\n",
+			Want: `{"pfc":[],"dscp_to_priority":{"26":4,"48":"?"},"ecn":"?"}`,
 		},
 		{
 			Name: "moved to priority 2",

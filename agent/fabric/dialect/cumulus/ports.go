@@ -55,11 +55,7 @@ func (r *resolver) addPorts() {
 	if r.root.At("qos") != nil {
 		model := r.port(fabric.AnyPort, nil, nil)
 		model.MTU.Basis = min(model.MTU.Basis, fabric.Likely)
-		r.sw.Unnamed = func(name string) *fabric.Port {
-			p := *model
-			p.Name = name
-			return &p
-		}
+		r.sw.Unnamed = fabric.Like(model)
 	}
 }
 

@@ -12,6 +12,8 @@ import (
 const (
 	global = "default-global" // the profile of ports that are bound to none
 
+	multiTC = "lossy-multi-tc"
+
 	rocePriority = 3
 	cnpPriority  = 6
 )
@@ -20,6 +22,7 @@ const (
 type preset struct {
 	line     fabric.Line // 0: off
 	lossless bool
+	multiTC  bool // its maps differ by release, but for DSCP 26
 }
 
 func (r *resolver) readPreset() {
@@ -31,7 +34,10 @@ func (r *resolver) readPreset() {
 		state = roce.At("state")
 	}
 	if mode := roce.At("mode"); roce != nil && !isOff(state.Value()) {
-		r.preset = preset{cmp.Or(mode, roce).Line(), mode.Value() != "lossy"}
+		r.preset = preset{cmp.Or(mode, roce).Line(), mode.Value() != "lossy" && mode.Value() != multiTC, mode.Value() == multiTC}
+		if r.preset.multiTC {
+			r.doubt.Add(fabric.StepQueue|fabric.StepSchedule|fabric.StepECN, mode.Line())
+		}
 	}
 	if r.lost != 0 {
 		r.doubt.Add(fabric.StepsPort, r.lost)
@@ -57,7 +63,7 @@ var kinds = [numKinds]struct {
 	word  string
 	steps fabric.Step
 }{
-	{"mapping", stepsClassify}, {"pfc", fabric.StepPFC}, {"egress-queue-mapping", fabric.StepQueue},
+	{"mapping", fabric.StepsIngress}, {"pfc", fabric.StepPFC}, {"egress-queue-mapping", fabric.StepQueue},
 	{"congestion-control", fabric.StepECN}, {"egress-scheduler", fabric.StepSchedule}, {"link-pause", fabric.StepPause},
 }
 
@@ -120,6 +126,10 @@ func (r *resolver) classify(p *fabric.Port, profile *tree.Node) {
 	}
 	line := cmp.Or(profile.Line(), r.preset.line)
 	p.DSCP, p.PCP = fabric.DSCPByEights(line), fabric.SamePCP(line)
+	if r.preset.multiTC && isGlobal(profile) {
+		fabric.Fill(p.DSCP[:], fabric.Fact[fabric.Class]{Line: r.preset.line})
+		p.DSCP[26], p.PCP = fabric.Assume(fabric.Class(4), r.preset.line), new(fabric.PCPMap)
+	}
 	overlay(p.DSCP[:], profile.At("dscp"), "switch-priority")
 	overlay(p.PCP[:], profile.At("pcp"), "switch-priority")
 }

@@ -31,7 +31,8 @@ func (s *scanner) scan(rest string) error {
 			text, prompted = raw, false
 		}
 		command, isCommand := cutCommand(text)
-		fence := strings.HasPrefix(text, "```") // as in a ticket or a chat
+		isCommand = isCommand && (prompted || s.document.Len() == 0 || text[0] != ' ') // or like a command
+		fence := strings.HasPrefix(text, "```")                                        // as in a ticket or a chat
 		if prompted || isCommand || fence {
 			if err := s.readDocument(); err != nil {
 				return err
@@ -77,7 +78,10 @@ func (s *scanner) split(text, rest string) string {
 			s.line++
 			continue
 		case quote == `"` || quote == `'`:
-			word, text, _ = strings.Cut(text[1:], quote) // the further lines of a banner are no commands
+			var closed bool
+			if word, text, closed = strings.Cut(text[1:], quote); !closed {
+				rest = s.skipQuoted(rest, quote)
+			}
 		default:
 			word, text, _ = strings.Cut(text, " ")
 		}
@@ -96,6 +100,21 @@ func (s *scanner) split(text, rest string) string {
 		s.words = append(s.words, word)
 	}
 	return rest
+}
+
+// skipQuoted passes over the further lines of a banner. One that does not end soon hides nothing.
+func (s *scanner) skipQuoted(rest, quote string) string {
+	const longest = 4096
+	end := strings.Index(rest[:min(len(rest), longest)], quote)
+	if end < 0 {
+		return rest
+	}
+	tail, after, _ := strings.Cut(rest[end+1:], "\n")
+	if strings.TrimSpace(tail) != "" { // the quote opens another command's word
+		return rest
+	}
+	s.line += fabric.Line(strings.Count(rest[:end], "\n") + 1)
+	return after
 }
 
 func (s *scanner) command(line fabric.Line) {

@@ -2,6 +2,7 @@ package cumulus
 
 import (
 	"strconv"
+	"strings"
 
 	"github.com/roce-host/roce-host/agent/fabric"
 	"github.com/roce-host/roce-host/agent/fabric/dialect/cli"
@@ -13,8 +14,7 @@ const (
 	leaf = tree.Leaf
 	skip = tree.Skip
 
-	stepsClassify = fabric.StepTrust | fabric.StepClassify
-	maxThreshold  = 1<<31 - 1
+	maxThreshold = 1<<31 - 1
 )
 
 type rules = []tree.Rule
@@ -24,7 +24,7 @@ var schema = tree.Rule{Open: true, Rules: rules{
 	{Word: "qos", Steps: fabric.StepsQoS, Rules: qosRules},
 	{Word: "bridge", Open: true, Steps: fabric.StepVLAN, Rules: rules{{Word: "domain", Kind: list, Open: true, Rules: bridgeRules}}},
 	{Word: "system", Open: true, Rules: rules{
-		{Word: "hostname", Kind: leaf},
+		{Word: "hostname", Kind: leaf, Valid: isName},
 		{Word: "do-spx", Open: true},
 		{Word: "config", Open: true, Rules: rules{{Word: "snippet", Open: true, Rules: rules{
 			{Word: "traffic.conf", Open: true}, {Word: "qos_features.conf", Open: true},
@@ -49,7 +49,7 @@ var interfaceRules = rules{
 	{Word: "ipv6", Open: true, Rules: addressRules},
 	{Word: "acl", Kind: list, Open: true, Rules: rules{{Word: "inbound", Open: true}}},
 	{Word: "qos", Steps: fabric.StepsQoS, Rules: rules{
-		{Word: "mapping", Steps: stepsClassify, Rules: bindingRules},
+		{Word: "mapping", Steps: fabric.StepsIngress, Rules: bindingRules},
 		{Word: "pfc", Steps: fabric.StepPFC, Rules: bindingRules},
 		{Word: "congestion-control", Steps: fabric.StepECN, Rules: bindingRules},
 		{Word: "egress-scheduler", Steps: fabric.StepSchedule, Rules: bindingRules},
@@ -61,7 +61,7 @@ var interfaceRules = rules{
 
 var (
 	addressRules = rules{{Word: "address", Open: true}}
-	bindingRules = rules{{Word: "profile", Kind: leaf}}
+	bindingRules = rules{{Word: "profile", Kind: leaf, Valid: isName}}
 )
 
 var bridgeRules = rules{
@@ -77,7 +77,7 @@ var qosRules = rules{
 		{Word: "mode", Kind: leaf, Valid: isMode},
 		{Word: "cable-length", Kind: leaf},
 	}},
-	{Word: "mapping", Kind: list, Steps: stepsClassify, Rules: rules{
+	{Word: "mapping", Kind: list, Steps: fabric.StepsIngress, Rules: rules{
 		{Word: "trust", Kind: leaf, Valid: isTrust},
 		{Word: "dscp", Kind: list, Expand: expandDSCPs, Rules: priorityRules},
 		{Word: "pcp", Kind: list, Expand: expandEight, Rules: priorityRules},
@@ -131,8 +131,13 @@ func isVLANs(word string) bool      { return word == "all" || vlanSpans(word) !=
 func isTrust(word string) bool      { return tree.OneOf(word, "l2", "l3", "both", "port") }
 func isScheduling(word string) bool { return word == "dwrr" || word == "strict" }
 
-// isMode leaves out lossy-multi-tc and dci-1, whose maps differ by release.
-func isMode(word string) bool { return tree.OneOf(word, "lossless", "lossless-single-ipool", "lossy") }
+// isMode leaves out dci-1, whose maps differ by release.
+func isMode(word string) bool {
+	return tree.OneOf(word, "lossless", "lossless-single-ipool", "lossy", multiTC)
+}
+
+// isName refuses a YAML value that has run on into other text, which might be a secret.
+func isName(word string) bool { return !strings.Contains(word, " ") }
 
 func isOff(word string) bool { return tree.OneOf(word, "off", "disable", "disabled", "false") }
 func isSwitch(word string) bool {

@@ -89,11 +89,7 @@ func read(text string) (*fabric.Switch, error) {
 		res, every := &iface.Resolver{Switch: s, Doubts: r.Doubts}, fabric.Port{Line: r.preset.Line}
 		r.resolve(res, &every, new(iface.Interface[bindings]), new(iface.Interface[bindings]))
 		res.Doubts.Apply(&every)
-		s.Unnamed = func(name string) *fabric.Port {
-			p := every
-			p.Name = name
-			return &p
-		}
+		s.Unnamed = fabric.Like(&every)
 	}
 	return s, nil
 }
@@ -141,9 +137,9 @@ func (r *reader) resolve(res *iface.Resolver, p *fabric.Port, own, channel *ifac
 	}
 	r.resolveIngress(p, &b, maps[dscpToClass], maps[dot1pToClass])
 	for _, name := range [...]iface.Name{b.policy, channel.QoS.policy, r.everywhere} {
-		if policy := iface.Follow(res, &r.policies, name, "policy-map", iface.StepsIngress); policy != nil && policy.remark.Known() {
+		if policy := iface.Follow(res, &r.policies, name, "policy-map", fabric.StepsIngress); policy != nil && policy.remark.Known() {
 			res.Switch.NotUnderstood(policy.remark.Line, policy.remark.Value)
-			res.Doubts.Add(iface.StepsIngress, policy.remark.Line)
+			res.Doubts.Add(fabric.StepsIngress, policy.remark.Line)
 		}
 	}
 	p.PFCLines = b.pfcLines

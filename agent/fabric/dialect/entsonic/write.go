@@ -26,7 +26,7 @@ func write(wanted *fabric.Wanted, steps fabric.Step, ports []*fabric.Port) ([]st
 	if w.Steps.Has(fabric.StepPause) && w.Pause == policy.PauseOn {
 		return nil, errors.New(`pause = "on" needs link-level flow control, for which this dialect has no command`)
 	}
-	w.Together(iface.StepsIngress)
+	w.Together(fabric.StepsIngress)
 	if w.Steps.Has(fabric.StepTrust) {
 		w.classMap()
 	}

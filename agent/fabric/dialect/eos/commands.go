@@ -12,19 +12,17 @@ import (
 
 type mode = cli.Mode[*reader]
 
-const stepsEgress = fabric.StepSchedule | fabric.StepECN
-
 var grammar = sync.OnceValue(func() *cli.Grammar[*reader] {
 	g := cli.NewGrammar[*reader](kinds())
 	top := &g.Mode
 	top.On("hostname <word>", (*reader).SetHostname)
 	top.Block("interface defaults", nil).On("[no] mtu ; <68-65535>", func(r *reader, l *cli.Line) { r.defaultMTU = iface.Setting(l.Args[0].N, l) })
 	port := top.Block("[no] interface [range] <ports>", (*reader).Select)
-	top.Opens("[no] interface profile <word>", port, func(r *reader, l *cli.Line) { r.selectNamed(&r.templates, l) })
+	top.Opens("[no] interface profile <word>", port, func(r *reader, l *cli.Line) { r.SelectProfile(&r.templates, l) })
 	top.SkipAfter("interface [range] <word> ...", (*reader).SelectOther)
 	linkCommands(port)
 	qosCommands(port)
-	profile := top.Block("[no] qos profile <word>", func(r *reader, l *cli.Line) { r.selectNamed(&r.profiles, l) })
+	profile := top.Block("[no] qos profile <word>", func(r *reader, l *cli.Line) { r.SelectProfile(&r.profiles, l) })
 	qosCommands(profile)
 	iface.Unclear(profile, (*reader).DoubtSelected, fabric.StepsQoS, "")
 
@@ -44,13 +42,6 @@ var grammar = sync.OnceValue(func() *cli.Grammar[*reader] {
 	iface.Unclear(top, (*reader).DoubtAll, fabric.StepECN, "random-detect")
 	return g
 })
-
-func (r *reader) selectNamed(table *cli.Table[iface.Interface[settings]], l *cli.Line) {
-	r.Selected = r.Selected[:0]
-	if named := table.Define(l, l.Args[0].Word); named != nil {
-		r.Selected = append(r.Selected, named)
-	}
-}
 
 func linkCommands(port *mode) {
 	port.On("[no] shutdown", (*reader).SetShutdown)
@@ -92,7 +83,7 @@ func linkCommands(port *mode) {
 func (r *reader) templateCommand(l *cli.Line) {
 	for word, steps := range map[string]fabric.Step{
 		"mtu": fabric.StepMTU, "switchport": fabric.StepVLAN | fabric.StepTrust | fabric.StepMTU, "flowcontrol": fabric.StepPause,
-		"qos": fabric.StepsQoS, "service-p": fabric.StepsQoS, "tx-queue": stepsEgress, "priority-flow-control": fabric.StepPFC,
+		"qos": fabric.StepsQoS, "service-p": fabric.StepsQoS, "tx-queue": fabric.StepsEgress, "priority-flow-control": fabric.StepPFC,
 	} {
 		if strings.Contains(l.Text, word) && !strings.Contains(l.Text, "description") {
 			for _, i := range r.Each(l) {
@@ -129,9 +120,9 @@ func qosCommands(m *mode) {
 	m.Block("mc-tx-queue <n>", nil).Ignore("priority ...", "bandwidth ...", "shape ...", "random-detect ...")
 	m.Ignore("qos cos|dscp|rewrite ...", "shape ...", "priority-flow-control pause ...", "priority-flow-control priority <n> pause ...",
 		"service-policy type pbr|pdp|tapagg|copp ...", "service-policy [type qos] output ...")
-	iface.Unclear(m, (*reader).DoubtSelected, iface.StepsIngress, "qos trust", "service-policy")
+	iface.Unclear(m, (*reader).DoubtSelected, fabric.StepsIngress, "qos trust", "service-policy")
 	iface.Unclear(m, (*reader).DoubtSelected, fabric.StepPFC, "priority-flow-control")
-	iface.Unclear(m, (*reader).DoubtSelected, stepsEgress, "tx-queue", "uc-tx-queue", "random-detect")
+	iface.Unclear(m, (*reader).DoubtSelected, fabric.StepsEgress, "tx-queue", "uc-tx-queue", "random-detect")
 	iface.Unclear(m, (*reader).DoubtSelected, fabric.StepsQoS, "qos")
 }
 
@@ -162,17 +153,18 @@ func queueCommands(m *mode) {
 	m.Ignore("random-detect non-ect ...") //nolint:misspell // ECN-capable transport
 	m.On("[no] random-detect ecn ; minimum-threshold ; <n> "+unit+" maximum-threshold <n> "+unit+" [max-mark-probability <0-100>] [weight <n>]",
 		eachQueue(func(q *queue, l *cli.Line) {
-			q.ecn, q.thresholds = iface.Setting(true, l), mqc.Thresholds(l)
+			q.ecn, q.thresholds = iface.Setting(true, l), iface.ThresholdsInUnits(l)
 		}))
 	m.On("[no] random-detect ecn delay ...", eachQueue(func(q *queue, l *cli.Line) { q.ecn = iface.Setting(true, l) }))
 	iface.Unclear(m, (*reader).DoubtSelected, fabric.StepSchedule, "bandwidth", "priority")
 	iface.Unclear(m, (*reader).DoubtSelected, fabric.StepECN, "random-detect", "ecn")
-	iface.Unclear(m, (*reader).DoubtSelected, stepsEgress, "")
+	iface.Unclear(m, (*reader).DoubtSelected, fabric.StepsEgress, "")
 }
 
 func mapCommands(top *mode) {
 	classify := func(table func(*reader) []fabric.Fact[fabric.Class], perClass int) func(*reader, *cli.Line) {
 		return func(r *reader, l *cli.Line) {
+			r.hasMaps = true
 			for n := range l.Args[0].Set.All() {
 				table(r)[n] = iface.Setting(fabric.Class(l.Args[1].N), l).Or(defaultClass(n / perClass))
 			}
@@ -183,6 +175,7 @@ func mapCommands(top *mode) {
 	top.Ignore("qos map traffic-class <0-7,> to cos|dscp|exp|mc-tx-queue ...", "qos map exp ...", "qos rewrite ...", "qos random-detect ecn allow ...",
 		"priority-flow-control pause ...", "qos policy-map counter ...", "qos policing ...", "qos tx-queue shape ...")
 	top.On("[no] qos map traffic-class <0-7,> to tx-queue|uc-tx-queue ; <0-7>", func(r *reader, l *cli.Line) {
+		r.hasMaps = true
 		for class := range l.Args[0].Set.All() {
 			r.queueOf[class] = iface.Setting(fabric.Queue(l.Args[1].N), l).Or(fabric.Assume(fabric.Queue(class), 0))
 		}

@@ -43,7 +43,7 @@ func kinds() cli.Kinds {
 }
 
 // l2Framing is what "l2 mtu" is taken to count; "mtu" counts the IP packet.
-func l2Framing() fabric.Framing { return fabric.Framing{Untagged: 18, Tagged: 22} }
+func l2Framing() fabric.Framing { return fabric.Framing{Untagged: 18, Tagged: 22, Slack: 18} }
 
 // switchedMTU is what a switched port passes on every platform, whatever its "mtu".
 const switchedMTU = 9214

@@ -2,6 +2,7 @@ package eos
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/roce-host/roce-host/agent/fabric"
 	"github.com/roce-host/roce-host/agent/fabric/dialect/cli"
@@ -46,7 +47,7 @@ type reader struct {
 	defaultMTU                       fabric.Fact[int]
 	defaultRouted, pfcOff, globalECN fabric.Fact[bool]
 	grouped                          fabric.Fact[*fabric.VLANSet] // carried only by trunks in their trunk group
-	trafficPolicyClassifies          bool
+	trafficPolicyClassifies, hasMaps bool
 
 	queue  int        // of the open block
 	vlans  []cli.Span // likewise
@@ -73,8 +74,9 @@ func read(text string) (*fabric.Switch, error) {
 	for _, i := range r.Interfaces.All() {
 		r.settleMode(i)
 	}
+	r.defaultMTU = r.defaultMTU.Or(fabric.Assume(1500, 0))
 	sw := r.Resolve(iface.Defaults{
-		MTU:   r.defaultMTU.Or(fabric.Assume(1500, 0)),
+		MTU:   r.defaultMTU,
 		Mode:  fabric.Assume(fabric.Access, 0),
 		Pause: fabric.Assume(false, 0),
 	}, r.resolve)
@@ -102,8 +104,7 @@ func (r *reader) named(res *iface.Resolver, table *cli.Table[iface.Interface[set
 		return &found.QoS
 	}
 	if name.Value != "" {
-		r.Switch.Warn(name.Line, "profile %.64s is used but not defined in this file", name.Value)
-		res.Doubts.Add(steps, name.Line)
+		res.Doubts.Undefined(&r.Switch, name, "profile", steps)
 	}
 	return new(settings)
 }
@@ -122,14 +123,30 @@ func (r *reader) resolve(res *iface.Resolver, p *fabric.Port, own, channel *ifac
 	if template := link.QoS.template; template.Value != "" {
 		r.named(res, &r.templates, template, fabric.StepsPort)
 	}
+	if link != own { // a member's own "mtu" does nothing
+		mtu := link.MTU.Or(r.defaultMTU)
+		p.MTU = fabric.Derive(fabric.Framing{}.MTU(mtu.Value), mtu)
+	}
 	r.resolveMTU(p, link)
 	r.resolveIngress(res, p, &all, link)
 	r.resolvePFC(p, &all)
 	key := [len(all)]*queues{all[0].queues, all[1].queues, all[2].queues, all[3].queues}
 	p.QueueOf, p.Queues = r.queueOf, r.egress.Get(key, func() *fabric.Queues { return r.resolveQueues(key[:]) })
 	if own.Channel != "" && channel.Line == 0 { // the channel's block, which the file lacks, could change any of it
-		p.Trust.Basis = min(p.Trust.Basis, fabric.Likely)
+		p.Trust.Basis, p.MTU.Basis = min(p.Trust.Basis, fabric.Likely), min(p.MTU.Basis, fabric.Likely)
 	}
+	if r.Switch.Hostname == "" && !r.hasMaps {
+		guessMaps(p)
+	}
+}
+
+// guessMaps covers what the global maps decide, in a fragment that may lack them.
+func guessMaps(p *fabric.Port) {
+	steps := fabric.StepClassify | fabric.StepQueue
+	if slices.ContainsFunc(p.Queues[:], func(q fabric.Egress) bool { return q.ECN.Value }) {
+		steps |= fabric.StepECN
+	}
+	p.Guessed(steps, `the file has no host name and no "qos map", so the default maps are a guess`)
 }
 
 // resolveMTU leaves "mtu" to routed ports, and applies "l2 mtu" to all.
@@ -163,8 +180,8 @@ func (r *reader) resolveIngress(res *iface.Resolver, p *fabric.Port, all *layers
 	r.Classify(res, p, policy, iface.Ingress{Trust: trust, DSCP: &r.dscp, PCP: &r.cos})
 	if policy.Value != "" {
 		p.TrustsPCP = trust.Basis == fabric.Stated && trust.Value == fabric.TrustPCP
-		iface.Detach(p, iface.StepsIngress, "no service-policy type qos input", link.QoS.policy)
-		iface.Detach(p, iface.StepsIngress, "no service-profile", link.QoS.profile)
+		iface.Detach(p, fabric.StepsIngress, "no service-policy type qos input", link.QoS.policy)
+		iface.Detach(p, fabric.StepsIngress, "no service-profile", link.QoS.profile)
 	}
 	if bound := link.QoS.trafficPolicy; bound.Value != "" && r.trafficPolicyClassifies {
 		res.Doubts.Add(fabric.StepClassify, bound.Line)

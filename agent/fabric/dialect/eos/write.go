@@ -11,7 +11,7 @@ import (
 	"github.com/roce-host/roce-host/dcb"
 )
 
-const stepsQueues = fabric.StepQueue | stepsEgress
+const stepsQueues = fabric.StepQueue | fabric.StepsEgress
 
 type writer struct {
 	*iface.Script
@@ -74,7 +74,7 @@ func write(wanted *fabric.Wanted, steps fabric.Step, ports []*fabric.Port) ([]st
 
 // widen adds the steps that a fix would otherwise break.
 func (w *writer) widen(p *fabric.Port) {
-	if w.Together(iface.StepsIngress); w.Steps.Has(iface.StepsIngress) && p.Detach != nil {
+	if w.Together(fabric.StepsIngress); w.Steps.Has(fabric.StepsIngress) && p.Detach != nil {
 		w.Steps |= fabric.StepsQoS
 	}
 	class := p.ClassOfDSCP(0)

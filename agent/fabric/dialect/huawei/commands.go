@@ -13,8 +13,6 @@ import (
 
 type mode = cli.Mode[*reader]
 
-const stepsEgress = fabric.StepSchedule | fabric.StepECN
-
 var grammar = sync.OnceValue(func() *cli.Grammar[*reader] {
 	g := cli.NewGrammar[*reader](kinds())
 	top := &g.Mode
@@ -26,6 +24,11 @@ var grammar = sync.OnceValue(func() *cli.Grammar[*reader] {
 	top.On("clear configuration interface <ports>", func(r *reader, l *cli.Line) {
 		l.No = true
 		r.Select(l)
+	})
+	port.On("clear configuration this", func(r *reader, l *cli.Line) {
+		for _, i := range r.Each(l) {
+			i.Reset(l)
+		}
 	})
 	port.On("[no] group-member <ports>", (*reader).changeGroup)
 	iface.Unclear(port, (*reader).DoubtAll, fabric.StepsPort, "group-member")
@@ -44,7 +47,7 @@ var grammar = sync.OnceValue(func() *cli.Grammar[*reader] {
 	top.Ignore("qos buffer|burst-mode|car|statistics|micro-burst|queue-alarm|traffic-policy|hpc ...", "qos queue statistics ...")
 	iface.Unclear(top, (*reader).DoubtAll, fabric.StepPFC, "dcb pfc")
 	iface.Unclear(top, (*reader).DoubtAll, fabric.StepECN, "drop-profile")
-	iface.Unclear(top, (*reader).DoubtAll, iface.StepsIngress, "diffserv", "trust", "ip-dscp-inbound")
+	iface.Unclear(top, (*reader).DoubtAll, fabric.StepsIngress, "diffserv", "trust", "ip-dscp-inbound")
 	iface.Unclear(top, (*reader).DoubtAll, fabric.StepsQoS, "dcb", "qos")
 	return g
 })
@@ -81,7 +84,7 @@ func linkCommands(port *mode) {
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepMTU, "jumboframe")
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepVLAN, "port link-type|trunk|hybrid")
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepPause, "flow-control")
-	iface.Unclear(port, (*reader).DoubtAll, iface.StepsIngress|fabric.StepMTU|fabric.StepVLAN, "trunkport")
+	iface.Unclear(port, (*reader).DoubtAll, fabric.StepsIngress|fabric.StepMTU|fabric.StepVLAN, "trunkport")
 }
 
 func bindingCommands(port *mode) {
@@ -102,10 +105,10 @@ func bindingCommands(port *mode) {
 	iface.Set(port, "[no] traffic-policy <word> inbound ...", func(b *bindings, l *cli.Line) { b.policies = applyPolicy(b.policies, l) })
 	port.Ignore("dcb pfc buffer|deadlock|deadlock-detect|deadlock-recovery|uplink ...", "dcb compliance|app-profile ...", "traffic-policy <word> outbound ...",
 		"qos buffer|buffer-monitoring|burst-mode|car|lr|phb|micro-burst|statistics ...", "qos queue <n> shaping|buffer-monitoring|length|statistics ...")
-	iface.Unclear(port, (*reader).DoubtSelected, iface.StepsIngress, "trust", "traffic-policy")
+	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepsIngress, "trust", "traffic-policy")
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepPFC, "dcb pfc|abs-pfc", "abs-pfc")
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepSchedule, "dcb ets", "qos pq|drr|wrr|lpq|schedule-profile")
-	iface.Unclear(port, (*reader).DoubtSelected, stepsEgress, "qos queue")
+	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepsEgress, "qos queue")
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepsQoS, "dcb", "qos")
 }
 

@@ -63,7 +63,7 @@ func slotOf(name string) string {
 }
 
 // framing is the header and the FCS.
-func framing() fabric.Framing { return fabric.Framing{Untagged: 18, Tagged: 22} }
+func framing() fabric.Framing { return fabric.Framing{Untagged: 18, Tagged: 22, Slack: 4} }
 
 // behaviours names the per-hop behaviours, which are priorities and queues 0 to 7.
 func behaviours() []string { return []string{"be", "af1", "af2", "af3", "af4", "ef", "cs6", "cs7"} }

@@ -88,6 +88,7 @@ type reader struct {
 	behavior    *behavior
 	policy      *trafficPolicy
 
+	fragment  bool // it has interfaces alone
 	queueOf   *fabric.QueueMap
 	remarking iface.Memo[*trafficPolicy, *iface.Doubts]
 }
@@ -98,6 +99,7 @@ func read(text string) (*fabric.Switch, error) {
 	if err := grammar().Read(text, r); err != nil {
 		return nil, err
 	}
+	r.fragment = r.Switch.Hostname == "" && r.pfcProfiles.Len()+r.domains.Len()+r.dropProfiles.Len() == 0
 	r.pfcProfiles.Open(builtIn)
 	r.etsProfiles.Open(builtIn)
 	r.dropProfiles.Open(builtIn)
@@ -151,6 +153,9 @@ func (r *reader) resolve(res *iface.Resolver, p *fabric.Port, own, channel *ifac
 			r.resolveDynamicECN(egress, q)
 		}
 	}
+	if r.fragment && p.PFC.Value != 0 {
+		p.Guessed(fabric.StepClassify|fabric.StepPFC, "the file has no sysname and no profiles, so the default PFC profile and domain are a guess")
+	}
 	if r.ecnOff.Value {
 		p.Caveats = append(p.Caveats, fabric.Caveat{Step: fabric.StepECN, Line: r.ecnOff.Line, Text: "some models mark only with the global qos ecn, which is off"})
 	}
@@ -178,16 +183,16 @@ func (r *reader) resolveIngress(res *iface.Resolver, p *fabric.Port, own, channe
 // doubtRemarking leaves classes undetermined under a traffic policy that can change them.
 func (r *reader) doubtRemarking(res *iface.Resolver, applied []iface.Name) {
 	for _, name := range applied {
-		policy := iface.Follow(res, &r.policies, name, "traffic policy", iface.StepsIngress)
+		policy := iface.Follow(res, &r.policies, name, "traffic policy", fabric.StepsIngress)
 		if policy == nil {
 			continue
 		}
 		res.Doubts.Merge(r.remarking.Get(policy, func() *iface.Doubts {
 			own := &iface.Resolver{Switch: &r.Switch}
 			for _, name := range policy.behaviors.All() {
-				if b := iface.Follow(own, &r.behaviors, *name, "traffic behavior", iface.StepsIngress); b != nil && b.remark.Known() {
+				if b := iface.Follow(own, &r.behaviors, *name, "traffic behavior", fabric.StepsIngress); b != nil && b.remark.Known() {
 					r.Switch.NotUnderstood(b.remark.Line, b.remark.Value)
-					own.Doubts.Add(iface.StepsIngress, b.remark.Line)
+					own.Doubts.Add(fabric.StepsIngress, b.remark.Line)
 				}
 			}
 			return &own.Doubts

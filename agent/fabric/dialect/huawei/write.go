@@ -21,7 +21,7 @@ func write(wanted *fabric.Wanted, steps fabric.Step, ports []*fabric.Port) ([]st
 	if w.frame, err = w.Frame(framing(), 1536, 9500); err != nil {
 		return nil, err
 	}
-	w.Together(iface.StepsIngress)
+	w.Together(fabric.StepsIngress)
 	if w.Steps.Has(fabric.StepPFC) && w.PFC != 0 {
 		w.Steps |= fabric.StepPause // the switch refuses PFC beside link-level flow control
 		w.pfcProfile(ports)

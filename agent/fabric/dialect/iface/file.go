@@ -4,10 +4,6 @@
 package iface
 
 import (
-	"cmp"
-	"math/bits"
-	"slices"
-
 	"github.com/roce-host/roce-host/agent/fabric"
 	"github.com/roce-host/roce-host/agent/fabric/dialect/cli"
 )
@@ -27,6 +23,11 @@ type File[Q any] struct {
 type Interface[Q any] struct {
 	Link
 	QoS Q
+}
+
+// Reset takes back all that the file has said of the interface.
+func (i *Interface[Q]) Reset(l *cli.Line) {
+	*i = Interface[Q]{Link: Link{Port: i.Port, Line: LineOf(l)}}
 }
 
 // A Name refers to a map or a policy, from the line that attaches it.
@@ -76,7 +77,7 @@ func (f *File[Q]) Select(l *cli.Line) {
 		case !l.No:
 			f.Selected = append(f.Selected, i)
 		case port.Role == cli.Physical:
-			*i = Interface[Q]{Link: Link{Port: port, Line: LineOf(l)}}
+			i.Reset(l)
 		default:
 			f.Interfaces.Delete(port.Name)
 		}
@@ -89,6 +90,14 @@ func (f *File[Q]) SelectOther(l *cli.Line) {
 	f.Selected = f.Selected[:0]
 	if kind := f.Kinds.Of(l.Args[0].Word); kind != nil && (kind.Role == cli.Physical || kind.Role == cli.Aggregate) {
 		f.Doubt(&f.Doubts, fabric.StepsPort, l)
+	}
+}
+
+// SelectProfile takes the <word> that names a profile, whose block has an interface's commands.
+func (f *File[Q]) SelectProfile(profiles *cli.Table[Interface[Q]], l *cli.Line) {
+	f.Selected = f.Selected[:0]
+	if profile := profiles.Define(l, l.Args[0].Word); profile != nil {
+		f.Selected = append(f.Selected, profile)
 	}
 }
 
@@ -113,150 +122,3 @@ func Set[R selector[Q], Q any](m *cli.Mode[R], pattern string, change func(*Q, *
 		}
 	})
 }
-
-// Doubts has, for each step, the first line that leaves it undetermined.
-type Doubts [stepBits]fabric.Line
-
-const stepBits = 16
-
-// Add leaves steps undetermined because of line.
-func (d *Doubts) Add(steps fabric.Step, line fabric.Line) {
-	for rest := uint16(steps); rest != 0; rest &= rest - 1 {
-		if doubt := &d[bits.TrailingZeros16(rest)]; *doubt == 0 {
-			*doubt = line
-		}
-	}
-}
-
-// Of returns the line that leaves one step undetermined, or 0.
-func (d *Doubts) Of(step fabric.Step) fabric.Line { return d[bits.TrailingZeros16(uint16(step))] }
-
-// Merge adds the doubts about something that is used.
-func (d *Doubts) Merge(other *Doubts) {
-	for bit, line := range other {
-		if d[bit] == 0 {
-			d[bit] = line
-		}
-	}
-}
-
-// And gives both sets of doubts.
-func (d Doubts) And(other Doubts) Doubts {
-	d.Merge(&other)
-	return d
-}
-
-// First gives the line of one of the doubts, or 0 if there is none.
-func (d Doubts) First() fabric.Line { return cmp.Or(d[:]...) }
-
-// Apply makes the port forget what is in doubt.
-func (d *Doubts) Apply(p *fabric.Port) {
-	for bit, line := range d {
-		if line != 0 {
-			p.Forget(1<<bit, line)
-		}
-	}
-}
-
-// Doubt reports a QoS or interface line as not understood, and notes what it could affect.
-func (f *File[Q]) Doubt(about *Doubts, steps fabric.Step, l *cli.Line) {
-	f.Switch.NotUnderstood(LineOf(l), l.Quote())
-	about.Add(steps, LineOf(l))
-}
-
-// DoubtSelected is Doubt for a line of an interface block.
-func (f *File[Q]) DoubtSelected(steps fabric.Step, l *cli.Line) {
-	f.Switch.NotUnderstood(LineOf(l), l.Quote())
-	for _, i := range f.Each(l) {
-		i.Doubts.Add(steps, LineOf(l))
-	}
-}
-
-// DoubtCurrent is Doubt for a line of a definition.
-func (f *File[Q]) DoubtCurrent(steps fabric.Step, l *cli.Line) { f.Doubt(&f.Current.Doubts, steps, l) }
-
-// DoubtAll is Doubt for a line that could affect any port.
-func (f *File[Q]) DoubtAll(steps fabric.Step, l *cli.Line) { f.Doubt(&f.Doubts, steps, l) }
-
-// Unclear adds "START ?" to a mode for each start, with what such a line could affect.
-func Unclear[R any](m *cli.Mode[R], doubt func(R, fabric.Step, *cli.Line), steps fabric.Step, starts ...string) {
-	for _, start := range starts {
-		if start != "" {
-			start += " "
-		}
-		m.On(start+"?", func(r R, l *cli.Line) { doubt(r, steps, l) })
-	}
-}
-
-// An Object is what every named map or policy has.
-type Object struct {
-	Line   fabric.Line // of its first definition
-	Doubts Doubts
-}
-
-func (o *Object) object() *Object { return o }
-
-// object is a pointer to a struct that embeds Object.
-type object[T any] interface {
-	*T
-	object() *Object
-}
-
-// Define follows a line that opens the named object, which becomes current, or, negated, deletes it.
-func Define[T any, P object[T]](current **Object, table *cli.Table[T], name string, l *cli.Line) P {
-	defined := P(table.Define(l, name))
-	if defined != nil {
-		*current = defined.object()
-		(*current).Line = cmp.Or((*current).Line, LineOf(l))
-	}
-	return defined
-}
-
-// A Resolver follows the references of one port, or of one policy, and gathers their doubts.
-type Resolver struct {
-	Switch *fabric.Switch
-	Doubts Doubts
-}
-
-// Follow returns the object that name refers to, or nil if there is none. A
-// switch refuses to attach what is not defined, so the file is then a part of
-// the configuration, and steps are undetermined.
-func Follow[T any, P object[T]](r *Resolver, table *cli.Table[T], name Name, kind string, steps fabric.Step) P {
-	if name.Value == "" {
-		return nil
-	}
-	found := P(table.Get(name.Value))
-	if found == nil {
-		r.Switch.Warn(name.Line, "%s %.64s is used but not defined in this file", kind, name.Value)
-		r.Doubts.Add(steps, name.Line)
-		return nil
-	}
-	r.Doubts.Merge(&found.object().Doubts)
-	return found
-}
-
-// Detach notes the command that takes a policy off a port.
-func Detach(p *fabric.Port, steps fabric.Step, command string, name Name) {
-	if name.Value != "" {
-		p.Detach = append(slices.Grow(p.Detach, 2), fabric.Detachment{Steps: steps, Command: command, Name: name.Value})
-	}
-}
-
-// A Memo keeps what has been worked out for one port, for the others with the same key.
-type Memo[K comparable, V any] map[K]V
-
-// Get returns the value of key, which build makes the first time.
-func (m *Memo[K, V]) Get(key K, build func() V) V {
-	value, ok := (*m)[key]
-	if !ok {
-		if *m == nil {
-			*m = Memo[K, V]{}
-		}
-		value = build()
-		(*m)[key] = value
-	}
-	return value
-}
-
-// Of is Get for a value that is made from the key alone.
-func (m *Memo[K, V]) Of(key K, build func(K) V) V { return m.Get(key, func() V { return build(key) }) }

@@ -188,6 +188,9 @@ func (d *Defaults) resolveMTU(p *fabric.Port, own, channel *Link) {
 	if d.LesserMTU && own.MTU.Known() && own.MTU.Value < mtu.Value {
 		mtu = own.MTU
 	}
+	if d.LesserMTU && channel.Line != 0 && !channel.MTU.Known() && d.MTU.Value < mtu.Value {
+		mtu.Basis, mtu.Line = min(mtu.Basis, d.MTU.Basis), channel.Line // the channel's default may be less
+	}
 	if own.Channel != "" && channel.Line == 0 && mtu.Basis == fabric.Assumed {
 		mtu.Basis = fabric.Likely // the channel's block is not in the file
 	}

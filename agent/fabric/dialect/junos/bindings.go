@@ -13,6 +13,7 @@ import (
 // The statements that bind an object to an interface.
 const (
 	byDSCP = iota
+	byPrecedence
 	byPCP
 	byPort // one forwarding class for all traffic
 	pfcProfile
@@ -74,6 +75,7 @@ func (r *resolver) binding(entry *tree.Node) binding {
 	}
 	classifiers := func(n *tree.Node) {
 		bind(byDSCP, n.At("classifiers", "dscp"))
+		bind(byPrecedence, n.At("classifiers", "inet-precedence"))
 		bind(byPCP, n.At("classifiers", "ieee-802.1"))
 		bind(byPort, n.At("forwarding-class"))
 	}
@@ -102,8 +104,8 @@ func (r *resolver) serve(p *fabric.Port) {
 	}
 	b, other := r.entries.Of(own, r.binding), r.entries.Of(fallback, r.binding)
 	// Whether a wildcard fills the gaps in a port's own entry, or a member's entry those of its aggregate, is not sure.
-	for statement, steps := range [...]fabric.Step{stepsClassify, stepsClassify, stepsClassify, fabric.StepPFC, stepsEgress} {
-		classified := statement <= byPort && b.names[byDSCP]+b.names[byPCP] != ""
+	for statement, steps := range [...]fabric.Step{fabric.StepsIngress, fabric.StepsIngress, fabric.StepsIngress, fabric.StepsIngress, fabric.StepPFC, fabric.StepsEgress} {
+		classified := statement <= byPort && b.names[byDSCP]+b.names[byPrecedence]+b.names[byPCP] != ""
 		if b.names[statement] == "" && other.names[statement] != "" && !classified {
 			b.doubt.Add(steps, other.lines[statement])
 		}
@@ -116,7 +118,7 @@ func (r *resolver) serve(p *fabric.Port) {
 	})
 	p.Trust, p.DSCP, p.PCP, p.PFC, p.Pauses = shared.Trust, shared.DSCP, shared.PCP, shared.PFC, shared.Pauses
 	p.PFCLines, p.Headroom, p.QueueOf, p.Stops, p.Queues = shared.PFCLines, shared.Headroom, shared.QueueOf, shared.Stops, shared.Queues
-	p.Trust.Line = cmp.Or(lines[byPort], lines[byDSCP], lines[byPCP])
+	p.Trust.Line = cmp.Or(lines[byPort], lines[byDSCP], lines[byPrecedence], lines[byPCP])
 	doubt.Apply(p)
 }
 

@@ -95,7 +95,27 @@ func (cs classes) number() {
 // codePoints has the forwarding class of each code point of a classifier; "" is that of queue 0.
 type codePoints [dcb.NumDSCPs]fabric.Fact[string]
 
-// codePoint reads bits or an alias, for "dscp" or "ieee-802.1".
+// asDSCPs spreads a classifier by precedence, which is a DSCP's first three bits.
+func (c *codePoints) asDSCPs() *codePoints {
+	if c == nil {
+		return nil
+	}
+	dscps := new(codePoints)
+	for d := range dscps {
+		dscps[d] = c[d/8]
+	}
+	return dscps
+}
+
+// aliases names the code points of three bits.
+func aliases(kind string) []string {
+	if kind == "inet-precedence" {
+		return []string{"be", "af11", "af21", "af31", "af41", "ef", "nc1", "nc2"}
+	}
+	return []string{"be", "be1", "ef", "ef1", "af11", "af12", "nc1", "nc2"}
+}
+
+// codePoint reads bits or an alias, for "dscp", "inet-precedence" or "ieee-802.1".
 func (r *resolver) codePoint(kind string, n *tree.Node) (int, bool) {
 	word, width := cmp.Or(r.cos.At("code-point-aliases", kind, n.Name, "").Value(), n.Name), 6
 	if kind != "dscp" {
@@ -109,7 +129,7 @@ func (r *resolver) codePoint(kind string, n *tree.Node) (int, bool) {
 		if d, ok := cli.DSCP(word); ok && strings.ContainsAny(word, "cf") {
 			return d, true
 		}
-	} else if p := slices.Index([]string{"be", "be1", "ef", "ef1", "af11", "af12", "nc1", "nc2"}, word); p >= 0 {
+	} else if p := slices.Index(aliases(kind), word); p >= 0 {
 		return p, true
 	} else if word == "cs6" || word == "cs7" {
 		return int(word[2] - '0'), true
@@ -140,6 +160,9 @@ func (r *resolver) classifier(kind, name string, line fabric.Line, imports int) 
 		for c := range n.At("forwarding-class").All() {
 			for loss := range c.At("loss-priority").All() {
 				for point := range loss.At("code-points").All() {
+					if point.Line() == doubt { // only a line's first unclear word is quoted
+						continue
+					}
 					if i, ok := r.codePoint(kind, point); !ok {
 						doubt = point.Line()
 					} else if point.Line() > own[i].Line {
@@ -161,7 +184,9 @@ func defaultClassifier(kind string, line fabric.Line) *codePoints {
 	fabric.Fill(points[:], fabric.Assume("best-effort", line))
 	control := fabric.Assume("network-control", line)
 	if kind != "dscp" {
-		points[3].Value, points[4].Value, points[6], points[7] = "fcoe", "no-loss", control, control
+		if points[6], points[7] = control, control; kind == "ieee-802.1" {
+			points[3].Value, points[4].Value = "fcoe", "no-loss"
+		}
 		return points
 	}
 	points[48], points[56] = control, control

@@ -15,9 +15,7 @@ const (
 	set  = tree.Set
 	skip = tree.Skip
 
-	stepsClassify = fabric.StepTrust | fabric.StepClassify
-	stepsEgress   = fabric.StepSchedule | fabric.StepECN
-	maxMTU        = 16000
+	maxMTU = 16000
 )
 
 type rules = []tree.Rule
@@ -94,13 +92,15 @@ var unitRules = rules{
 
 var cosRules = rules{
 	{Word: "interfaces", Kind: list, Rules: bindingRules},
-	{Word: "classifiers", Steps: stepsClassify | fabric.StepPFC, Rules: rules{
+	{Word: "classifiers", Steps: fabric.StepsIngress | fabric.StepPFC, Rules: rules{
 		{Word: "dscp", Kind: list, Rules: classifierRules},
 		{Word: "ieee-802.1", Kind: list, Rules: classifierRules},
-		{Word: "dscp-ipv6", Kind: skip}, {Word: "exp", Kind: skip}, {Word: "ieee-802.1ad", Kind: skip}, {Word: "inet-precedence", Kind: skip},
+		{Word: "inet-precedence", Kind: list, Rules: classifierRules},
+		{Word: "dscp-ipv6", Kind: skip}, {Word: "exp", Kind: skip}, {Word: "ieee-802.1ad", Kind: skip},
 	}},
 	{Word: "code-point-aliases", Open: true, Rules: rules{
 		{Word: "dscp", Kind: list, Rules: rules{{Kind: leaf}}},
+		{Word: "inet-precedence", Kind: list, Rules: rules{{Kind: leaf}}},
 		{Word: "ieee-802.1", Kind: list, Rules: rules{{Kind: leaf}}},
 	}},
 	{Word: "forwarding-classes", Rules: rules{
@@ -113,13 +113,13 @@ var cosRules = rules{
 		{Word: "queue", Kind: list, Max: fabric.NumQueues - 1, Rules: rules{{Word: "priority", Kind: leaf}, {Kind: leaf}}},
 	}},
 	{Word: "congestion-notification-profile", Kind: list, Steps: fabric.StepPFC, Rules: pfcRules},
-	{Word: "scheduler-maps", Kind: list, Steps: stepsEgress, Rules: rules{
+	{Word: "scheduler-maps", Kind: list, Steps: fabric.StepsEgress, Rules: rules{
 		{Word: "forwarding-class", Kind: list, Rules: rules{{Word: "scheduler", Kind: leaf}}},
 	}},
-	{Word: "schedulers", Kind: list, Steps: stepsEgress, Rules: schedulerRules},
+	{Word: "schedulers", Kind: list, Steps: fabric.StepsEgress, Rules: schedulerRules},
 	{Word: "drop-profiles", Kind: list, Open: true},
-	{Word: "forwarding-class-sets", Kind: list, Steps: stepsEgress, Rules: rules{{Word: "class", Kind: set}}},
-	{Word: "traffic-control-profiles", Kind: list, Open: true, Steps: stepsEgress, Rules: rules{
+	{Word: "forwarding-class-sets", Kind: list, Steps: fabric.StepsEgress, Rules: rules{{Word: "class", Kind: set}}},
+	{Word: "traffic-control-profiles", Kind: list, Open: true, Steps: fabric.StepsEgress, Rules: rules{
 		{Word: "scheduler-map", Kind: leaf},
 		{Word: "guaranteed-rate", Inline: true, Rules: rateRules},
 	}},
@@ -137,21 +137,21 @@ var bindingRules = rules{
 	{Word: "congestion-notification-profile", Kind: leaf},
 	{Word: "scheduler-map", Kind: leaf},
 	{Word: "unit", Kind: list, Rules: rules{
-		{Word: "classifiers", Steps: stepsClassify, Rules: classifierBindingRules},
+		{Word: "classifiers", Steps: fabric.StepsIngress, Rules: classifierBindingRules},
 		{Word: "forwarding-class", Kind: leaf},
-		{Word: "rewrite-rules", Kind: skip}, {Word: "shaping-rate", Kind: skip},
-		{Word: "scheduler-map", Steps: stepsEgress}, {Word: "output-traffic-control-profile", Steps: stepsEgress}, // never understood here
+		{Word: "rewrite-rules", Kind: skip}, {Word: "shaping-rate", Kind: skip}, {Word: "description", Kind: skip},
+		{Word: "scheduler-map", Steps: fabric.StepsEgress}, {Word: "output-traffic-control-profile", Steps: fabric.StepsEgress}, // never understood here
 	}},
-	{Word: "classifiers", Steps: stepsClassify, Rules: classifierBindingRules},
+	{Word: "classifiers", Steps: fabric.StepsIngress, Rules: classifierBindingRules},
 	{Word: "forwarding-class", Kind: leaf},
 	{Word: "output-traffic-control-profile", Kind: leaf},
 	{Word: "forwarding-class-set", Kind: list, Rules: rules{{Word: "output-traffic-control-profile", Kind: leaf}}},
 	{Word: "rewrite-rules", Kind: skip}, {Word: "shaping-rate", Kind: skip}, {Word: "dedicated-buffer-profile", Kind: skip},
-	{Word: "dynamic-threshold-profile", Kind: skip}, {Word: "drop-congestion-notification", Kind: skip},
+	{Word: "dynamic-threshold-profile", Kind: skip}, {Word: "drop-congestion-notification", Kind: skip}, {Word: "description", Kind: skip},
 }
 
 var classifierBindingRules = rules{
-	{Word: "dscp", Kind: leaf}, {Word: "ieee-802.1", Kind: leaf},
+	{Word: "dscp", Kind: leaf}, {Word: "ieee-802.1", Kind: leaf}, {Word: "inet-precedence", Kind: leaf},
 	{Word: "dscp-ipv6", Kind: leaf}, {Word: "exp", Kind: leaf}, {Word: "vlan-tag", Kind: leaf},
 }
 

@@ -30,7 +30,11 @@ func (r *resolver) service(b binding) *fabric.Port {
 	s := service{resolver: r}
 	dscp := r.classifier("dscp", b.names[byDSCP], b.lines[byDSCP], 0)
 	pcp := r.classifier("ieee-802.1", b.names[byPCP], b.lines[byPCP], 0)
-	if b.names[byDSCP] != "" {
+	if b.names[byDSCP] == "" {
+		dscp = r.classifier("inet-precedence", b.names[byPrecedence], b.lines[byPrecedence], 0).asDSCPs()
+	}
+	byHeader := b.names[byDSCP]+b.names[byPrecedence] != ""
+	if byHeader {
 		s.Trust = fabric.State(fabric.TrustDSCP, 0)
 	}
 	switch {
@@ -38,7 +42,7 @@ func (r *resolver) service(b binding) *fabric.Port {
 		s.Trust = fabric.State(fabric.TrustNone, 0)
 	case b.names[byPCP] != "":
 		s.Trust = fabric.State(s.Trust.Value|fabric.TrustPCP, 0)
-	case b.names[byDSCP] == "":
+	case !byHeader:
 		s.Trust = fabric.Guess(fabric.TrustPCP) // it varies with the platform and the port's mode
 	}
 	tiers := s.tiers(b)
@@ -76,15 +80,15 @@ func (s *service) use(name string, line fabric.Line, steps fabric.Step, kind str
 
 func (s *service) tiers(b binding) []tier {
 	if b.sets == nil {
-		return []tier{{s.use(b.names[schedulerMap], b.lines[schedulerMap], stepsEgress, "scheduler-maps"), nil, 100}}
+		return []tier{{s.use(b.names[schedulerMap], b.lines[schedulerMap], fabric.StepsEgress, "scheduler-maps"), nil, 100}}
 	}
 	var tiers []tier
 	for bound := range b.sets.All() {
 		name := bound.At("output-traffic-control-profile")
-		profile := s.use(name.Value(), name.Line(), stepsEgress, "traffic-control-profiles")
+		profile := s.use(name.Value(), name.Line(), fabric.StepsEgress, "traffic-control-profiles")
 		name = profile.At("scheduler-map")
-		if members := s.use(bound.Name, bound.Line(), stepsEgress, "forwarding-class-sets").At("class"); members != nil {
-			schedulers := s.use(name.Value(), name.Line(), stepsEgress, "scheduler-maps")
+		if members := s.use(bound.Name, bound.Line(), fabric.StepsEgress, "forwarding-class-sets").At("class"); members != nil {
+			schedulers := s.use(name.Value(), name.Line(), fabric.StepsEgress, "scheduler-maps")
 			tiers = append(tiers, tier{schedulers, members, profile.At("guaranteed-rate", "percent").Int()})
 		}
 	}
@@ -210,7 +214,7 @@ func (s *service) setPFC(b binding) {
 	}
 }
 
-// setStops follows the output stanza. Without one, a pause on priority n stops queue n.
+// setStops follows the output stanza. Without one, the manual gives only that 3 and 4 stop their queues.
 func (s *service) setStops(profile *tree.Node) {
 	if s.PFC.Value == 0 {
 		return
@@ -218,7 +222,9 @@ func (s *service) setStops(profile *tree.Node) {
 	s.Stops = new(fabric.StopMap)
 	output := profile.At("output", "ieee-802.1", "code-point")
 	for p := 0; output == nil && p < len(s.Stops); p++ {
-		s.Stops[p] = fabric.Assume(fabric.Queue(p), profile.Line())
+		if s.Stops[p] = fabric.Assume(fabric.Queue(p), profile.Line()); p != 3 && p != 4 {
+			s.Stops[p].Basis = fabric.Likely
+		}
 	}
 	for point := range output.All() {
 		p, ok := s.codePoint("ieee-802.1", point)
@@ -242,7 +248,7 @@ func (s *service) setQueues(tiers []tier) {
 			if !s.tree.Spend(0) || name == nil || t.classes != nil && t.classes.At(c.name) == nil {
 				continue
 			}
-			if scheduler := s.use(name.Value(), name.Line(), stepsEgress, "schedulers"); scheduler != nil {
+			if scheduler := s.use(name.Value(), name.Line(), fabric.StepsEgress, "schedulers"); scheduler != nil {
 				s.Queues[c.queue.Value] = fabric.Egress{Share: share(scheduler, t.percent), ECN: s.marks(scheduler)}
 			}
 		}

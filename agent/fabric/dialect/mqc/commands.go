@@ -14,7 +14,7 @@ type Policies struct {
 	lists     cli.Table[accessList]
 	classMaps cli.Table[ClassMap]
 	policies  cli.Table[Policy]
-	matches   iface.Memo[*ClassMap, *resolved]
+	matches   iface.Memo[*ClassMap, *iface.Match]
 
 	// What the open block defines.
 	current  *iface.Object
@@ -81,7 +81,7 @@ func classMapCommands[R Reader](top *cli.Mode[R]) {
 		r.Input().classMap.add(l, only, l.Args[1].Word)
 	})
 	m.Ignore("description ...")
-	iface.Unclear(m, doubt[R], iface.StepsIngress, "match", "")
+	iface.Unclear(m, doubt[R], fabric.StepsIngress, "match", "")
 }
 
 func policyCommands[R Reader](top *cli.Mode[R], set string) {
@@ -97,6 +97,6 @@ func policyCommands[R Reader](top *cli.Mode[R], set string) {
 	class.On("[no] "+set, func(r R, l *cli.Line) { r.Input().entry.class = iface.Setting(fabric.Class(l.Args[0].N), l) })
 	class.Ignore("set cos|dscp|precedence|drop-precedence|dlb-disable|dlb ...", "police ...")
 	policy.Ignore("description ...", "counter ...")
-	iface.Unclear(class, doubt[R], iface.StepsIngress, "set", "drop", "")
-	iface.Unclear(policy, doubt[R], iface.StepsIngress, "class", "")
+	iface.Unclear(class, doubt[R], fabric.StepsIngress, "set", "drop", "")
+	iface.Unclear(policy, doubt[R], fabric.StepsIngress, "class", "")
 }

@@ -106,7 +106,9 @@ func (c *ClassMap) add(l *cli.Line, m match, list string) {
 }
 
 // resolve joins the criteria. The lines are those that name each DSCP.
-func (c *ClassMap) resolve(lists *cli.Table[accessList]) (r resolved) {
+func (c *ClassMap) resolve(lists *cli.Table[accessList]) *iface.Match {
+	var r match
+	joined := new(iface.Match)
 	first := true
 	for _, criterion := range c.criteria {
 		m := criterion.match
@@ -128,15 +130,16 @@ func (c *ClassMap) resolve(lists *cli.Table[accessList]) (r resolved) {
 			if r.cos != 0 && m.cos != 0 {
 				possible = 0
 			}
-			r.match = match{r.dscp & m.dscp, possible, r.cos & m.cos}
+			r = match{r.dscp & m.dscp, possible, r.cos & m.cos}
 		default:
-			r.match = match{r.dscp | m.dscp, r.maybe | m.maybe, r.cos | m.cos}
+			r = match{r.dscp | m.dscp, r.maybe | m.maybe, r.cos | m.cos}
 		}
 		first = false
-		iface.Assign(r.dscpLines[:], m.dscp|m.maybe, criterion.line)
-		iface.Assign(r.cosLines[:], m.cos, criterion.line)
+		iface.Assign(joined.DSCPLines[:], m.dscp|m.maybe, criterion.line)
+		iface.Assign(joined.PCPLines[:], m.cos, criterion.line)
 	}
-	return r
+	joined.DSCP, joined.Maybe, joined.PCP = r.dscp, r.maybe, r.cos
+	return joined
 }
 
 // widen says that a match on the tag may take a packet of any DSCP.
@@ -145,10 +148,4 @@ func widen(cos cli.Set) cli.Set {
 		return 0
 	}
 	return everyDSCP
-}
-
-type resolved struct {
-	match
-	dscpLines [64]fabric.Line
-	cosLines  [8]fabric.Line
 }

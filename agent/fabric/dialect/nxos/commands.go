@@ -11,10 +11,7 @@ import (
 
 type mode = cli.Mode[*reader]
 
-const (
-	stepsEgress  = fabric.StepSchedule | fabric.StepECN
-	stepsNetwork = fabric.StepPFC | fabric.StepMTU
-)
+const stepsNetwork = fabric.StepPFC | fabric.StepMTU
 
 var grammar = sync.OnceValue(func() *cli.Grammar[*reader] {
 	g := cli.NewGrammar[*reader](kinds())
@@ -23,12 +20,7 @@ var grammar = sync.OnceValue(func() *cli.Grammar[*reader] {
 	top.Ignore("interface breakout ...")
 	port := top.Block("[no] interface [range] <ports>", (*reader).Select)
 	top.SkipAfter("interface [range] <word> ...", (*reader).SelectOther)
-	top.Opens("[no] port-profile [type ethernet|port-channel|interface-vlan] <word>", port, func(r *reader, l *cli.Line) {
-		r.Selected = r.Selected[:0]
-		if profile := r.profiles.Define(l, l.Args[0].Word); profile != nil {
-			r.Selected = append(r.Selected, profile)
-		}
-	})
+	top.Opens("[no] port-profile [type ethernet|port-channel|interface-vlan] <word>", port, func(r *reader, l *cli.Line) { r.SelectProfile(&r.profiles, l) })
 	linkCommands(port)
 	bindingCommands(port)
 	system := top.Block("system qos", func(r *reader, _ *cli.Line) { r.Selected = append(r.Selected[:0], &r.system) })
@@ -42,7 +34,7 @@ var grammar = sync.OnceValue(func() *cli.Grammar[*reader] {
 
 	mqc.Commands(g, "set qos-group ; <0-7>")
 	networkCommands(groupCommands(top, network, "network-qos", stepsNetwork))
-	queuingCommands(groupCommands(top, queuing, "queuing", stepsEgress))
+	queuingCommands(groupCommands(top, queuing, "queuing", fabric.StepsEgress))
 	top.Skip("router ...", "line ...", "control-plane", "route-map ...", "vrf context ...", "vpc domain ...", "vdc ...", "monitor ...", "role ...",
 		"telemetry", "evpn", "vlan ...", "class-map|policy-map type control-plane|psp ...", "mac access-list ...", "event manager ...", "scheduler ...")
 	iface.Unclear(top, (*reader).DoubtAll, fabric.StepsQoS, "class-map", "policy-map", "service-policy", "class")
@@ -76,7 +68,7 @@ func linkCommands(port *mode) {
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepVLAN, "switchport")
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepPause, "flowcontrol")
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepPFC, "priority-flow-control")
-	iface.Unclear(port, (*reader).DoubtSelected, iface.StepsIngress, "qos", "untagged cos")
+	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepsIngress, "qos", "untagged cos")
 }
 
 // bindingCommands are the same on a port and under "system qos".
@@ -98,6 +90,9 @@ func groupCommands(top *mode, kind slot, word string, steps fabric.Step) *mode {
 		r.groupMap = iface.Define(&r.Current, &r.groupMaps[kind], l.Args[0].Word, l)
 	})
 	classMap.On("[no] match qos-group ; <0-7,>", func(r *reader, l *cli.Line) { r.groupMap.groups = iface.Amend(r.groupMap.groups, l.Args[0].Set, l) })
+	classMap.On("[no] match cos ; <0-7,>", func(r *reader, l *cli.Line) {
+		r.groupMap.cos = iface.Stated(iface.Amend(r.groupMap.cos.Value, l.Args[0].Set, l), l)
+	})
 	classMap.Ignore("description ...", "match protocol ...")
 	iface.Unclear(classMap, (*reader).DoubtCurrent, steps, "match", "")
 
@@ -131,22 +126,16 @@ func endsWithECN(l *cli.Line) bool { return cli.Abbreviates(l.Words[len(l.Words)
 func queuingCommands(m *mode) {
 	const unit = "<packets|bytes|kbytes|mbytes|ms|us>"
 	m.On("[no] bandwidth ; [remaining] ; percent ; <0-100>", func(r *reader, l *cli.Line) {
-		if !l.No || !r.class.share.Value.Strict {
-			r.class.share = iface.Setting(fabric.Share{Weight: uint16(l.Args[0].N)}, l)
-		}
+		iface.SetShare(&r.class.share, fabric.Share{Weight: uint16(l.Args[0].N)}, l)
 	})
-	m.On("[no] priority [level ; <n>]", func(r *reader, l *cli.Line) {
-		if !l.No || r.class.share.Value.Strict {
-			r.class.share = iface.Setting(fabric.Share{Strict: true}, l)
-		}
-	})
+	m.On("[no] priority [level ; <n>]", func(r *reader, l *cli.Line) { iface.SetShare(&r.class.share, fabric.Share{Strict: true}, l) })
 	marks := func(r *reader, l *cli.Line) {
 		r.class.ecn, r.class.thresholds = iface.Setting(endsWithECN(l), l), fabric.Fact[fabric.Thresholds]{}
 	}
 	m.On("random-detect minimum-threshold <n> "+unit+" maximum-threshold <n> "+unit+" [drop-probability <0-100>] [weight <n>] [cap-average] [ecn]",
 		func(r *reader, l *cli.Line) {
 			marks(r, l)
-			r.class.thresholds = mqc.Thresholds(l)
+			r.class.thresholds = iface.ThresholdsInUnits(l)
 		})
 	m.Ignore("random-detect non-ecn ...", "queue-limit ...", "shape ...", "pause ...", "set cos ...", "burst-detect ...", "mtu ...")
 	m.On("no random-detect ...", marks)
@@ -154,5 +143,5 @@ func queuingCommands(m *mode) {
 	m.On("[no] afd ; queue-desired ...", marks)
 	iface.Unclear(m, (*reader).DoubtCurrent, fabric.StepSchedule, "bandwidth", "priority")
 	iface.Unclear(m, (*reader).DoubtCurrent, fabric.StepECN, "random-detect", "afd")
-	iface.Unclear(m, (*reader).DoubtCurrent, stepsEgress, "")
+	iface.Unclear(m, (*reader).DoubtCurrent, fabric.StepsEgress, "")
 }

@@ -28,6 +28,7 @@ func Dialect() *fabric.Dialect {
 		{Start: "priority-flow-control mode on send-tlv", Weight: fabric.Proof},
 		{Start: "service-policy type qos input ", Weight: fabric.Strong},
 		{Start: "spanning-tree port type ", Weight: fabric.Strong},
+		{Start: "interface port-channel", Weight: fabric.Hint},
 		{Start: "interface mgmt0", Weight: fabric.Hint},
 		{Start: "  switchport", Weight: fabric.Hint},
 		{Start: "  mtu 9216", Weight: fabric.Hint},

@@ -1,6 +1,7 @@
 package nxos
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/roce-host/roce-host/agent/fabric"
@@ -12,6 +13,7 @@ import (
 type groupMap struct {
 	iface.Object
 	groups cli.Set
+	cos    fabric.Fact[cli.Set] // on a Nexus 7000, which has no qos-groups here
 }
 
 type policyMap struct {
@@ -34,7 +36,7 @@ type effect struct {
 	iface.Resolver
 	line     fabric.Line // 0 for the switch's default policy
 	groups   [numGroups]*class
-	unplaced []*class // lossless classes whose class map the file lacks
+	unplaced []*class // lossless classes whose qos-group is not known
 	builtIn  bool     // it uses the class names of a Nexus 9000
 	hasPause bool
 	mtu      fabric.Fact[int]
@@ -58,7 +60,7 @@ func (r *reader) effectOf(res *iface.Resolver, kind slot, name iface.Name) *effe
 			return &r.none
 		}
 	}
-	steps := [...]fabric.Step{network: fabric.StepPFC, queuing: stepsEgress}[kind]
+	steps := [...]fabric.Step{network: fabric.StepPFC, queuing: fabric.StepsEgress}[kind]
 	policy := iface.Follow(res, &r.policies[kind], name, "policy-map", steps)
 	if policy == nil {
 		return &r.none
@@ -90,7 +92,7 @@ func (e *effect) add(c *class, maps *cli.Table[groupMap], kind slot) {
 	var steps fabric.Step
 	switch {
 	case kind == queuing:
-		steps = stepsEgress
+		steps = fabric.StepsEgress
 	case c.pause.Value && c.cos == 0:
 		steps = fabric.StepPFC
 	}
@@ -100,6 +102,13 @@ func (e *effect) add(c *class, maps *cli.Table[groupMap], kind slot) {
 			e.unplaced = append(e.unplaced, c)
 		}
 		return
+	}
+	if m.cos.Value != 0 {
+		e.Doubts.Add(steps&^fabric.StepPFC|fabric.StepQueue, m.cos.Line)
+		if c.pause.Value && len(e.unplaced) < numGroups {
+			c.cos = cmp.Or(c.cos, m.cos.Value)
+			e.unplaced = append(e.unplaced, c)
+		}
 	}
 	for group := range m.groups.All() {
 		e.groups[group] = c

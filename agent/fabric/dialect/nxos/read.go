@@ -76,8 +76,7 @@ func (r *reader) inherit(i *port) {
 	for depth := 0; name.Value != "" && depth < deepest; depth++ {
 		from := r.profiles.Get(name.Value)
 		if from == nil {
-			r.Switch.Warn(name.Line, "port-profile %.64s is used but not defined in this file", name.Value)
-			i.Doubts.Add(fabric.StepsPort, name.Line)
+			i.Doubts.Undefined(&r.Switch, name, "port-profile", fabric.StepsPort)
 			return
 		}
 		i.MTU, i.Native, i.Receive, i.Transmit = i.MTU.Or(from.MTU), i.Native.Or(from.Native), i.Receive.Or(from.Receive), i.Transmit.Or(from.Transmit)
@@ -98,10 +97,10 @@ func (r *reader) resolve(res *iface.Resolver, p *fabric.Port, own, channel *port
 	for slot := range names {
 		names[slot] = channel.QoS.policies[slot].Or(own.QoS.policies[slot])
 	}
-	iface.Detach(p, iface.StepsIngress, "no service-policy type qos input", names[input])
-	iface.Detach(p, stepsEgress, "no service-policy type queuing output", names[queuing])
+	iface.Detach(p, fabric.StepsIngress, "no service-policy type qos input", names[input])
+	iface.Detach(p, fabric.StepsEgress, "no service-policy type queuing output", names[queuing])
 	if names[input].Value == "" && r.vlanPolicy != 0 {
-		res.Doubts.Add(iface.StepsIngress, r.vlanPolicy)
+		res.Doubts.Add(fabric.StepsIngress, r.vlanPolicy)
 	}
 	for slot, name := range r.system.QoS.policies {
 		names[slot] = names[slot].Or(name)
@@ -190,7 +189,9 @@ func resolveMTU(p *fabric.Port, e *effect) {
 	case p.MTU.Basis == fabric.Stated:
 		// The class's MTU sizes the headroom, so it binds only the packets that are paused.
 		if e.mtu.Known() && p.PFC.Value != 0 && mtu.Value < min(p.MTU.Value.IP, largestRoCE) {
-			p.MTU = classMTU
+			if p.MTU = classMTU; e.builtIn {
+				p.Guessed(fabric.StepMTU, "on a Nexus 9000 the class's MTU sizes the lossless buffer, and larger packets may pass")
+			}
 		}
 	case routed || e.line == 0:
 	case !e.builtIn: // a Nexus 3000 or 5000, whose switched ports have no MTU of their own

@@ -18,8 +18,8 @@ func write(wanted *fabric.Wanted, steps fabric.Step, ports []*fabric.Port) ([]st
 	if err != nil {
 		return nil, err
 	}
-	w.Together(iface.StepsIngress)
-	w.Together(fabric.StepQueue | stepsEgress)
+	w.Together(fabric.StepsIngress)
+	w.Together(fabric.StepQueue | fabric.StepsEgress)
 	first := new(fabric.Port)
 	if steps != fabric.StepsPort {
 		// The MTU that is in the way may be the lossless class's.

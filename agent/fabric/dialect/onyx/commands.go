@@ -16,6 +16,7 @@ var grammar = sync.OnceValue(func() *cli.Grammar[*reader] {
 	g := cli.NewGrammar[*reader](kinds())
 	top := &g.Mode
 	top.On("hostname <word>", (*reader).SetHostname)
+	top.On("no cli default prefix-modes ...", func(r *reader, _ *cli.Line) { r.hasHeader = true })
 	port := top.Block("[no] interface <ports> >>", (*reader).Select)
 	top.SkipAfter("interface <word> ...", (*reader).SelectOther)
 	linkCommands(port)
@@ -108,7 +109,7 @@ func qosCommands(port *mode) {
 	iface.Set(port, "no dcb priority-flow-control mode force", func(s *settings, l *cli.Line) { s.pfc = iface.Stated("off", l) })
 	iface.Set(port, "ingress-buffer <word> map pool <word> type lossless ...", func(s *settings, _ *cli.Line) { s.hasHeadroom = true })
 	classCommands(port.Block("traffic-class <0-7> >>", func(r *reader, l *cli.Line) { r.class = l.Args[0].N }))
-	iface.Unclear(port, (*reader).DoubtSelected, iface.StepsIngress, "qos")
+	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepsIngress, "qos")
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepPFC, "dcb priority-flow-control mode")
 	iface.Unclear(port, (*reader).DoubtSelected, stepsClass, "traffic-class")
 }

@@ -8,7 +8,7 @@ import (
 
 // Dialect is onyx.
 func Dialect() *fabric.Dialect {
-	return &fabric.Dialect{Name: "onyx", Read: read, PortName: kinds().PhysicalName, Write: write, Signs: []fabric.Sign{
+	return &fabric.Dialect{Name: "onyx", Read: read, PortName: kinds().PhysicalName, Write: write, Unconfirmed: fabric.StepClassify, Signs: []fabric.Sign{
 		{Start: "## Running database ", Weight: 2 * fabric.Proof},
 		{Start: "## Active saved database ", Weight: 2 * fabric.Proof},
 		{Start: "no cli default prefix-modes ", Weight: 2 * fabric.Proof},

@@ -33,6 +33,7 @@ type reader struct {
 	pools           cli.Table[pool]
 	class           int // of the open block
 
+	hasHeader bool        // of a whole configuration
 	usual     fabric.Port // a port with no lines of its own
 	automatic bool        // the preset or a lossless pool turns PFC on for every port
 }
@@ -63,18 +64,14 @@ func read(text string) (*fabric.Switch, error) {
 	last := len(sw.Ports) - 1
 	unnamed := sw.Ports[last]
 	if sw.Ports = sw.Ports[:last]; r.preset.Known() || r.automatic {
-		sw.Unnamed = func(name string) *fabric.Port {
-			p := *unnamed
-			p.Name = name
-			return &p
-		}
+		sw.Unnamed = fabric.Like(unnamed)
 	}
 	return sw, nil
 }
 
 func (r *reader) setUsual() {
 	u, line := &r.usual, r.preset.Line
-	u.Trust, u.DSCP, u.PCP = fabric.Assume(fabric.TrustPCP, 0), fabric.DSCPByEights(0), fabric.SamePCP(0)
+	u.Trust, u.DSCP, u.PCP = fabric.Assume(fabric.TrustPCP, 0), fabric.DSCPByEights(line), fabric.SamePCP(0)
 	u.QueueOf, u.Queues = fabric.SameQueue(0), fabric.PlainQueues(fabric.Fact[fabric.Share]{})
 	for q := range dcb.NumClasses {
 		u.Queues[q].Share = fabric.Assume(fabric.Share{Weight: uint16(12 + q%2)}, 0)
@@ -155,6 +152,9 @@ func (r *reader) resolve(_ *iface.Resolver, p *fabric.Port, member, aggregate *i
 	switch mode := channel.pfc.Or(own.pfc); {
 	case mode.Value == "on", !mode.Known() && r.automatic:
 		p.PFC, p.PFCLines = u.PFC, u.PFCLines
+		if r.Switch.Hostname == "" && !r.hasHeader && u.PFC.Line == 0 && r.priorities == [dcb.NumPriorities]fabric.Fact[bool]{} {
+			p.Guessed(fabric.StepPFC, "the file has no host name, so the switch-wide PFC lines may be missing from it")
+		}
 	case mode.Value == "auto":
 		p.PFC = fabric.Fact[dcb.PrioritySet]{Line: mode.Line} // it follows DCBX
 	default:

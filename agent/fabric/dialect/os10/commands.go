@@ -11,8 +11,6 @@ import (
 
 type mode = cli.Mode[*reader]
 
-const stepsEgress = fabric.StepSchedule | fabric.StepECN
-
 var grammar = sync.OnceValue(func() *cli.Grammar[*reader] {
 	g := cli.NewGrammar[*reader](kinds())
 	top := &g.Mode
@@ -37,7 +35,7 @@ var grammar = sync.OnceValue(func() *cli.Grammar[*reader] {
 	top.Skip("control-plane", "line ...", "router ...", "vlt-domain ...", "route-map ...", "ip|ipv6|mac access-list ...", "ip vrf <word>",
 		"class-map|policy-map type application|control-plane ...", "monitor ...", "telemetry", "nve")
 	iface.Unclear(top, (*reader).DoubtAll, fabric.StepsQoS, "class-map", "policy-map", "qos-map", "service-policy", "class")
-	iface.Unclear(top, (*reader).DoubtAll, iface.StepsIngress, "trust", "trust-map")
+	iface.Unclear(top, (*reader).DoubtAll, fabric.StepsIngress, "trust", "trust-map")
 	iface.Unclear(top, (*reader).DoubtAll, fabric.StepPFC, "priority-flow-control", "pfc-cos")
 	iface.Unclear(top, (*reader).DoubtAll, fabric.StepECN, "wred", "random-detect")
 	return g
@@ -55,15 +53,7 @@ func linkCommands(port *mode) {
 	port.On("[no] switchport access vlan ; <1-4094>", (*reader).SetNative)
 	port.On("[no] switchport trunk allowed vlan ; <vlans>", (*reader).SetTagged)
 	port.On("[no] encapsulation dot1q vlan <vlans>", (*reader).Terminate)
-	port.On("[no] flowcontrol <receive|transmit> ; <on|off>", func(r *reader, l *cli.Line) {
-		for _, i := range r.Each(l) {
-			direction := &i.Receive
-			if l.Args[0].Word == "transmit" {
-				direction = &i.Transmit
-			}
-			*direction = iface.Stated(l.Args[1].Word == "on" && !l.No, l)
-		}
-	})
+	port.On("[no] flowcontrol <receive|transmit> ; <on|off>", (*reader).SetFlowControl)
 	port.Ignore("switchport port-security ...")
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepMTU, "mtu")
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepVLAN, "switchport")
@@ -85,7 +75,7 @@ func bindingCommands(m *mode) {
 	iface.Set(m, "[no] priority-flow-control ; mode ; <on|off>", func(b *bindings, l *cli.Line) { b.pfc = iface.Stated(l.Args[0].Word == "on" && !l.No, l) })
 	iface.Set(m, "[no] ets ; mode ; <on|off>", func(b *bindings, l *cli.Line) { b.ets = iface.Stated(l.Args[0].Word == "on" && !l.No, l) })
 	m.Ignore("service-policy input type application|control-plane ...", "priority-flow-control watchdog|deadlock ...")
-	iface.Unclear(m, (*reader).DoubtSelected, iface.StepsIngress, "trust-map", "trust")
+	iface.Unclear(m, (*reader).DoubtSelected, fabric.StepsIngress, "trust-map", "trust")
 	iface.Unclear(m, (*reader).DoubtSelected, fabric.StepPFC, "priority-flow-control", "pfc")
 	iface.Unclear(m, (*reader).DoubtSelected, fabric.StepSchedule, "ets")
 	iface.Unclear(m, (*reader).DoubtSelected, fabric.StepECN, "random-detect", "wred")
@@ -131,12 +121,12 @@ func classMapCommands(top *mode) {
 
 	queuing := top.Block("[no] class-map type queuing [match-any|match-all] <word>", open(queuingPolicy))
 	queuing.On("[no] match queue ; <0-11,>", matchNumbers)
-	iface.Unclear(queuing, (*reader).DoubtCurrent, stepsEgress, "match", "")
+	iface.Unclear(queuing, (*reader).DoubtCurrent, fabric.StepsEgress, "match", "")
 
 	qos := top.Block("[no] class-map [type qos] [match-any|match-all] <word>", open(qosPolicy))
 	qos.On("[no] match [ip|ip-any] dscp ; <dscps>", func(r *reader, l *cli.Line) { r.classMap.MatchDSCP(l) })
 	qos.On("[no] match cos ; <0-7,>", func(r *reader, l *cli.Line) { r.classMap.MatchPCP(l) })
-	iface.Unclear(qos, (*reader).DoubtCurrent, iface.StepsIngress, "match", "")
+	iface.Unclear(qos, (*reader).DoubtCurrent, fabric.StepsIngress, "match", "")
 	for _, m := range []*mode{network, queuing, qos} {
 		m.Ignore("description ...")
 	}
@@ -164,27 +154,21 @@ func policyMapCommands(top *mode) {
 	network.Ignore("queue-limit ...")
 	iface.Unclear(network, (*reader).DoubtCurrent, fabric.StepPFC, "pause", "pfc-cos", "")
 
-	queuing := classOf("type queuing", queuingPolicy, stepsEgress)
+	queuing := classOf("type queuing", queuingPolicy, fabric.StepsEgress)
 	queuing.On("[no] bandwidth ; percent ; <0-100>", func(r *reader, l *cli.Line) {
-		if !l.No || !r.class.share.Value.Strict {
-			r.class.share = iface.Setting(fabric.Share{Weight: uint16(l.Args[0].N)}, l)
-		}
+		iface.SetShare(&r.class.share, fabric.Share{Weight: uint16(l.Args[0].N)}, l)
 	})
-	queuing.On("[no] priority", func(r *reader, l *cli.Line) {
-		if !l.No || r.class.share.Value.Strict {
-			r.class.share = iface.Setting(fabric.Share{Strict: true}, l)
-		}
-	})
+	queuing.On("[no] priority", func(r *reader, l *cli.Line) { iface.SetShare(&r.class.share, fabric.Share{Strict: true}, l) })
 	queuing.On("[no] random-detect ; <word>", func(r *reader, l *cli.Line) { r.class.wred = iface.Setting(l.Args[0].Word, l) })
 	queuing.Ignore("queue-limit ...", "shape ...")
 	iface.Unclear(queuing, (*reader).DoubtCurrent, fabric.StepSchedule, "bandwidth", "priority")
 	iface.Unclear(queuing, (*reader).DoubtCurrent, fabric.StepECN, "random-detect")
-	iface.Unclear(queuing, (*reader).DoubtCurrent, stepsEgress, "")
+	iface.Unclear(queuing, (*reader).DoubtCurrent, fabric.StepsEgress, "")
 
-	qos := classOf("[type qos]", qosPolicy, iface.StepsIngress)
+	qos := classOf("[type qos]", qosPolicy, fabric.StepsIngress)
 	qos.On("[no] set qos-group ; <0-7>", func(r *reader, l *cli.Line) { r.class.group = iface.Setting(fabric.Class(l.Args[0].N), l) })
 	qos.Ignore("police ...", "set color ...")
-	iface.Unclear(qos, (*reader).DoubtCurrent, iface.StepsIngress, "set", "trust dot1p|dscp|diffserv", "")
+	iface.Unclear(qos, (*reader).DoubtCurrent, fabric.StepsIngress, "set", "trust dot1p|dscp|diffserv", "")
 }
 
 func (r *reader) setDefaultMTU(l *cli.Line) {

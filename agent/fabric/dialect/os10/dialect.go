@@ -30,6 +30,7 @@ func Dialect() *fabric.Dialect {
 			{Start: "flowcontrol transmit ", Weight: fabric.Strong},
 			{Start: "interface breakout 1/1/", Weight: fabric.Strong},
 			{Start: "interface ethernet1/1/", Weight: fabric.Strong},
+			{Start: "interface port-channel", Weight: fabric.Hint},
 			{Start: "int* ethernet 1/1/", Weight: fabric.Strong},
 			{Start: "interface Ethernet 1/1/", Weight: fabric.Strong},
 			{Start: "int* range eth*1/1/", Weight: fabric.Strong},

@@ -73,12 +73,11 @@ type (
 
 // An effect is what a policy map does to each port that it is attached to.
 type effect struct {
-	iface.Resolver
-	classifier iface.Classifier
-	pfc        fabric.Fact[dcb.PrioritySet]
-	pfcLines   [dcb.NumPriorities]fabric.Line
-	pauses     fabric.PauseMap
-	queues     *fabric.Queues
+	iface.Classifier
+	pfc      fabric.Fact[dcb.PrioritySet]
+	pfcLines [dcb.NumPriorities]fabric.Line
+	pauses   fabric.PauseMap
+	queues   *fabric.Queues
 }
 
 type reader struct {
@@ -146,24 +145,31 @@ func (r *reader) resolve(res *iface.Resolver, p *fabric.Port, own, _ *iface.Inte
 	if own.QoS.names[dot1pSlot].Known() && !own.QoS.names[dscpSlot].Known() && b.names[dscpSlot].Known() {
 		ingress.Trust.Basis = fabric.Likely // whether the port's dot1p map displaces the system's DSCP map is not confirmed
 	}
-	if e := r.effectOf(res, qosPolicy, b.names[qosSlot], iface.StepsIngress); e != nil {
-		ingress = e.classifier.Over(ingress, 0)
-	}
 	ingress.Set(p)
+	if e := r.effectOf(res, qosPolicy, b.names[qosSlot], fabric.StepsIngress); e != nil {
+		e.Classify(res, p, b.names[qosSlot].Line, ingress)
+	}
 
 	r.resolvePFC(res, p, &b)
 	p.QueueOf, p.Queues = r.defaultQueue, r.defaultQueues
 	if m := iface.Follow(res, &r.queueMaps, b.names[queueSlot], "qos-map", fabric.StepQueue); m != nil {
 		p.QueueOf = &m.queues
 	}
-	if e := r.effectOf(res, queuingPolicy, b.names[queuingSlot], stepsEgress); e != nil {
+	if e := r.effectOf(res, queuingPolicy, b.names[queuingSlot], fabric.StepsEgress); e != nil {
 		if p.Queues = e.queues; !b.ets.Or(r.system.QoS.ets).Value {
 			p.Caveats = []fabric.Caveat{{Step: fabric.StepSchedule, Line: b.names[queuingSlot].Line, Text: "ets mode is not on"}}
 		}
 	}
-	iface.Detach(p, iface.StepsIngress, "no service-policy input type qos", own.QoS.names[qosSlot])
+	if r.Switch.Hostname == "" && r.policies[networkPolicy].Len()+r.policies[queuingPolicy].Len() == 0 {
+		steps := fabric.StepECN
+		if b.pfc.Value {
+			steps |= fabric.StepPFC
+		}
+		p.Guessed(steps, `the file has no host name and no policies, so "system qos" may be missing from it`)
+	}
+	iface.Detach(p, fabric.StepsIngress, "no service-policy input type qos", own.QoS.names[qosSlot])
 	iface.Detach(p, fabric.StepPFC, "no service-policy input type network-qos", own.QoS.names[networkSlot])
-	iface.Detach(p, stepsEgress, "no service-policy output type queuing", own.QoS.names[queuingSlot])
+	iface.Detach(p, fabric.StepsEgress, "no service-policy output type queuing", own.QoS.names[queuingSlot])
 }
 
 func (r *reader) trust(res *iface.Resolver, b *bindings) iface.Ingress {
@@ -220,7 +226,9 @@ func (r *reader) effectOf(res *iface.Resolver, kind policyKind, name iface.Name,
 }
 
 func (r *reader) evaluate(kind policyKind, policy *policyMap) *effect {
-	e := &effect{Resolver: iface.Resolver{Switch: &r.Switch}, queues: fabric.Copy(r.defaultQueues)}
+	e := &effect{queues: fabric.Copy(r.defaultQueues)}
+	e.Switch, e.Untrusted = &r.Switch, iface.Default(&r.Switch, fabric.Class(0))
+	e.Untrusted.Line = policy.Line
 	e.pfc = fabric.Assume[dcb.PrioritySet](0, policy.Line)
 	fabric.Fill(e.pauses[:], e.pfc)
 	for _, class := range policy.classes.All() {
@@ -230,11 +238,11 @@ func (r *reader) evaluate(kind policyKind, policy *policyMap) *effect {
 		switch {
 		case kind == queuingPolicy:
 			egress := r.egress(&e.Resolver, class)
-			for q := range match(stepsEgress).numbers.All() {
+			for q := range match(fabric.StepsEgress).numbers.All() {
 				e.queues[q] = egress
 			}
 		case class.group.Known():
-			e.classifier.Add(&match(iface.StepsIngress).ClassMap, class.group)
+			e.Add(&match(fabric.StepsIngress).Match, class.group)
 		case class.pause && class.cos.Known():
 			cos := iface.Priorities(class.cos.Value)
 			e.pfc = fabric.Derive(e.pfc.Value|cos, class.cos)

@@ -19,8 +19,8 @@ func write(wanted *fabric.Wanted, steps fabric.Step, ports []*fabric.Port) ([]st
 	if w.mtu, err = w.Frame(framing(), 1312, 9216); err != nil {
 		return nil, err
 	}
-	w.Together(iface.StepsIngress)
-	w.Together(fabric.StepQueue | stepsEgress)
+	w.Together(fabric.StepsIngress)
+	w.Together(fabric.StepQueue | fabric.StepsEgress)
 	if w.Steps.Has(fabric.StepPFC) && w.PFC != 0 {
 		w.Steps |= fabric.StepPause // the switch refuses PFC beside link-level flow control
 		w.networkPolicy(ports)

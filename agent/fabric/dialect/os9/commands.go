@@ -12,10 +12,7 @@ import (
 
 type mode = cli.Mode[*reader]
 
-const (
-	stepsDCB    = fabric.StepPFC | fabric.StepSchedule
-	stepsEgress = fabric.StepSchedule | fabric.StepECN
-)
+const stepsDCB = fabric.StepPFC | fabric.StepSchedule
 
 var grammar = sync.OnceValue(func() *cli.Grammar[*reader] {
 	g := cli.NewGrammar[*reader](kinds())
@@ -39,9 +36,9 @@ var grammar = sync.OnceValue(func() *cli.Grammar[*reader] {
 	top.Skip("protocol ...", "router ...", "line ...", "vlt domain ...", "route-map ...", "ip|ipv6|mac access-list ...", "control-plane-cpuqos",
 		"qos-policy-input ...", "dcb-input|dcb-output|dcb-buffer-threshold ...", "class-map|policy-map-input <word> [<word>] cpu-qos")
 	iface.Unclear(top, (*reader).DoubtAll, fabric.StepsQoS, "service-class", "service-policy", "service-queue")
-	iface.Unclear(top, (*reader).DoubtAll, iface.StepsIngress, "class-map", "policy-map-input")
+	iface.Unclear(top, (*reader).DoubtAll, fabric.StepsIngress, "class-map", "policy-map-input")
 	iface.Unclear(top, (*reader).DoubtAll, stepsDCB, "dcb", "dcb-map", "dcb-policy", "priority-group", "priority-pgid", "pfc")
-	iface.Unclear(top, (*reader).DoubtAll, stepsEgress, "policy-map-output", "qos-policy-output")
+	iface.Unclear(top, (*reader).DoubtAll, fabric.StepsEgress, "policy-map-output", "qos-policy-output")
 	iface.Unclear(top, (*reader).DoubtAll, fabric.StepECN, "service-pool", "wred-profile")
 	return g
 })
@@ -81,7 +78,7 @@ func bindingCommands(port *mode) {
 	port.Ignore("dcb-policy buffer-threshold ...", "service-class buffer ...")
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepPFC, "pfc", "dcb-policy input")
 	iface.Unclear(port, (*reader).DoubtSelected, stepsDCB, "dcb-map", "dcb-policy", "ets")
-	iface.Unclear(port, (*reader).DoubtSelected, iface.StepsIngress, "dot1p-priority", "trust")
+	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepsIngress, "dot1p-priority", "trust")
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepsQoS, "service-policy", "service-class", "qos")
 }
 
@@ -113,21 +110,21 @@ func inputCommands(top *mode) {
 	class.On("[no] match ip|ip-any dscp ; <dscps>", func(r *reader, l *cli.Line) { r.classMap.MatchDSCP(l) })
 	class.On("[no] match mac dot1p ; <0-7,>", func(r *reader, l *cli.Line) { r.classMap.MatchPCP(l) })
 	class.Ignore("description ...")
-	iface.Unclear(class, (*reader).DoubtCurrent, iface.StepsIngress, "match", "")
+	iface.Unclear(class, (*reader).DoubtCurrent, fabric.StepsIngress, "match", "")
 
 	input := top.Block("[no] policy-map-input <word> [layer2]", func(r *reader, l *cli.Line) { r.openPolicy(&r.inputs, l) })
 	input.On("[no] trust diffserv [fallback]", func(r *reader, l *cli.Line) { r.policy.trust = iface.Setting(fabric.TrustDSCP, l) })
 	input.On("[no] trust dot1p [fallback]", func(r *reader, l *cli.Line) { r.policy.trust = iface.Setting(fabric.TrustPCP, l) })
 	input.On("[no] service-queue <0-7> ; class-map <word> [qos-policy <word>]", (*reader).setServiceQueue)
 	input.Ignore("description ...", "policy-aggregate ...", "service-queue <n> qos-policy ...")
-	iface.Unclear(input, (*reader).DoubtCurrent, iface.StepsIngress, "trust", "service-queue", "")
+	iface.Unclear(input, (*reader).DoubtCurrent, fabric.StepsIngress, "trust", "service-queue", "")
 }
 
 func outputCommands(top *mode) {
 	output := top.Block("[no] policy-map-output <word>", func(r *reader, l *cli.Line) { r.openPolicy(&r.outputs, l) })
 	output.On("[no] service-queue <0-7> ; qos-policy <word>", (*reader).setServiceQueue)
 	output.Ignore("description ...")
-	iface.Unclear(output, (*reader).DoubtCurrent, stepsEgress, "service-queue", "policy-aggregate", "")
+	iface.Unclear(output, (*reader).DoubtCurrent, fabric.StepsEgress, "service-queue", "policy-aggregate", "")
 
 	queue := top.Block("[no] qos-policy-output <word> [ets]", func(r *reader, l *cli.Line) {
 		r.queuePolicy = iface.Define(&r.Current, &r.queuePolicies, l.Args[0].Word, l)
@@ -139,7 +136,7 @@ func outputCommands(top *mode) {
 	queue.On("[no] wred ecn", func(r *reader, l *cli.Line) { r.queuePolicy.ECN = iface.Stated(!l.No, l) })
 	queue.On("[no] wred|wred-profile green ; <word>", func(r *reader, l *cli.Line) { r.queuePolicy.green = iface.Setting(l.Args[0].Word, l) })
 	queue.Ignore("description ...", "rate-shape ...", "rate shape ...", "wred|wred-profile yellow|weight ...")
-	iface.Unclear(queue, (*reader).DoubtCurrent, stepsEgress, "wred", "scheduler", "bandwidth-percentage", "")
+	iface.Unclear(queue, (*reader).DoubtCurrent, fabric.StepsEgress, "wred", "scheduler", "bandwidth-percentage", "")
 
 	wred := top.Block("[no] wred-profile <word>", func(r *reader, l *cli.Line) {
 		r.wred = iface.Define(&r.Current, &r.wreds, l.Args[0].Word, l)
@@ -151,6 +148,7 @@ func outputCommands(top *mode) {
 }
 
 func (r *reader) setPlatform(l *cli.Line) {
+	r.sureLayout = true
 	model := strings.ToUpper(l.Args[1].Word)
 	isModel := func(start string) bool { return strings.HasPrefix(model, start) }
 	if slices.ContainsFunc([]string{"S4810", "S4820", "S5000", "Z9000", "MXL", "PE-FN", "I/O", "S55", "S60-"}, isModel) || model == "S60" {

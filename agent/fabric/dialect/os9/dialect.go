@@ -68,3 +68,6 @@ type layout [8]fabric.Queue
 
 func eightQueues() layout { return layout{1, 0, 2, 3, 4, 5, 6, 7} }
 func fourQueues() layout  { return layout{0, 0, 0, 1, 2, 3, 3, 3} }
+
+// eightQueuesNote heads what is rendered, and names the platform when that is read back.
+const eightQueuesNote = "For a switch with eight queues, such as the Z9100."

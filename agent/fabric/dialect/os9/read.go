@@ -43,10 +43,6 @@ type (
 
 // What ports with the same policies share.
 type (
-	classification struct {
-		iface.Resolver
-		iface.Classifier
-	}
 	egress struct {
 		iface.Resolver
 		queues *fabric.Queues
@@ -61,6 +57,7 @@ type reader struct {
 	iface.File[bindings]
 	dcb, dot1p fabric.Fact[bool]
 	layout     layout
+	sureLayout bool
 	remapped   [dcb.NumPriorities]fabric.Fact[fabric.Queue]
 
 	dcbMaps         cli.Table[dcbMap]
@@ -80,12 +77,12 @@ type reader struct {
 	pauses          fabric.PauseMap
 	byDSCP          fabric.DSCPMap
 	byPCP           *fabric.PCPMap
-	classifications iface.Memo[*policyMap, *classification]
+	classifications iface.Memo[*policyMap, *iface.Classifier]
 	egresses        iface.Memo[egressKey, *egress]
 }
 
 func read(text string) (*fabric.Switch, error) {
-	r := &reader{layout: eightQueues()}
+	r := &reader{layout: eightQueues(), sureLayout: strings.Contains(text, eightQueuesNote)}
 	r.Kinds = kinds()
 	if err := grammar().Read(text, r); err != nil {
 		return nil, err
@@ -136,7 +133,7 @@ func (r *reader) resolve(res *iface.Resolver, p *fabric.Port, own, channel *ifac
 	if r.Switch.Hostname == "" && p.Mode.Value == fabric.Access {
 		p.Mode.Basis = fabric.Likely // the VLANs' blocks may be missing
 	}
-	r.ingress(res, &b).Set(p)
+	r.classify(res, p, &b)
 
 	m := iface.Follow(res, &r.dcbMaps, b.dcbMap, "dcb-map", stepsDCB)
 	if p.PFC = r.pfc(m, &b); r.dcb.Known() && !r.dcb.Value {
@@ -149,12 +146,13 @@ func (r *reader) resolve(res *iface.Resolver, p *fabric.Port, own, channel *ifac
 			}
 		}
 	}
-	output := iface.Follow(res, &r.outputs, b.output, "policy-map-output", stepsEgress)
+	output := iface.Follow(res, &r.outputs, b.output, "policy-map-output", fabric.StepsEgress)
 	e := r.egresses.Get(egressKey{m, output}, func() *egress { return r.egress(m, output) })
 	res.Doubts.Merge(&e.Doubts)
 	p.Queues = e.queues
+	r.guessLayout(p, output)
 
-	iface.Detach(p, iface.StepsIngress, "no service-policy input", own.QoS.input)
+	iface.Detach(p, fabric.StepsIngress, "no service-policy input", own.QoS.input)
 	iface.Detach(p, fabric.StepECN, "no service-policy output", own.QoS.output)
 	iface.Detach(p, stepsDCB, "no dcb-map", own.QoS.dcbMap)
 	if b.pfc.Value != 0 {
@@ -162,28 +160,49 @@ func (r *reader) resolve(res *iface.Resolver, p *fabric.Port, own, channel *ifac
 	}
 }
 
-// ingress lets a policy's trust win over "service-class dynamic dot1p".
-func (r *reader) ingress(res *iface.Resolver, b *bindings) iface.Ingress {
+// guessLayout covers what would differ with four queues, where the file names
+// no platform. Priorities 3 and 4 have queues of their own on all.
+func (r *reader) guessLayout(p *fabric.Port, output *policyMap) {
+	if r.sureLayout || p.Speed == 25*fabric.Gbit || p.Speed >= 50*fabric.Gbit { // only later platforms have such ports
+		return
+	}
+	var steps fabric.Step
+	if p.Trust.Value&fabric.TrustDSCP != 0 {
+		steps |= fabric.StepClassify
+	}
+	if p.PFC.Value&^dcb.SetOf(3, 4) != 0 || p.PFC.Value == 0 {
+		steps |= fabric.StepQueue
+	}
+	if output != nil {
+		steps |= fabric.StepECN
+	}
+	if steps != 0 {
+		p.Guessed(steps, `the file has no "stack-unit provision", so eight queues are a guess`)
+	}
+}
+
+// classify lets a policy's trust win over "service-class dynamic dot1p".
+func (r *reader) classify(res *iface.Resolver, p *fabric.Port, b *bindings) {
 	in := iface.Ingress{Trust: iface.Default(&r.Switch, fabric.TrustNone), DSCP: &r.byDSCP, PCP: r.byPCP}
 	if dot1p := b.dot1p.Or(r.dot1p); dot1p.Value {
 		in.Trust = fabric.Derive(fabric.TrustPCP, dot1p)
 	}
-	policy := iface.Follow(res, &r.inputs, b.input, "policy-map-input", iface.StepsIngress)
+	policy := iface.Follow(res, &r.inputs, b.input, "policy-map-input", fabric.StepsIngress)
 	if policy == nil {
-		return in
+		in.Set(p)
+		return
 	}
 	in.Trust = policy.trust.Or(in.Trust)
-	c := r.classifications.Get(policy, func() *classification {
-		c := &classification{Resolver: iface.Resolver{Switch: &r.Switch}}
+	c := r.classifications.Get(policy, func() *iface.Classifier {
+		c := &iface.Classifier{Resolver: iface.Resolver{Switch: &r.Switch}, Untrusted: r.classOf(fabric.Assume[fabric.Queue](0, policy.Line))}
 		for queue, name := range slices.Backward(policy.queues[:]) { // the switch tries the highest queue first
-			if match := iface.Follow(&c.Resolver, &r.classMaps, name, "class-map", iface.StepsIngress); match != nil {
-				c.Add(match, r.classOf(fabric.Derive(fabric.Queue(queue), name)))
+			if match := iface.Follow(&c.Resolver, &r.classMaps, name, "class-map", fabric.StepsIngress); match != nil {
+				c.Add(&match.Match, r.classOf(fabric.State(fabric.Queue(queue), 0))) // the line to edit is the match
 			}
 		}
 		return c
 	})
-	res.Doubts.Merge(&c.Doubts)
-	return c.Over(in, r.classOf(fabric.Assume[fabric.Queue](0, 0)).Value)
+	c.Classify(res, p, b.input.Line, in)
 }
 
 func (r *reader) pfc(m *dcbMap, b *bindings) fabric.Fact[dcb.PrioritySet] {
@@ -215,7 +234,7 @@ func (r *reader) egress(m *dcbMap, output *policyMap) *egress {
 	e := &egress{iface.Resolver{Switch: &r.Switch}, fabric.PlainQueues(fabric.Fact[fabric.Share]{})}
 	if output != nil {
 		for queue, name := range output.queues {
-			if policy := iface.Follow(&e.Resolver, &r.queuePolicies, name, "qos-policy-output", stepsEgress); policy != nil {
+			if policy := iface.Follow(&e.Resolver, &r.queuePolicies, name, "qos-policy-output", fabric.StepsEgress); policy != nil {
 				e.queues[queue] = r.queue(&e.Resolver, policy, name)
 			}
 		}

@@ -30,9 +30,9 @@ func write(wanted *fabric.Wanted, steps fabric.Step, ports []*fabric.Port) ([]st
 			w.layout[p] = ports[0].QueueOf[p].Value
 		}
 	} else {
-		w.Comment("For a switch with eight queues, such as the Z9100.")
+		w.Comment(eightQueuesNote)
 	}
-	w.Together(iface.StepsIngress)
+	w.Together(fabric.StepsIngress)
 	w.Together(stepsDCB)
 	if !w.Marks() {
 		w.Steps &^= fabric.StepECN

@@ -141,8 +141,8 @@ func (db *database) field(name string) error {
 func (db *database) named(table string) *fabric.Table[entry] {
 	named := new(fabric.Table[entry])
 	for _, e := range db.tables[table] {
-		merged, added := named.Add(e.key)
-		if added {
+		merged := named.Open(e.key)
+		if merged.line == 0 {
 			merged.key, merged.line = e.key, e.line
 		}
 		switch {

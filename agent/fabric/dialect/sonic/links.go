@@ -67,10 +67,10 @@ func (r *reader) channels() map[string]string {
 func (r *reader) switching() *fabric.Table[switching] {
 	all := new(fabric.Table[switching])
 	join := func(name string, mode fabric.Mode, vlan string, line fabric.Line) {
-		if r.ports.Get(name) == nil && r.table(tableChannel).Get(name) == nil && len(all.Names) > fabric.MaxPorts {
+		if r.ports.Get(name) == nil && r.table(tableChannel).Get(name) == nil && all.Len() > fabric.MaxPorts {
 			return
 		}
-		s, _ := all.Add(name)
+		s := all.Open(name)
 		if !s.mode.Known() || mode == fabric.Trunk && s.mode.Value != mode {
 			s.mode, s.tagged = fabric.State(mode, line), fabric.State[*fabric.VLANSet](nil, line)
 		}

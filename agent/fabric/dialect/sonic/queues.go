@@ -169,8 +169,7 @@ func (r *reader) readBuffers() {
 	}
 	var of fabric.Table[groups]
 	isLossless := map[string]bool{"NULL": true, "": true} // computed by the dynamic model
-	for _, name := range r.table(tableBufferProfile).Names {
-		profile := r.table(tableBufferProfile).Get(name)
+	for name, profile := range r.table(tableBufferProfile).All() {
 		isLossless[name] = profile.get("xoff").line != 0 || profile.get("headroom_type").value == "dynamic"
 	}
 	var last *entry
@@ -187,15 +186,15 @@ func (r *reader) readBuffers() {
 		for group := s.first; group <= min(s.last, dcb.NumPriorities-1); group++ {
 			set |= dcb.SetOf(dcb.Priority(group))
 		}
-		if g, _ := of.Add(name); lossless {
+		if g := of.Open(name); lossless {
 			g.lossless, g.lossy, g.line = g.lossless|set, g.lossy&^set, e.line
 		} else if g.lossless, g.lossy = g.lossless&^set, g.lossy|set; set&r.ports.Get(name).PFC.Value != 0 {
 			g.lossyLine = e.line
 		}
 	})
 	dynamic := r.table(tableMetadata).Get("localhost").get("buffer_model").value == "dynamic"
-	for _, name := range of.Names {
-		g, port := of.Get(name), r.ports.Get(name)
+	for name, g := range of.All() {
+		port := r.ports.Get(name)
 		ownGroups := len(r.db.tables[tablePauseGroup]) > 0 // group n may not be priority n's
 		switch pfc := port.PFC.Value; {
 		case ownGroups || port.Pauses == nil:

@@ -97,7 +97,7 @@ func (r *reader) findPorts() error {
 				if name == "" || name == globalKey || name == "CPU" || strings.HasPrefix(name, "PortChannel") {
 					continue
 				}
-				if port, added := r.ports.Add(name); added {
+				if port := r.ports.Open(name); port.Name == "" {
 					// SONiC has no link-level flow control to turn on.
 					*port = fabric.Port{Name: name, Line: e.line, Pause: fabric.Assume(false, 0)}
 					r.sw.Ports = append(r.sw.Ports, port)
@@ -112,11 +112,11 @@ func (r *reader) findPorts() error {
 }
 
 func (r *reader) readTunnel() {
-	tunnels := r.table(tableTunnel)
-	if len(tunnels.Names) == 0 {
+	tunnels := r.db.tables[tableTunnel]
+	if len(tunnels) == 0 {
 		return
 	}
-	tunnel := tunnels.Get(tunnels.Names[0])
+	tunnel := r.table(tableTunnel).Get(tunnels[0].key)
 	r.sw.VTEP = &fabric.VTEP{Name: tunnel.key, Line: tunnel.line}
 	// Only Enterprise SONiC has the field; elsewhere the chip decides.
 	if mode := tunnel.get("qos-mode"); mode.line != 0 {

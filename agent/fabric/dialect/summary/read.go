@@ -145,14 +145,10 @@ func (r *reader) port() error {
 	r.ingress(p, &s)
 	r.egress(p, &s)
 	for _, caveat := range s.Caveats {
-		p.Caveats = append(p.Caveats, fabric.Caveat{Step: fabric.StepOf(caveat.ID), Text: caveat.Text})
+		p.Caveats = append(p.Caveats, fabric.Caveat{Step: fabric.StepOf(caveat.ID), Text: caveat.Text, Guess: caveat.Guess})
 	}
 	if s.Name == fabric.AnyPort {
-		r.sw.Unnamed = func(name string) *fabric.Port {
-			other := *p
-			other.Name = name
-			return &other
-		}
+		r.sw.Unnamed = fabric.Like(p)
 	} else {
 		r.sw.Ports = append(r.sw.Ports, p)
 	}
@@ -163,7 +159,7 @@ func (r *reader) link(p *fabric.Port, s *Port) {
 	const greatestMTU = 1 << 20
 	stated, ip := r.within("mtu", s.MTU, greatestMTU), r.within("ip_mtu", s.IPMTU, greatestMTU)
 	if ip != 0 {
-		p.MTU = fabric.State(fabric.MTU{Stated: cmp.Or(stated, ip), IP: ip, Tagged: cmp.Or(s.TagMTU, ip)}, r.line)
+		p.MTU = fabric.State(fabric.MTU{Stated: cmp.Or(stated, ip), IP: ip, Tagged: cmp.Or(s.TagMTU, ip), Slack: s.MTUSlack}, r.line)
 	} else if stated != 0 {
 		p.MTU = fabric.State(fabric.UnsureMTU(stated), r.line)
 	}

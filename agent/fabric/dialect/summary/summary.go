@@ -36,6 +36,7 @@ type Port struct {
 	MTU      int             `json:"mtu,omitempty"`
 	IPMTU    int             `json:"ip_mtu,omitempty"`
 	TagMTU   int             `json:"tagged_ip_mtu,omitempty"` // where a tag leaves less
+	MTUSlack int             `json:"ip_mtu_slack,omitempty"`
 	ECN      []int           `json:"ecn,omitzero"`
 	ECNBytes map[int][2]int  `json:"ecn_bytes,omitempty"`
 	ETS      map[int]int     `json:"ets,omitempty"`
@@ -57,8 +58,9 @@ type Port struct {
 
 // A Caveat qualifies one finding.
 type Caveat struct {
-	ID   finding.ID `json:"id"`
-	Text string     `json:"text"`
+	ID    finding.ID `json:"id"`
+	Text  string     `json:"text"`
+	Guess bool       `json:"guess,omitempty"`
 }
 
 // VXLAN is the tunnel end point.
@@ -89,11 +91,10 @@ func OfPort(p *fabric.Port) Port {
 	s.addIngress(p)
 	s.addEgress(p)
 	if mtu := p.MTU.Value; p.MTU.Known() {
-		if s.MTU = mtu.Stated; mtu.Slack == 0 {
-			s.IPMTU = mtu.IP
-		}
-		if mtu.Tagged != mtu.IP && mtu.Slack == 0 {
-			s.TagMTU = mtu.Tagged
+		if s.MTU = mtu.Stated; mtu != fabric.UnsureMTU(mtu.Stated) {
+			if s.IPMTU, s.MTUSlack = mtu.IP, mtu.Slack; mtu.Tagged != mtu.IP {
+				s.TagMTU = mtu.Tagged
+			}
 		}
 	}
 	if p.Mode.Known() {
@@ -104,7 +105,7 @@ func OfPort(p *fabric.Port) Port {
 	}
 	for _, caveat := range p.Caveats {
 		for _, id := range caveat.Step.IDs() {
-			s.Caveats = append(s.Caveats, Caveat{id, caveat.Text})
+			s.Caveats = append(s.Caveats, Caveat{id, caveat.Text, caveat.Guess})
 		}
 	}
 	for _, field := range []struct {

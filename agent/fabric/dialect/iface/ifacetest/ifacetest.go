@@ -44,7 +44,7 @@ func Run(t *testing.T, d *fabric.Dialect, port string, cases []Case) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if !contains(decode(t, shown), decode(t, []byte(c.Want))) {
+			if !Contains(decode(t, shown), decode(t, []byte(c.Want))) {
 				t.Errorf("got  %s\nwant %s", shown, c.Want)
 			}
 			var lines []fabric.Line
@@ -66,11 +66,12 @@ func decode(t *testing.T, source []byte) (object map[string]any) {
 	return object
 }
 
-func contains(got, want map[string]any) bool {
+// Contains compares decoded JSON as Case.Want says.
+func Contains(got, want map[string]any) bool {
 	for key, wanted := range want {
 		value, present := got[key]
 		if subset, ok := wanted.(map[string]any); ok {
-			if object, _ := value.(map[string]any); !contains(object, subset) {
+			if object, _ := value.(map[string]any); !Contains(object, subset) {
 				return false
 			}
 		} else if present == (wanted == "?") || present && !reflect.DeepEqual(value, wanted) {

@@ -25,3 +25,31 @@ func (w *WRED) Marks(attached Name) fabric.Fact[bool] {
 func Thresholds(args []cli.Arg, unit fabric.Bytes) fabric.Thresholds {
 	return fabric.Thresholds{Min: fabric.Bytes(args[0].N) * unit, Max: fabric.Bytes(args[1].N) * unit, Probability: uint8(args[2].N)}
 }
+
+// ThresholdsInUnits takes a minimum and its unit, a maximum and its unit, and a percentage.
+// Segments, packets and times cannot be converted without knowing the chip.
+func ThresholdsInUnits(l *cli.Line) fabric.Fact[fabric.Thresholds] {
+	size := func(args []cli.Arg) fabric.Bytes {
+		switch n := fabric.Bytes(args[0].N); args[1].Word {
+		case "bytes":
+			return n
+		case "kbytes":
+			return n * fabric.KB
+		case "mbytes":
+			return n * fabric.MB
+		}
+		return -1
+	}
+	t := fabric.Thresholds{Min: size(l.Args[0:]), Max: size(l.Args[2:]), Probability: uint8(l.Args[4].N)}
+	if t.Min < 0 || t.Max < 0 {
+		return fabric.Fact[fabric.Thresholds]{}
+	}
+	return Setting(t, l)
+}
+
+// SetShare follows "bandwidth" or "priority". The negation of one leaves the other in force.
+func SetShare(share *fabric.Fact[fabric.Share], value fabric.Share, l *cli.Line) {
+	if !l.No || share.Value.Strict == value.Strict {
+		*share = Setting(value, l)
+	}
+}
