@@ -78,10 +78,10 @@ const holdFix = "apply when the port is idle, or add --defer to change it at the
 func (a *application) review() (*Outcome, error) {
 	p, o := a.plan.Policy, &Outcome{}
 	var deferred []host.Identity
-	refused := plan.Stops(p, a.plan.AllVerdicts(), setting.Blocking, setting.Waiting)
+	refused := plan.Stops(p, a.plan.Verdicts, setting.Blocking, setting.Waiting)
 	for _, d := range a.plan.Diffs {
 		holds, held := o.review(d, a.runner.Guard, holdFix)
-		if refused = refused || held; len(holds) > 0 {
+		if refused = refused || held || plan.Stops(p, d.Verdicts, setting.Blocking, setting.Waiting); len(holds) > 0 {
 			deferred = append(deferred, d.Port.Identity())
 		}
 	}
@@ -179,7 +179,8 @@ func (a *application) carryOut(planned *Outcome) (*Outcome, error) {
 		return nil, fmt.Errorf("nothing was changed, since the undo record cannot be written: %w", err)
 	}
 
-	o := &Outcome{Changed: true, Saved: a.next != nil}
+	o := &Outcome{Changed: true, Saved: a.next != nil, Steps: planned.Steps[:0]}
+	a.runner.Done = make([]setting.Step, 0, len(planned.Steps))
 	if failed := a.converge(o); failed != nil {
 		return a.undo(failed, found, earlier)
 	}
@@ -213,8 +214,11 @@ func (a *application) converge(o *Outcome) *Failure {
 		if len(d.Steps) == 0 {
 			continue
 		}
-		before := len(a.runner.Done)
-		after, holds, failed := a.runner.Converge(d.Port, d.Goal)
+		before, current := len(a.runner.Done), d
+		if d.Port.Bond != nil { // another member's steps may have done some of its own
+			current = setting.Compare(d.Port, d.Goal, a.runner.Doubts[d.Port.Identity()])
+		}
+		after, holds, failed := a.runner.convergeFrom(current)
 		if failed != nil {
 			return failed
 		}

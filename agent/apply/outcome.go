@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/roce-host/roce-host/agent/finding"
@@ -40,9 +41,11 @@ func (o *Outcome) addSteps(steps []setting.Step, holds plan.Holds) {
 
 // ReportSteps gives the steps as reports have them.
 func ReportSteps(steps []setting.Step, holds plan.Holds) (reported []report.Step) {
-	for _, step := range steps {
+	reported = slices.Grow(reported, len(steps))
+	for i := range steps {
+		step := &steps[i]
 		reported = append(reported, report.Step{
-			Port: step.Port.Name, Setting: step.Setting, From: step.From, To: step.To, Note: step.Note, Held: holds.Has(&step),
+			Port: step.Port.Name, Setting: step.Setting, From: step.From, To: step.To, Note: step.Note, Held: holds.Has(step),
 			Disruptive: step.Disruptive(), Harm: strings.Join(step.Harms, ", "), LinkResets: step.Resets, NoUndo: step.NoUndo,
 		})
 	}
@@ -55,11 +58,10 @@ func (o *Outcome) addProblems(findings ...finding.Finding) {
 
 // addVerdicts takes findings, which are those of the verdicts.
 func (o *Outcome) addVerdicts(verdicts []setting.Verdict, findings []finding.Finding) {
+	o.Findings = append(o.Findings, findings...)
 	for i, f := range findings {
-		if verdicts[i].Outlook == setting.Repairable {
-			o.Findings = append(o.Findings, f)
-		} else {
-			o.addProblems(f)
+		if verdicts[i].Outlook != setting.Repairable && f.Status != finding.Pass {
+			o.Problems = append(o.Problems, f)
 		}
 	}
 }

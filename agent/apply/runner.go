@@ -57,10 +57,18 @@ func failure(step *setting.Step, cause error) *Failure {
 // Converge makes a port's steps, planning again wherever one leaves the port
 // in a state that can only be guessed. It returns the comparison that it ended on.
 func (r *Runner) Converge(port *host.Port, goal setting.Goal) (*setting.Diff, plan.Holds, *Failure) {
+	return r.convergeFrom(setting.Compare(port, goal, r.Doubts[port.Identity()]))
+}
+
+// convergeFrom starts on a comparison that no write has outdated.
+func (r *Runner) convergeFrom(diff *setting.Diff) (*setting.Diff, plan.Holds, *Failure) {
+	port, goal := diff.Port, diff.Goal
 	const mostRounds = 16 // more than a port has settings that unsettle it
 	healthy, before, settled := port.HealthyMembers(), len(r.Done), false
 	for round := 0; ; round++ {
-		diff := setting.Compare(port, goal, r.Doubts[port.Identity()])
+		if round > 0 {
+			diff = setting.Compare(port, goal, r.Doubts[port.Identity()])
+		}
 		holds := r.Guard.Holds(diff)
 		steps, failed := r.allowed(diff, holds)
 		switch {
@@ -79,6 +87,9 @@ func (r *Runner) Converge(port *host.Port, goal setting.Goal) (*setting.Diff, pl
 }
 
 func (r *Runner) allowed(diff *setting.Diff, holds plan.Holds) (steps []setting.Step, _ *Failure) {
+	if len(holds) == 0 {
+		return diff.Steps, nil
+	}
 	for _, step := range diff.Steps {
 		if hold, held := holds[step.Bundle]; !held {
 			steps = append(steps, step)
@@ -91,21 +102,22 @@ func (r *Runner) allowed(diff *setting.Diff, holds plan.Holds) (steps []setting.
 
 // run reports whether it got through all the steps.
 func (r *Runner) run(steps []setting.Step, healthy []*host.Link) (bool, *Failure) {
-	for _, step := range steps {
-		if _, held := r.Guard.Hold(&step); held {
+	for i := range steps {
+		step := &steps[i]
+		if _, held := r.Guard.Hold(step); held {
 			return false, nil
 		}
 		if err := step.Run(); err != nil {
-			failed := failure(&step, errors.Join(err, r.doubt(&step)))
-			failed.attempted = []setting.Step{step}
+			failed := failure(step, errors.Join(err, r.doubt(step)))
+			failed.attempted = steps[i : i+1]
 			return false, failed
 		}
-		r.Done = append(r.Done, step)
-		if err := r.trust(&step); err != nil {
-			return false, failure(&step, err)
+		r.Done = append(r.Done, *step)
+		if err := r.trust(step); err != nil {
+			return false, failure(step, err)
 		}
 		if step.WholeBond {
-			if failed := r.awaitBond(step.Port, healthy, []setting.Step{step}); failed != nil {
+			if failed := r.awaitBond(step.Port, healthy, steps[i:i+1]); failed != nil {
 				return false, failed
 			}
 		}

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/roce-host/roce-host/rdma"
 )
 
@@ -21,7 +23,11 @@ func (p *Port) Users() []string {
 	if p.RDMA == nil && p.Host.Unlisted != nil {
 		users = append(users, fmt.Sprintf("perhaps a job (%v)", p.Host.Unlisted))
 	}
-	entries, err := os.ReadDir(p.Host.Path(p.Sysfs("device")))
+	var entries []os.DirEntry
+	err := unix.Access(p.Host.Path(p.Sysfs("device/virtfn0")), unix.F_OK) // VFs are numbered from 0
+	if err == nil {
+		entries, err = os.ReadDir(p.Host.Path(p.Sysfs("device")))
+	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		users = append(users, fmt.Sprintf("perhaps its VFs (%v)", err))
 	}

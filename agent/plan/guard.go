@@ -45,9 +45,9 @@ func (holds Holds) Has(step *setting.Step) bool {
 func (g *Guard) Holds(d *setting.Diff) Holds {
 	g.lastPort = nil
 	holds := Holds{}
-	for _, step := range d.Steps {
-		if !holds.Has(&step) {
-			if hold, held := g.Hold(&step); held {
+	for i := range d.Steps {
+		if step := &d.Steps[i]; !holds.Has(step) {
+			if hold, held := g.Hold(step); held {
 				holds[step.Bundle] = hold
 			}
 		}

@@ -105,11 +105,11 @@ func verdictOf(d *setting.Diff, id finding.ID) *setting.Verdict {
 
 // AllVerdicts has those of the groups, then those of each port.
 func (p *Plan) AllVerdicts() []setting.Verdict {
-	all := slices.Clone(p.Verdicts)
+	parts := [][]setting.Verdict{p.Verdicts}
 	for _, d := range p.Diffs {
-		all = append(all, d.Verdicts...)
+		parts = append(parts, d.Verdicts)
 	}
-	return all
+	return slices.Concat(parts...)
 }
 
 // Findings gives the verdicts' findings with the policy's waivers applied. fix is that of drift.

@@ -16,12 +16,12 @@ import (
 type appTable []dcb.App
 
 func byProtocol(a, b dcb.App) int {
-	return cmp.Or(cmp.Compare(a.Selector, b.Selector), cmp.Compare(a.Protocol, b.Protocol))
+	return (int(a.Selector)-int(b.Selector))<<16 + int(a.Protocol) - int(b.Protocol)
 }
 
 func readApps(port *host.Port, keep func(dcb.App) bool) (appTable, error) {
 	listed, err := readDCB(port, func(s dcb.State) *[]dcb.App { return &s.Apps })
-	table := appTable{}
+	table := make(appTable, 0, len(listed))
 	for _, app := range slices.Backward(listed) {
 		if keep(app) {
 			table = append(table, app)
@@ -35,7 +35,11 @@ func (t appTable) equal(other appTable) bool { return slices.Equal(t, other) }
 
 // of gives the entries for the same protocol as app.
 func (t appTable) of(app dcb.App) appTable {
-	first, _ := slices.BinarySearchFunc(t, app, byProtocol)
+	// In a full DSCP table each entry is at its own index.
+	first := int(app.Protocol)
+	if first >= len(t) || byProtocol(t[first], app) != 0 || first > 0 && byProtocol(t[first-1], app) == 0 {
+		first, _ = slices.BinarySearchFunc(t, app, byProtocol)
+	}
 	end := first
 	for end < len(t) && byProtocol(t[end], app) == 0 {
 		end++

@@ -61,7 +61,9 @@ func (p *planner) follow() map[finding.ID]error {
 	}
 	for _, s := range p.settings {
 		if p.asks(s.about()) && !p.onlyVerifies(s.about()) && !p.leave[s.id()] {
-			obstacles[s.id()] = s.planPolicy(p)
+			if err := s.planPolicy(p); err != nil {
+				obstacles[s.id()] = err
+			}
 		}
 	}
 	return obstacles

@@ -47,7 +47,9 @@ func (t appTable) ofDSCP(d dcb.DSCP) appTable { return t.of(dcb.DSCPApp(d, 0)) }
 // showDSCP gives "26=3 48=6 rest=0".
 func showDSCP(t appTable) string {
 	var dscps [dcb.NumPriorities][]uint16
-	for _, app := range t {
+	complete := len(t) == dcb.NumDSCPs
+	for i, app := range t {
+		complete = complete && int(app.Protocol) == i
 		dscps[app.Priority%dcb.NumPriorities] = append(dscps[app.Priority%dcb.NumPriorities], app.Protocol)
 	}
 	var parts []string
@@ -59,7 +61,7 @@ func showDSCP(t appTable) string {
 	switch {
 	case len(t) == 0:
 		return "none"
-	case dscps[0] != nil && len(t) == dcb.NumDSCPs && len(slices.CompactFunc(slices.Clone(t), func(a, b dcb.App) bool { return a.Protocol == b.Protocol })) == len(t):
+	case dscps[0] != nil && complete:
 		parts = append(parts, "rest=0")
 	case dscps[0] != nil:
 		parts = append(parts, text.Ranges(dscps[0])+"=0")
@@ -68,11 +70,10 @@ func showDSCP(t appTable) string {
 }
 
 func wantDSCP(p *planner, have appTable) (appTable, error) {
-	want := appTable{}
 	if p.group.Trust == policy.TrustPCP {
-		return want, nil
+		return appTable{}, nil
 	}
-	ets := keyETS.orZero(p)
+	want, ets := make(appTable, 0, dcb.NumDSCPs), keyETS.orZero(p)
 	for d := range dcb.DSCP(dcb.NumDSCPs) {
 		priority, named := p.group.DSCP[d]
 		switch {
@@ -90,9 +91,12 @@ func wantDSCP(p *planner, have appTable) (appTable, error) {
 // harmlessAsItIs spares the write of a DSCP that the policy does not name, if
 // it is on priority 0 already or, where each entry costs a link reset, out of RoCE's way.
 func harmlessAsItIs(p *planner, have appTable, d dcb.DSCP, ets dcb.ETS) bool {
+	if p.Rules.DSCP.Unlisted == nil {
+		return false
+	}
 	var lands dcb.Priority
 	switch listed := have.ofDSCP(d); {
-	case p.Rules.DSCP.Unlisted == nil || len(listed) > 1:
+	case len(listed) > 1:
 		return false
 	case len(listed) == 1:
 		lands = listed[0].Priority
@@ -108,6 +112,9 @@ func harmlessAsItIs(p *planner, have appTable, d dcb.DSCP, ets dcb.ETS) bool {
 
 // remarkDSCP names the entries that differ, since two whole maps are hard to compare by eye.
 func remarkDSCP(p *planner, have appTable, v *Verdict) {
+	if v.Status == finding.Pass || len(have) == 0 {
+		return
+	}
 	want, _ := wantDSCP(p, have)
 	var wrong []dcb.DSCP
 	for d := range dcb.DSCP(dcb.NumDSCPs) {
@@ -115,7 +122,7 @@ func remarkDSCP(p *planner, have appTable, v *Verdict) {
 			wrong = append(wrong, d)
 		}
 	}
-	if len(wrong) > 0 && len(have) > 0 {
+	if len(wrong) > 0 {
 		v.Message = fmt.Sprintf("DSCP %s is mapped wrongly: %s", text.Ranges(wrong), v.Message)
 	}
 }
@@ -153,11 +160,9 @@ func changeDSCP(p *planner, have, want appTable) error {
 	step := dscpStep(p, edits)
 	found, _ := p.found[finding.ID(keyDSCP)].value.(appTable)
 	step.Setting, step.From, step.To = finding.ID(keyDSCP), showDSCP(found), showDSCP(want)
-	if moved := movedInUse(p, found, want); moved != nil && len(found) > 0 {
-		step.Harms = []string{"moves DSCP " + text.Ranges(moved) + ", which jobs may be using"}
-	}
-	if len(found) > 0 {
-		step.NoUndo = forgotten
+	if len(found) > 0 { // otherwise it is the step of trust that does the harm
+		moved := movedInUse(p, found, want)
+		step.Harms, step.NoUndo = harmIf(moved != nil, "moves DSCP "+text.Ranges(moved)+", which jobs may be using"), forgotten
 	}
 	keyDSCP.step(p, want, step)
 	return nil

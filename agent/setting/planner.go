@@ -33,9 +33,10 @@ type planner struct {
 }
 
 func newPlanner(port *host.Port, group *policy.Group, doubts Doubts) *planner {
+	const usual = 12 // settings that a policy asks for
 	p := &planner{
 		Port: port, group: group, settings: settingsOf(port),
-		found: map[finding.ID]reading{}, predicted: map[finding.ID]any{}, doubts: Doubts{},
+		found: make(map[finding.ID]reading, usual), predicted: map[finding.ID]any{}, doubts: Doubts{},
 	}
 	maps.Copy(p.doubts, doubts)
 	return p
@@ -114,6 +115,9 @@ func (k key[T]) step(p *planner, to T, step Step) {
 	}
 	if step.Resets > 0 {
 		step.Harms = slices.Insert(step.Harms, 0, "can reset the link")
+	}
+	if p.steps == nil {
+		p.steps = make([]Step, 0, 8) // enough for a cold port
 	}
 	p.steps = append(p.steps, step)
 	delete(p.doubts, s.id())

@@ -91,7 +91,7 @@ type definition interface {
 	equal(a, b any) bool
 	planPolicy(*planner) error
 	planRestore(*planner, json.RawMessage) error
-	judge(*planner) (Verdict, bool)
+	judge(*planner, *Verdict) bool
 	adoptInto(*planner, *policy.Group)
 }
 

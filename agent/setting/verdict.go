@@ -32,20 +32,22 @@ type Verdict struct {
 
 // judgeAll compares the port as it was found. obstacles are those met in planning.
 func (p *planner) judgeAll(obstacles map[finding.ID]error) (verdicts []Verdict) {
+	const usual = 10
+	verdicts, v := make([]Verdict, 0, usual), new(Verdict)
 	for _, s := range p.settings {
 		t := s.about()
 		if !p.asks(t) {
 			continue
 		}
-		v, judged := s.judge(p)
+		judged := s.judge(p, v)
 		if err := obstacles[s.id()]; err != nil {
-			p.obstructed(t, err, &v)
+			p.obstructed(t, err, v)
 		}
 		if !judged || t.quiet != nil && t.quiet(p.group) && v.Outlook < Blocking && v.Status != finding.Warn {
 			continue
 		}
 		if p.onlyVerifies(t) {
-			p.handOver(&v)
+			p.handOver(v)
 		}
 		if t.owner != nil {
 			v.Shared = t.owner(p.Port)
@@ -53,14 +55,14 @@ func (p *planner) judgeAll(obstacles map[finding.ID]error) (verdicts []Verdict) 
 		if v.Status != finding.Pass {
 			v.Source = p.group.Source(t.policy)
 		}
-		verdicts = append(verdicts, v)
+		verdicts = append(verdicts, *v)
 	}
 	return verdicts
 }
 
 // judge says nothing of a setting that the NIC lacks and the policy neither names nor needs.
-func (s *setting[T]) judge(p *planner) (Verdict, bool) {
-	v := Verdict{Finding: finding.Finding{ID: s.id(), Port: p.Name, Status: finding.Pass}}
+func (s *setting[T]) judge(p *planner, v *Verdict) bool {
+	*v = Verdict{Finding: finding.Finding{ID: s.id(), Port: p.Name, Status: finding.Pass}}
 	have, err := s.key.get(p)
 	want := have
 	if err == nil {
@@ -68,26 +70,25 @@ func (s *setting[T]) judge(p *planner) (Verdict, bool) {
 		want, err = s.want(p, have)
 	}
 	if err != nil {
-		p.obstructed(&s.traits, err, &v)
+		p.obstructed(&s.traits, err, v)
 		// Whether it blocks is for the plan to say: an earlier step may clear the way.
 		v.Outlook = Noted
 		if v.Status == finding.Fail {
 			v.Outlook = Repairable
 		}
-		return v, v.Status == finding.Fail || s.dcb || s.needed == nil || s.needed(p.group) || p.group.Gives(s.policy)
+		return v.Status == finding.Fail || s.dcb || s.needed == nil || s.needed(p.group) || p.group.Gives(s.policy)
 	}
-	v.Want = s.show(want)
-	if !s.equal(have, want) {
-		v.Status, v.Outlook = finding.Fail, Repairable
-		v.Message = fmt.Sprintf("%s is %s, but the policy wants %s", s.name, v.Got, v.Want)
+	if v.Want = v.Got; !s.equal(have, want) {
+		v.Status, v.Outlook, v.Want = finding.Fail, Repairable, s.show(want)
+		v.Message = s.name + " is " + v.Got + ", but the policy wants " + v.Want
 	} else if why := s.doubted(p, have); why != "" {
 		v.Status, v.Outlook = finding.Fail, Repairable
 		v.Message = fmt.Sprintf("%s reads right, but %s", s.name, why)
 	}
 	if s.remark != nil {
-		s.remark(p, have, &v)
+		s.remark(p, have, v)
 	}
-	return v, true
+	return true
 }
 
 // obstructed keeps apart "the NIC has none", "it cannot be done" and "it could not be read".

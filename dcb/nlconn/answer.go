@@ -70,6 +70,8 @@ func (a *answer) take(datagram []byte) (ours bool) {
 		if m.seq != a.seq {
 			return false
 		}
+	}
+	for m := range messages(datagram) {
 		ours = true
 		if m.flags&unix.NLM_F_DUMP_INTR != 0 {
 			a.err = nl.ErrDumpInterrupted

@@ -76,8 +76,10 @@ func main() {
 		get(devices.Users(port))
 		check(route.Do(link(unix.RTM_SETLINK, unix.NLM_F_ACK, port.NetdevIndex, nl.NewRtAttr(unix.IFLA_MTU, nl.Uint32Attr(9000))), nil))
 		check(route.Do(link(unix.RTM_GETLINK, 0, port.NetdevIndex), nil))
-		check(qos.AddApps(name, apps...))
-		get(qos.Get(name))
+		for _, entries := range [][]dcb.App{apps[:1], apps[1:]} { // trust, and then the map
+			check(qos.AddApps(name, entries...))
+			get(qos.Get(name))
+		}
 		check(qos.SetETS(name, ets))
 		get(qos.Get(name))
 		check(qos.SetPFC(name, dcb.PFC{Enabled: dcb.SetOf(3), Classes: 8}))

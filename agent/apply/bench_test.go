@@ -1,0 +1,30 @@
+package apply_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/roce-host/roce-host/agent/apply"
+	"github.com/roce-host/roce-host/agent/host/hosttest"
+	"github.com/roce-host/roce-host/agent/policy"
+)
+
+// BenchmarkDeciding is a cold apply on 8 ports without the kernel's share, for profiling.
+func BenchmarkDeciding(b *testing.B) {
+	p, err := policy.Parse("policy.toml", []byte("[ports.gpu]\nmatch.name = 'ens*'\nmtu = 9000"))
+	if err != nil {
+		b.Fatal(err)
+	}
+	b.ReportAllocs()
+	for b.Loop() {
+		b.StopTimer()
+		m, store := hosttest.New(b), &apply.Store{Dir: b.TempDir()}
+		for n := range 8 {
+			m.AddPort(fmt.Sprint("ens", n), "acme", fmt.Sprint("rdma", n))
+		}
+		b.StartTimer()
+		if o, err := store.Apply(m.Kernel(), p, apply.Options{}); err != nil || !o.Changed {
+			b.Fatal(o, err)
+		}
+	}
+}
