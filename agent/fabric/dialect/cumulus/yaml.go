@@ -40,14 +40,14 @@ func (s *scanner) readDocument() error {
 	}
 	last := s.line
 	for document := range strings.SplitSeq(s.document.String(), "\n---\n") {
-		var root yaml.Node
-		if err := yaml.Unmarshal([]byte(document), &root); err != nil {
+		root, err := parseYAML(document)
+		if err != nil {
 			line := fabric.Line(1)
 			_, _ = fmt.Sscanf(err.Error(), "yaml: line %d:", &line)
 			s.line = s.above + line
 			return errBadYAML
 		}
-		if s.walk(&root, tree.Add, make([]string, 0, 16), 0); s.tree.Err != nil {
+		if s.walk(root, tree.Add, make([]string, 0, 16), 0); s.tree.Err != nil {
 			return s.tree.Err
 		}
 		s.above += fabric.Line(strings.Count(document, "\n") + 2)
