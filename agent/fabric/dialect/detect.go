@@ -102,7 +102,9 @@ func (x *index) score(content string, lowered bool) []int {
 		for i := range signs {
 			if s := &signs[i]; !found[s.serial] && s.matches(line, lowered) {
 				found[s.serial], changed = true, true
-				scores[s.dialect] += s.weight
+				if scores[s.dialect] += s.weight; lowered && s.weight == fabric.Strong { // its letter case may be all that sets it apart
+					scores[s.dialect] -= fabric.Strong - fabric.Hint
+				}
 			}
 		}
 	}

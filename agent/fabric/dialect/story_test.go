@@ -181,3 +181,27 @@ func (s story) judge(t *testing.T, what, file, verdicts string, othersPass bool)
 	}
 	return path
 }
+
+func TestCommandsThatMendSeveralFindingsStandOnce(t *testing.T) {
+	const file = `set system host-name leaf
+set interfaces et-0/0/1 mtu 9216
+set class-of-service interfaces et-0/0/1 unit 0 classifiers dscp default
+`
+	sw, err := dialect.Read("leaf", []byte(file), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	a := usualAudit(t)
+	a.Ports = []string{"et-0/0/1"}
+	fixes := string(encoded(t, a.Check(sw).Findings))
+	if strings.Count(fixes, "delete class-of-service interfaces") != 1 || !strings.Contains(fixes, "the fix of switch.dscp mends this too") {
+		t.Error(fixes)
+	}
+}
+
+func TestLetterCaseAloneNamesNoDialect(t *testing.T) {
+	const typedOnOS10 = "interface port-channel 10\n mtu 9000\ninterface eth 1/1/1\n channel-group 10\n"
+	if sw, err := dialect.Read("leaf", []byte(typedOnOS10), nil); err == nil && sw.Dialect.Name != "dell-os10" {
+		t.Errorf("read as %s", sw.Dialect.Name)
+	}
+}

@@ -3,6 +3,7 @@ package iface
 import (
 	"cmp"
 	"math/bits"
+	"strings"
 
 	"github.com/roce-host/roce-host/agent/fabric"
 	"github.com/roce-host/roce-host/agent/fabric/dialect/cli"
@@ -84,6 +85,7 @@ func Unclear[R any](m *cli.Mode[R], doubt func(R, fabric.Step, *cli.Line), steps
 
 // Undefined warns that name refers to nothing, which leaves steps undetermined.
 func (d *Doubts) Undefined(sw *fabric.Switch, name Name, kind string, steps fabric.Step) {
-	sw.Warn(name.Line, "%s %.64s is used but not defined in this file", kind, name.Value)
+	word, _, _ := strings.Cut(name.Value, " ") // another line, with a secret, may have run into it
+	sw.Warn(name.Line, "%s %.64s is used but not defined in this file", kind, word)
 	d.Add(steps, name.Line)
 }

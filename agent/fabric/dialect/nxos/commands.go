@@ -58,6 +58,7 @@ func linkCommands(port *mode) {
 	iface.Set(port, "ip|ipv6 address ...", func(s *settings, l *cli.Line) { s.implied = iface.Stated(fabric.Routed, l) })
 	port.On("[no] encapsulation dot1q <vlans>", (*reader).Terminate)
 	port.On("[no] flowcontrol <receive|send> ; <on|off|desired>", (*reader).SetFlowControl)
+	iface.Set(port, "[no] state enabled", func(s *settings, l *cli.Line) { s.enabled = !l.No })
 	iface.Set(port, "[no] inherit port-profile ; <word>", func(s *settings, l *cli.Line) { s.profile = iface.Setting(l.Args[0].Word, l) })
 	iface.Set(port, "[no] priority-flow-control ; mode ; <on|off|auto> [send-tlv]", func(s *settings, l *cli.Line) {
 		s.pfc = iface.Setting(l.Args[0].Word, l)

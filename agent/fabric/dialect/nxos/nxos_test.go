@@ -123,6 +123,7 @@ interface Ethernet1/2
 		{
 			Name: "a port profile",
 			Text: lossless + `port-profile type ethernet H
+  state enabled
   switchport mode trunk
   switchport trunk allowed vlan 1,7
   mtu 9000

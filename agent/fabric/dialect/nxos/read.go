@@ -22,6 +22,7 @@ type settings struct {
 	policies [numSlots]iface.Name
 	pfc      fabric.Fact[string]
 	profile  iface.Name
+	enabled  bool                     // a port profile does nothing until it is
 	implied  fabric.Fact[fabric.Mode] // by an address or an access VLAN
 }
 
@@ -77,6 +78,10 @@ func (r *reader) inherit(i *port) {
 		from := r.profiles.Get(name.Value)
 		if from == nil {
 			i.Doubts.Undefined(&r.Switch, name, "port-profile", fabric.StepsPort)
+			return
+		}
+		if !from.QoS.enabled {
+			r.Switch.Warn(name.Line, `port-profile %.64s does nothing without "state enabled"`, name.Value)
 			return
 		}
 		i.MTU, i.Native, i.Receive, i.Transmit = i.MTU.Or(from.MTU), i.Native.Or(from.Native), i.Receive.Or(from.Receive), i.Transmit.Or(from.Transmit)
