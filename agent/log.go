@@ -93,8 +93,10 @@ func (l logger) finding(f finding.Finding) {
 	switch f.Status {
 	case finding.Fail:
 		priority = journal.PriErr
-	case finding.Warn, finding.Unknown:
+	case finding.Warn:
 		priority = journal.PriWarning
+	case finding.Unknown:
+		priority = journal.PriNotice
 	}
 	message := strings.TrimPrefix(fmt.Sprintf("%s: %s %s: %s", f.Port, f.Status, f.ID, f.Message), ": ")
 	if f.Fix != "" {

@@ -97,6 +97,9 @@ func (r *rig) parse(source string) *policy.Policy {
 }
 
 func (r *rig) wait(d time.Duration) {
+	// Every pass takes the marks' lock, so this shows the race detector that the test's changes come first.
+	r.service.marks.mu.Lock()
+	r.service.marks.mu.Unlock() //nolint:staticcheck // only the order matters
 	time.Sleep(d)
 	synctest.Wait()
 }

@@ -146,7 +146,7 @@ func TestAlertsDashboardAndManualNameRealMetrics(t *testing.T) {
 			if labels[selector[1]] == nil {
 				t.Errorf("%s: there is no metric %s", file, selector[1])
 			}
-			for _, label := range regexp.MustCompile(`(\w+)!?=`).FindAllStringSubmatch(selector[2], -1) {
+			for _, label := range regexp.MustCompile(`(\w+)[!=]`).FindAllStringSubmatch(selector[2], -1) {
 				if !slices.Contains(labels[selector[1]], label[1]) {
 					t.Errorf("%s: %s has no label %s", file, selector[1], label[1])
 				}

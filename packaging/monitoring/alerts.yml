@@ -10,9 +10,9 @@ groups:
           summary: "{{ $labels.instance }} {{ $labels.port }} fails {{ $labels.id }}"
           description: roce-host check on the host gives the cause and the fix.
 
-      # pcie.acs needs a capability that the service is not given.
+      # pcie.acs needs a capability that the service lacks, and a switch file seldom says everything.
       - alert: RoceHostCannotRead
-        expr: roce_host_finding{status="unknown",id!="pcie.acs"} == 1 or roce_host_read_failed == 1
+        expr: roce_host_finding{status="unknown",id!~"pcie.acs|switch[.].*"} == 1 or roce_host_read_failed == 1
         for: 30m
         labels: {severity: warning}
         annotations:

@@ -12,6 +12,7 @@ tests:
       - {series: 'roce_host_last_pass_timestamp_seconds{instance="a"}', values: 0+60x420}
       - {series: 'roce_host_finding{instance="a",id="pfc",status="pass"}', values: 1x420}
       - {series: 'roce_host_finding{instance="a",id="pcie.acs",status="unknown"}', values: 1x420}
+      - {series: 'roce_host_finding{instance="a",id="switch.lldp",status="unknown"}', values: 1x420}
       - {series: 'roce_host_finding{instance="a",id="memlock",status="waived"}', values: 1x420}
       - {series: 'roce_host_finding{instance="a",id="mtu",status="fail"}', values: _x418 1 1 1}
       - {series: 'roce_host_held_steps{instance="a"}', values: _x400 1x20}

@@ -39,9 +39,12 @@
 
 - name: Stop if it was refused, or failed
   ansible.builtin.fail:
-    msg: >-
-      {{ roce_host_report.findings | default([]) | selectattr('status', 'eq', 'fail') | list
-         + roce_host_apply.stderr_lines | default([]) or roce_host_apply.msg }}
+    # Drift, which the apply was there to mend, is no reason.
+    msg: |-
+      {% for f in roce_host_report.findings | default([]) if f.status == 'fail' and not (f.fix | default('')).startswith('roce-host apply /') %}
+      {{ f.port | default('') }} {{ f.id }}: {{ f.message | default('') }}; fix: {{ f.fix | default('none') }}
+      {% endfor %}
+      {{ roce_host_apply.stderr | default(roce_host_apply.msg, true) }}
   when: roce_host_apply.rc != 0
 
 - name: List the steps
