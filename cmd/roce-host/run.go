@@ -5,6 +5,8 @@ import (
 	"errors"
 	"os/signal"
 	"path/filepath"
+	"runtime"
+	"runtime/debug"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -47,6 +49,7 @@ func runService(c *cli.Context) error {
 	if c.IsSet("textfile") && filepath.Ext(c.String("textfile")) != ".prom" {
 		return badUsage("--textfile: node_exporter reads only files that end in .prom, not %q", c.String("textfile"))
 	}
+	stayLean(c.IsSet("listen") || c.IsSet("textfile"))
 	ctx, stop := signal.NotifyContext(c.Context, unix.SIGINT, unix.SIGTERM)
 	defer stop()
 	return withKernel(func(k *host.Kernel) error {
@@ -61,6 +64,18 @@ func runService(c *cli.Context) error {
 		}
 		return err
 	})
+}
+
+// stayLean sizes the runtime for a process that sleeps beside jobs on a host with hundreds of cores.
+func stayLean(withMetrics bool) {
+	processors := 1
+	if withMetrics {
+		processors++ // so that a scrape takes no time from a repair
+	}
+	runtime.GOMAXPROCS(processors)
+	debug.SetGCPercent(50)
+	// Huge pages would round each part of a small heap up to 2 MB.
+	_ = unix.Prctl(unix.PR_SET_THP_DISABLE, 1, 0, 0, 0)
 }
 
 func serviceConfig(c *cli.Context) (config agent.Config, err error) {
