@@ -2,8 +2,11 @@
 package report
 
 import (
+	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
+	"unicode/utf8"
 
 	"github.com/roce-host/roce-host/agent/finding"
 )
@@ -56,9 +59,26 @@ type Step struct {
 	NoUndo     string     `json:"no_undo,omitempty"`     // what rollback cannot bring back
 }
 
-// JSON prints one object.
+// JSON prints one object. It also escapes the control characters above 0x1f,
+// which JSON allows and some terminals act on.
 func JSON[T any](w io.Writer, object T) error {
-	encoder := json.NewEncoder(w)
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(object)
+	if err := encoder.Encode(object); err != nil {
+		return err
+	}
+	rest := encoded.Bytes()
+	for {
+		i := bytes.IndexFunc(rest, func(r rune) bool { return r >= 0x7f && r <= 0x9f })
+		if i < 0 {
+			_, err := w.Write(rest)
+			return err
+		}
+		r, size := utf8.DecodeRune(rest[i:])
+		if _, err := fmt.Fprintf(w, `%s\u%04x`, rest[:i], r); err != nil {
+			return err
+		}
+		rest = rest[i+size:]
+	}
 }

@@ -4,7 +4,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/roce-host/roce-host/agent/fleet"
-	"github.com/roce-host/roce-host/agent/report"
 	"github.com/roce-host/roce-host/agent/text"
 )
 
@@ -56,14 +55,4 @@ func compareFleet(c *cli.Context) error {
 		return &exitError{code: exitDisagrees}
 	}
 	return nil
-}
-
-// printResult writes a result as JSON under --json, and else as text.
-func printResult(c *cli.Context, result interface{ Print(*report.Printer) }) error {
-	if c.Bool("json") {
-		return report.JSON(c.App.Writer, result)
-	}
-	out := report.NewPrinter(c.App.Writer)
-	result.Print(out)
-	return out.Flush()
 }

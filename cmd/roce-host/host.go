@@ -72,3 +72,13 @@ func newReport(policyHash string, findings []finding.Finding) report.Report {
 func progress(c *cli.Context, format string, args ...any) {
 	_, _ = fmt.Fprintln(c.App.ErrWriter, text.Escape(fmt.Sprintf(format, args...)))
 }
+
+// printResult writes a result as JSON under --json, and else as text.
+func printResult(c *cli.Context, result interface{ Print(*report.Printer) }) error {
+	if c.Bool("json") {
+		return report.JSON(c.App.Writer, result)
+	}
+	out := report.NewPrinter(c.App.Writer)
+	result.Print(out)
+	return out.Flush()
+}

@@ -78,13 +78,7 @@ func switchShow(c *cli.Context) error {
 	if err != nil {
 		return badInput(err)
 	}
-	shown := summary.Of(sw, ports)
-	if c.Bool("json") {
-		return report.JSON(c.App.Writer, shown)
-	}
-	printer := report.NewPrinter(c.App.Writer)
-	shown.Print(printer)
-	return printer.Flush()
+	return printResult(c, summary.Of(sw, ports))
 }
 
 func newAudit(c *cli.Context, path string) (a audit.Audit, err error) {
