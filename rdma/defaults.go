@@ -37,7 +37,7 @@ type Defaults struct {
 // to make; if this call made it, it removes it again. Errors test as
 // fs.ErrPermission, [ErrNoConfigfs], or unix.ENODEV for an unknown device.
 func (f FS) Defaults(p Port) (d Defaults, err error) {
-	err = f.inConfigfs(p, false, func(dir string) (err error) {
+	err = f.inConfigfs(p, f.KeepConfigfs, func(dir string) (err error) {
 		if d.ToS, err = readParsed(filepath.Join(dir, fileToS), parseToS); err != nil {
 			return err
 		}

@@ -14,6 +14,8 @@ import (
 type FS struct {
 	// Root is a folder that stands for "/", and so holds sys/class/infiniband.
 	Root string
+	// KeepConfigfs has a read leave the directory that it made, for a caller that is about to write.
+	KeepConfigfs bool
 }
 
 func (f FS) path(parts ...string) string {

@@ -75,7 +75,7 @@ func applyPolicy(c *cli.Context, dryRun bool) error {
 		if err != nil {
 			return err
 		}
-		options.Switch = uplinks.Check
+		options.Switch, k.Files.KeepConfigfs = uplinks.Check, !dryRun
 		return change(c, p.SHA256, options, func(s *apply.Store) (*apply.Outcome, error) { return s.Apply(k, p, options) })
 	})
 }
@@ -175,6 +175,9 @@ func conclusion(o *apply.Outcome, dryRun, rollback bool) string {
 		line += " The saved policy is as it was."
 	case o.Saved:
 		line += " The policy is saved."
+		if service, _ := apply.SystemStore().Service(); service == nil {
+			line += " The service is not running: systemctl restart roce-host."
+		}
 	}
 	return line
 }

@@ -19,25 +19,18 @@ import (
 	"github.com/roce-host/roce-host/test/nic"
 )
 
-func succeed(b *testing.B, err error) {
-	b.Helper()
-	if err != nil {
-		b.Fatal(err)
-	}
-}
-
 // startService returns once the service has set that many new ports, and is idle.
 func startService(b *testing.B, count int, flags ...string) (service *os.Process, ports []string) {
 	ports, err := nic.AddPorts(count, nic.Mlx5)
-	succeed(b, err)
+	need(b, err)
 	policy := filepath.Join(b.TempDir(), "policy.toml")
-	succeed(b, os.WriteFile(policy, []byte("[ports.gpu]\nmatch.name = \"ens*np*\"\nmtu = 9000\n"), 0o644))
+	need(b, os.WriteFile(policy, []byte("[ports.gpu]\nmatch.name = \"ens*np*\"\nmtu = 9000\n"), 0o644))
 	run := exec.Command("roce-host", append([]string{"run", policy}, flags...)...)
-	succeed(b, run.Start())
+	need(b, run.Start())
 	b.Cleanup(func() {
-		succeed(b, run.Process.Signal(syscall.SIGTERM))
-		succeed(b, run.Wait())
-		succeed(b, nic.Reset())
+		need(b, run.Process.Signal(syscall.SIGTERM))
+		need(b, run.Wait())
+		need(b, nic.Reset())
 	})
 	for deadline := time.Now().Add(2 * time.Minute); !allLossless(b); time.Sleep(time.Second) {
 		if time.Now().After(deadline) {
@@ -45,13 +38,13 @@ func startService(b *testing.B, count int, flags ...string) (service *os.Process
 		}
 	}
 	time.Sleep(3 * time.Second)
-	succeed(b, nic.Zero("*"))
+	need(b, nic.Zero("*"))
 	return run.Process, ports
 }
 
 func allLossless(b *testing.B) bool {
 	states, err := nic.List("*")
-	succeed(b, err)
+	need(b, err)
 	return !slices.ContainsFunc(states, func(s nic.State) bool { return !slices.Equal(s.PFC, []int{3}) })
 }
 
@@ -62,14 +55,14 @@ func BenchmarkServiceRepair(b *testing.B) {
 		b.Run(fmt.Sprint("ports=", count), func(b *testing.B) {
 			service, ports := startService(b, count)
 			client, err := dcb.Open()
-			succeed(b, err)
+			need(b, err)
 			defer client.Close()
 			var samples []time.Duration
 			for b.Loop() {
 				for i := range 48 {
 					// A third change of one port would be taken for a rival's. A reload forgets the first two.
 					if i%(2*count) == 0 {
-						succeed(b, service.Signal(syscall.SIGHUP))
+						need(b, service.Signal(syscall.SIGHUP))
 						time.Sleep(2 * time.Second)
 					}
 					samples = append(samples, timeRepair(b, client, ports[i%count]))
@@ -89,14 +82,14 @@ func BenchmarkServiceRepair(b *testing.B) {
 
 func timeRepair(b *testing.B, client *dcb.Client, port string) time.Duration {
 	events, err := dcb.Watch()
-	succeed(b, err)
+	need(b, err)
 	defer events.Close()
 	defer time.AfterFunc(10*time.Second, func() { _ = events.Close() }).Stop()
 	start := time.Now()
-	succeed(b, client.SetPFC(port, dcb.PFC{}))
+	need(b, client.SetPFC(port, dcb.PFC{}))
 	for {
 		state, err := events.Next()
-		succeed(b, err)
+		need(b, err)
 		if state.Interface == port && state.PFC.Enabled != 0 {
 			return time.Since(start)
 		}
@@ -117,7 +110,7 @@ func BenchmarkServiceIdle(b *testing.B) {
 			b.ReportMetric(statusKB(b, service.Pid, "VmRSS")/1000, "resident-MB")
 			b.ReportMetric(statusKB(b, service.Pid, "RssAnon")/1000, "own-MB")
 			states, err := nic.List("*")
-			succeed(b, err)
+			need(b, err)
 			writes := 0
 			for _, state := range states {
 				writes += state.Writes
@@ -131,15 +124,15 @@ func BenchmarkServiceIdle(b *testing.B) {
 func processorTime(b *testing.B, pid int) time.Duration {
 	const scheduled = 2 // CPUCLOCK_SCHED
 	var used unix.Timespec
-	succeed(b, unix.ClockGettime(int32(^pid<<3|scheduled), &used))
+	need(b, unix.ClockGettime(int32(^pid<<3|scheduled), &used))
 	return time.Duration(used.Nano())
 }
 
 func statusKB(b *testing.B, pid int, field string) (kB float64) {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	succeed(b, err)
+	need(b, err)
 	_, value, _ := strings.Cut(string(status), field+":")
 	_, err = fmt.Sscan(value, &kB)
-	succeed(b, err)
+	need(b, err)
 	return kB
 }

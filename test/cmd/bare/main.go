@@ -50,7 +50,7 @@ func readPause(socket int, name string) {
 }
 
 func main() {
-	route, qos, devices, files := get(nlconn.Dial(unix.NETLINK_ROUTE)), get(dcb.Open()), get(rdma.Open()), rdma.FS{}
+	route, qos, devices, files := get(nlconn.Dial(unix.NETLINK_ROUTE)), get(dcb.Open()), get(rdma.Open()), rdma.FS{KeepConfigfs: true}
 	socket := get(unix.Socket(unix.AF_INET, unix.SOCK_DGRAM, 0))
 	check(route.Do(link(unix.RTM_GETLINK, unix.NLM_F_DUMP, 0), nil))
 	ports := get(devices.Ports())
