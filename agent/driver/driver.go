@@ -141,11 +141,7 @@ type Buffers struct {
 
 var known []*Rules
 
-// register has a result so that a driver's file can call it in a declaration.
-func register(r Rules) struct{} {
-	known = append(known, &r)
-	return struct{}{}
-}
+func register(r Rules) { known = append(known, &r) }
 
 // unknown assumes the standard, and the worst about the link.
 var unknown = &Rules{

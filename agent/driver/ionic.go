@@ -1,11 +1,13 @@
 package driver
 
 // AMD Pensando: pensando/ionic has no dcbnl_ops.
-var _ = register(Rules{
-	Name:     "ionic",
-	Module:   "ionic_rdma",
-	Order:    []Object{ObjectDSCP, ObjectETS, ObjectPFC},
-	Resets:   ChangePause | ChangeMTU,
-	NoDCB:    "only AMD's nicctl configures its QoS",
-	Provider: Provider{Name: "ionic"},
-})
+func init() {
+	register(Rules{
+		Name:     "ionic",
+		Module:   "ionic_rdma",
+		Order:    []Object{ObjectDSCP, ObjectETS, ObjectPFC},
+		Resets:   ChangePause | ChangeMTU,
+		NoDCB:    "only AMD's nicctl configures its QoS",
+		Provider: Provider{Name: "ionic"},
+	})
+}

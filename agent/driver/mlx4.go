@@ -4,34 +4,36 @@ import "github.com/roce-host/roce-host/dcb"
 
 // NVIDIA ConnectX-3: mellanox/mlx4/en_dcb_nl.c. Its first mode already lets
 // the host write, and is never left, since there is no way back to it.
-var _ = register(Rules{
-	Name:   "mlx4_en",
-	Module: "mlx4_ib",
-	Order:  []Object{ObjectETS, ObjectPFC, ObjectDSCP},
-	Resets: ChangeMTU,
-	DCBX:   DCBX{ToHost: dcb.ModeHost | dcb.ModeIEEE},
-	PFC:    PFC{ExcludesPause: true},
-	DSCP:   DSCP{Unsupported: true},
-	App:    App{Unsupported: true},
-	RoundRate: func(r dcb.Rate) dcb.Rate {
-		const unit = 100_000
-		return (r + unit - 1) / unit * unit
-	},
-	Counters: Counters{
-		RX: Direction{
-			Bytes:       Source{Priority: "rx_prio_#_bytes"},
-			PFCFrames:   Source{Priority: "rx_pause_prio_#"},
-			PFCMicros:   Source{Priority: "rx_pause_duration_prio_#"},
-			PauseFrames: Source{Port: "rx_pause"},
+func init() {
+	register(Rules{
+		Name:   "mlx4_en",
+		Module: "mlx4_ib",
+		Order:  []Object{ObjectETS, ObjectPFC, ObjectDSCP},
+		Resets: ChangeMTU,
+		DCBX:   DCBX{ToHost: dcb.ModeHost | dcb.ModeIEEE},
+		PFC:    PFC{ExcludesPause: true},
+		DSCP:   DSCP{Unsupported: true},
+		App:    App{Unsupported: true},
+		RoundRate: func(r dcb.Rate) dcb.Rate {
+			const unit = 100_000
+			return (r + unit - 1) / unit * unit
 		},
-		TX: Direction{
-			Bytes:       Source{Priority: "tx_prio_#_bytes"},
-			PFCFrames:   Source{Priority: "tx_pause_prio_#"},
-			PFCMicros:   Source{Priority: "tx_pause_duration_prio_#"},
-			PauseFrames: Source{Port: "tx_pause"},
+		Counters: Counters{
+			RX: Direction{
+				Bytes:       Source{Priority: "rx_prio_#_bytes"},
+				PFCFrames:   Source{Priority: "rx_pause_prio_#"},
+				PFCMicros:   Source{Priority: "rx_pause_duration_prio_#"},
+				PauseFrames: Source{Port: "rx_pause"},
+			},
+			TX: Direction{
+				Bytes:       Source{Priority: "tx_prio_#_bytes"},
+				PFCFrames:   Source{Priority: "tx_pause_prio_#"},
+				PFCMicros:   Source{Priority: "tx_pause_duration_prio_#"},
+				PauseFrames: Source{Port: "tx_pause"},
+			},
+			Discards:   Source{Port: "rx_dropped"},
+			LinkErrors: Source{Port: "rx_crc_errors"},
 		},
-		Discards:   Source{Port: "rx_dropped"},
-		LinkErrors: Source{Port: "rx_crc_errors"},
-	},
-	Provider: Provider{Name: "mlx4"},
-})
+		Provider: Provider{Name: "mlx4"},
+	})
+}

@@ -194,11 +194,6 @@ func deleteRDMA(netdevs string) error {
 	return nil
 }
 
-// Set changes hardware state or options ("pfc=3,4", "dscp.26=3") without a write, a flap or an event.
-func Set(nics string, assignments ...string) error {
-	return Control(append([]string{"set", nics}, assignments...)...)
-}
-
 // Zero clears the counts of writes, faults and flaps.
 func Zero(nics string) error { return Control("zero", nics) }
 
