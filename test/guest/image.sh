@@ -5,7 +5,7 @@
 set -eu
 out=$1
 root=$out/root
-mirror=${DEBIAN_MIRROR:-http://deb.debian.org}
+mirror=${DEBIAN_MIRROR:-} # without one, mmdebstrap's own, with the security suite
 
 packages="systemd systemd-sysv udev dbus kmod busybox-static cpio procps psmisc util-linux
 iproute2 ethtool nftables iputils-ping tcpdump tcpreplay lldpad lldpd pciutils
@@ -38,7 +38,7 @@ done'
 mmdebstrap --verbose --variant=apt --architectures=amd64 --include="$(echo $packages)" \
 	--keyring=/usr/share/keyrings/debian-archive-keyring.gpg \
 	--dpkgopt=force-unsafe-io --customize-hook="$unpack_kernels" bookworm "$root" \
-	"deb $mirror/debian bookworm main" "deb $mirror/debian-security bookworm-security main"
+	${mirror:+"deb $mirror/debian bookworm main" "deb $mirror/debian-security bookworm-security main"}
 
 # Decompressing a module at each load is slow under emulation.
 find "$root/usr/lib/modules" -name '*.ko.xz' -print0 | xargs -0 -r -n 100 -P "$(nproc)" xz -d
@@ -51,7 +51,7 @@ done
 peer=/opt/debian13
 mmdebstrap --variant=extract --architectures=amd64 --include=iproute2 \
 	--keyring="$root/usr/share/keyrings/debian-archive-keyring.gpg" \
-	trixie "$root$peer" "deb $mirror/debian trixie main"
+	trixie "$root$peer" ${mirror:+"deb $mirror/debian trixie main"}
 mkdir -p "$root/opt/iproute2"
 for tool in ip dcb; do
 	cp "$(find "$root$peer/usr/bin" "$root$peer/usr/sbin" -type f -name $tool)" "$root/opt/iproute2/"

@@ -118,7 +118,7 @@ func TestExpand(t *testing.T) {
 		"e1x":                           "",
 		"loopback0":                     "",
 	} {
-		if got := names(testKinds.Expand(text)); got != want {
+		if got := names(testKinds.expand(text, 100)); got != want {
 			t.Errorf("%q: got %q, want %q", text, got, want)
 		}
 	}

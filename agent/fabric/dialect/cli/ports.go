@@ -37,9 +37,7 @@ type Port struct {
 	Number int // the last in its name: a port channel's or a VLAN's id
 }
 
-// Expand lists the interfaces that text names, in any spelling; it is nil if that is not all that text holds.
-func (k Kinds) Expand(text string) []Port { return k.expand(text, fabric.MaxPorts) }
-
+// expand lists the interfaces that text names, in any spelling; it is nil if that is not all that text holds.
 func (k Kinds) expand(text string, most int) []Port {
 	words := strings.Fields(text)
 	e := expander{kinds: k, budget: &budget{steps: most}}
