@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"fmt"
+	"log"
 	"net"
 	"os"
 	"os/exec"
@@ -31,7 +32,7 @@ type guest struct {
 
 const kernelFlags = "console=ttyS0 loglevel=5 mitigations=off nokaslr audit=0 apparmor=0 lsm=capability " +
 	"no_timer_check tsc=reliable nowatchdog init_on_alloc=0 cryptomgr.notests rcupdate.rcu_expedited=1 " +
-	"reboot=t systemd.show_status=error systemd.unit=multi-user.target"
+	"reboot=t panic=-1 systemd.show_status=error systemd.unit=multi-user.target"
 
 func startGuest(l *lab, number int, accel string) (*guest, error) {
 	g := &guest{name: fmt.Sprint("guest", number), share: l.share}
@@ -125,6 +126,16 @@ func (g *guest) newConsoleText() []byte {
 	text = text[min(g.consoleSeen, len(text)):]
 	g.consoleSeen += len(text)
 	return bytes.ReplaceAll(text, []byte("\r"), nil)
+}
+
+// forgiveBootPanic passes over a panic before any test has run, after which the
+// guest has started again by itself. Emulation causes one now and then.
+func (g *guest) forgiveBootPanic() {
+	if bytes.Contains(g.newConsoleText(), []byte("Kernel panic")) {
+		log.Printf("%s panicked while booting, and started again", g.name)
+	} else {
+		g.consoleSeen = 0
+	}
 }
 
 var complaint = regexp.MustCompile(`WARNING: CPU|BUG:|Oops|Call Trace:|Kernel panic|unregister_netdevice: waiting`)

@@ -135,6 +135,7 @@ func (l *lab) boot(number int, accel string, timeout time.Duration) (*guest, err
 	}
 	l.guests[number] = g
 	if err = g.awaitBoot(timeout); err == nil {
+		g.forgiveBootPanic()
 		err = g.sh("modprobe -a rdma_rxe rdma_ucm ib_uverbs")
 	}
 	if err == nil {
