@@ -2,6 +2,7 @@ package main
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -121,7 +122,11 @@ func printCheck(c *cli.Context, r report.Report, paths []report.Block) error {
 	out := report.NewPrinter(c.App.Writer)
 	out.Problems(r.Findings)
 	out.Blocks(paths)
-	out.Passes(r.Findings)
+	// What passes at the switch is in the port's table already.
+	out.Passes(slices.DeleteFunc(slices.Clone(r.Findings), func(f finding.Finding) bool {
+		return strings.HasPrefix(string(f.ID), "switch.") && f.ID != "switch.lldp" &&
+			slices.ContainsFunc(paths, func(path report.Block) bool { return path.Port == f.Port })
+	}))
 	out.Tally(r.Findings)
 	return out.Flush()
 }
