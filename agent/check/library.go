@@ -125,7 +125,7 @@ func trafficClass(p *port, config *env.Config) verdict {
 	fix := config.Set(config.Class, strconv.Itoa(int(g.RoCE.ToS)))
 	entry, class, given := config.Number(config.Class)
 	if !given || class < 0 {
-		if _, forced, _ := p.Host.Kernel.Files.TrafficClass(p.RDMA.Port); forced || config.MarksByDefault || g.RoCE.DSCP == 0 {
+		if forced, _ := p.RDMA.Override(); forced.Set || config.MarksByDefault || g.RoCE.DSCP == 0 {
 			return pass()
 		}
 		return warn("%s is not set, so %s sends with DSCP 0 unless each job sets it", config.Class, config.Name).at(config.Path).fix("%s", fix)

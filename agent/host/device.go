@@ -27,6 +27,7 @@ type Device struct {
 
 	kernel     *Kernel
 	defaults   cached[rdma.Defaults]
+	override   cached[Override]
 	attributes cached[rdma.Attributes]
 }
 
@@ -45,6 +46,29 @@ func (d *Device) SetToS(tos rdma.ToS) error {
 func (d *Device) SetVersion(version rdma.Version) error {
 	d.defaults.forget()
 	return d.kernel.Files.SetDefaultVersion(d.Port, version)
+}
+
+// An Override is the ToS that NVIDIA's own driver forces on every queue pair, whatever programs ask for.
+type Override struct {
+	Set bool     `json:"set"`
+	ToS rdma.ToS `json:"tos"`
+}
+
+// Override reads it. With any other driver the error is fs.ErrNotExist.
+func (d *Device) Override() (Override, error) {
+	return d.override.get(func() (o Override, err error) {
+		o.ToS, o.Set, err = d.kernel.Files.TrafficClass(d.Port)
+		return o, err
+	})
+}
+
+// SetOverride sets or clears it.
+func (d *Device) SetOverride(o Override) error {
+	d.override.forget()
+	if !o.Set {
+		return d.kernel.Files.ClearTrafficClass(d.Port)
+	}
+	return d.kernel.Files.SetTrafficClass(d.Port, o.ToS)
 }
 
 // Attributes reads the active MTU and the GID table.

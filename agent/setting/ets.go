@@ -136,8 +136,10 @@ func beyondClasses(p *planner, priority dcb.Priority, ets dcb.ETS) error {
 
 // treatsAlike compares two schedules by their effect, whatever the classes' numbers.
 func treatsAlike(a, b dcb.Schedule, priorities []dcb.Priority) bool {
+	a, b = effective(a), effective(b)
 	for _, p := range priorities {
-		if shareOf(a, a.ClassOf[p]) != shareOf(b, b.ClassOf[p]) {
+		x, y := a.ClassOf[p], b.ClassOf[p]
+		if x >= dcb.NumClasses || y >= dcb.NumClasses || a.TSA[x] != b.TSA[y] || a.Bandwidth[x] != b.Bandwidth[y] {
 			return false
 		}
 		for _, q := range priorities {

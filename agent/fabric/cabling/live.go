@@ -23,8 +23,7 @@ type liveView struct {
 
 // compareLive gives switch.lldp: the gravest difference between the advertisement and the policy or the file.
 func compareLive(link Link, wanted *fabric.Wanted, filed *fabric.Path) []finding.Finding {
-	view, told := live(link, wanted)
-	f := finding.Finding{ID: fabric.IDLLDP, Status: finding.Unknown}
+	f, told := finding.Finding{ID: fabric.IDLLDP, Status: finding.Unknown}, link.Heard != nil || saysAnything(reported(link.Peer))
 	if !told && !link.Listened {
 		return nil
 	}
@@ -33,6 +32,7 @@ func compareLive(link Link, wanted *fabric.Wanted, filed *fabric.Path) []finding
 		f.Fix = "turn LLDP on at the switch port, and the LLDP agent off in the NIC's firmware"
 		return []finding.Finding{f}
 	}
+	view := live(link, wanted)
 	view.filed = filed
 	verdicts := slices.Concat(view.againstPolicy(), view.application(), view.againstFile())
 	for _, status := range finding.Statuses() {
@@ -46,20 +46,23 @@ func compareLive(link Link, wanted *fabric.Wanted, filed *fabric.Path) []finding
 }
 
 // live prefers a frame to the driver's copy of one.
-func live(link Link, wanted *fabric.Wanted) (liveView, bool) {
+func live(link Link, wanted *fabric.Wanted) liveView {
 	peer := reported(link.Peer)
-	told := peer.PFC != nil || peer.ETS != nil || len(peer.Apps) > 0
 	sw, port := &fabric.Switch{File: "DCBX", Hostname: "the switch", Dialect: advert.Dialect()}, advert.FromPeer(peer, 0)
 	port.Name = "port"
 	if heard := link.Heard; heard != nil {
 		spoken := advert.Port(heard, 0)
-		if spoken.PFC.Known() || !told {
+		if spoken.PFC.Known() || !saysAnything(peer) {
 			port, peer = spoken, advert.Peer(heard)
 		}
 		port.Name, port.MTU = spoken.Name, spoken.MTU
-		sw.File, sw.Hostname, told = "LLDP", cmp.Or(heard.SystemName, heard.ChassisID.Value), true
+		sw.File, sw.Hostname = "LLDP", cmp.Or(heard.SystemName, heard.ChassisID.Value)
 	}
-	return liveView{path: fabric.Follow(sw, port, wanted), apps: peer.Apps}, told
+	return liveView{path: fabric.Follow(sw, port, wanted), apps: peer.Apps}
+}
+
+func saysAnything(peer dcb.Peer) bool {
+	return peer.PFC != nil || peer.ETS != nil || len(peer.Apps) > 0
 }
 
 // reported drops the tables of zeros that a driver gives while it has no peer.
