@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"os"
 	"os/signal"
 	"path/filepath"
 	"runtime"
@@ -35,6 +36,7 @@ func runCommand() *cli.Command {
 }
 
 func runService(c *cli.Context) error {
+	restartWithoutHugePages()
 	config, err := serviceConfig(c)
 	if err != nil {
 		return err
@@ -74,8 +76,17 @@ func stayLean(withMetrics bool) {
 	}
 	runtime.GOMAXPROCS(processors)
 	debug.SetGCPercent(50)
-	// Huge pages would round each part of a small heap up to 2 MB.
-	_ = unix.Prctl(unix.PR_SET_THP_DISABLE, 1, 0, 0, 0)
+}
+
+// restartWithoutHugePages saves half of the service's own memory: huge pages round each part of it up
+// to 2 MB, and the runtime takes them before main. On failure the process goes on as it is.
+func restartWithoutHugePages() {
+	if off, err := unix.PrctlRetInt(unix.PR_GET_THP_DISABLE, 0, 0, 0, 0); err != nil || off != 0 {
+		return
+	}
+	if self, err := os.Executable(); err == nil && unix.Prctl(unix.PR_SET_THP_DISABLE, 1, 0, 0, 0) == nil {
+		_ = unix.Exec(self, os.Args, os.Environ())
+	}
 }
 
 func serviceConfig(c *cli.Context) (config agent.Config, err error) {
