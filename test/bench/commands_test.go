@@ -52,10 +52,17 @@ func readBack(b *testing.B, who string) {
 func BenchmarkColdApply(b *testing.B) {
 	contenders := []string{"roce-host apply " + gpuPolicy, "sh -e /tmp/script", "sh -e /tmp/batches", "bare"}
 	times := make([]samples, len(contenders))
-	for range 15 {
+	for range 41 {
 		for i, line := range contenders {
 			writePeers(b, coldPorts(b, 8))
-			times[i].run(b, line)
+			err := times[i].try(line)
+			// Now and then a call of Debian 12's dcb fails with a protocol error.
+			for retries := 2; err != nil && strings.HasPrefix(line, "sh ") && retries > 0; retries-- {
+				b.Log(err)
+				coldPorts(b, 8)
+				err = times[i].try(line)
+			}
+			need(b, err)
 			readBack(b, line)
 		}
 	}

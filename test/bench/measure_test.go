@@ -4,6 +4,7 @@ package bench
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"slices"
@@ -45,14 +46,29 @@ type samples []sample
 
 func (s *samples) run(b *testing.B, line string) {
 	b.Helper()
+	need(b, s.try(line))
+}
+
+// try adds a sample only if the command succeeds.
+func (s *samples) try(line string) error {
 	words := strings.Fields(line)
-	cmd, start := exec.Command(words[0], words[1:]...), time.Now()
-	if err := cmd.Run(); err != nil {
-		output, _ := exec.Command(words[0], words[1:]...).CombinedOutput()
-		b.Fatalf("%s: %v\n%s", line, err, output)
+	log, err := os.Create("/dev/shm/output") // a pipe's reader would run beside the command
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	cmd := exec.Command(words[0], words[1:]...)
+	cmd.Stdout, cmd.Stderr = log, log
+	start := time.Now()
+	err = cmd.Run()
+	wall := time.Since(start)
+	if err != nil {
+		output, _ := os.ReadFile(log.Name())
+		return fmt.Errorf("%s: %w\n%s", line, err, output)
 	}
 	usage := cmd.ProcessState.SysUsage().(*syscall.Rusage)
-	*s = append(*s, sample{time.Since(start), cmd.ProcessState.UserTime(), float64(usage.Maxrss) / 1024})
+	*s = append(*s, sample{wall, cmd.ProcessState.UserTime(), float64(usage.Maxrss) / 1024})
+	return nil
 }
 
 func (s samples) median(of func(sample) float64) float64 {
