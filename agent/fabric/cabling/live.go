@@ -11,6 +11,7 @@ import (
 	"github.com/roce-host/roce-host/agent/finding"
 	"github.com/roce-host/roce-host/agent/policy"
 	"github.com/roce-host/roce-host/dcb"
+	"github.com/roce-host/roce-host/dcb/lldp"
 	"github.com/roce-host/roce-host/rdma"
 )
 
@@ -23,7 +24,9 @@ type liveView struct {
 
 // compareLive gives switch.lldp: the gravest difference between the advertisement and the policy or the file.
 func compareLive(link Link, wanted *fabric.Wanted, filed *fabric.Path) []finding.Finding {
-	f, told := finding.Finding{ID: fabric.IDLLDP, Status: finding.Unknown}, link.Heard != nil || saysAnything(reported(link.Peer))
+	peer := reported(link.Peer)
+	told := link.Heard != nil || saysAnything(peer)
+	f := finding.Finding{ID: fabric.IDLLDP, Status: finding.Unknown}
 	if !told && !link.Listened {
 		return nil
 	}
@@ -32,7 +35,7 @@ func compareLive(link Link, wanted *fabric.Wanted, filed *fabric.Path) []finding
 		f.Fix = "turn LLDP on at the switch port, and the LLDP agent off in the NIC's firmware"
 		return []finding.Finding{f}
 	}
-	view := live(link, wanted)
+	view := live(link.Heard, peer, wanted)
 	view.filed = filed
 	verdicts := slices.Concat(view.againstPolicy(), view.application(), view.againstFile())
 	for _, status := range finding.Statuses() {
@@ -46,11 +49,10 @@ func compareLive(link Link, wanted *fabric.Wanted, filed *fabric.Path) []finding
 }
 
 // live prefers a frame to the driver's copy of one.
-func live(link Link, wanted *fabric.Wanted) liveView {
-	peer := reported(link.Peer)
+func live(heard *lldp.Neighbor, peer dcb.Peer, wanted *fabric.Wanted) liveView {
 	sw, port := &fabric.Switch{File: "DCBX", Hostname: "the switch", Dialect: advert.Dialect()}, advert.FromPeer(peer, 0)
 	port.Name = "port"
-	if heard := link.Heard; heard != nil {
+	if heard != nil {
 		spoken := advert.Port(heard, 0)
 		if spoken.PFC.Known() || !saysAnything(peer) {
 			port, peer = spoken, advert.Peer(heard)
