@@ -50,14 +50,15 @@ func readBack(b *testing.B, who string) {
 
 // The contenders take turns, so that a busy moment of the machine hits them alike.
 func BenchmarkColdApply(b *testing.B) {
-	contenders := []string{"roce-host apply " + gpuPolicy, "sh -e /tmp/script", "sh -e /tmp/batches", "bare"}
+	const script = "sh -e /tmp/script"
+	contenders := []string{"roce-host apply " + gpuPolicy, script, "sh -e /tmp/batches", "bare"}
 	times := make([]samples, len(contenders))
 	for range 41 {
 		for i, line := range contenders {
 			writePeers(b, coldPorts(b, 8))
 			err := times[i].try(line)
 			// Now and then a call of Debian 12's dcb fails with a protocol error.
-			for retries := 2; err != nil && strings.HasPrefix(line, "sh ") && retries > 0; retries-- {
+			for retries := 2; err != nil && line == script && retries > 0; retries-- {
 				b.Log(err)
 				coldPorts(b, 8)
 				err = times[i].try(line)
