@@ -1,9 +1,11 @@
 package rdma
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -34,10 +36,11 @@ type Defaults struct {
 }
 
 // Defaults reads a port's defaults. They show only in a directory that root has
-// to make; if this call made it, it removes it again. Errors test as
+// to make, and that keeps rdma_cm from being unloaded. If this call made it, it
+// removes it again; one that somebody else made is left. Errors test as
 // fs.ErrPermission, [ErrNoConfigfs], or unix.ENODEV for an unknown device.
 func (f FS) Defaults(p Port) (d Defaults, err error) {
-	err = f.inConfigfs(p, f.KeepConfigfs, func(dir string) (err error) {
+	err = f.inConfigfs(p, func(dir string) (err error) {
 		if d.ToS, err = readParsed(filepath.Join(dir, fileToS), parseToS); err != nil {
 			return err
 		}
@@ -50,12 +53,12 @@ func (f FS) Defaults(p Port) (d Defaults, err error) {
 	return d, nil
 }
 
-// SetDefaultToS sets the ToS. It leaves the directory, so that anyone can read the value.
+// SetDefaultToS sets the ToS. It treats the directory as [FS.Defaults] does, and the value outlasts it.
 func (f FS) SetDefaultToS(p Port, tos ToS) error {
 	return f.setDefault(p, fileToS, strconv.Itoa(int(tos)))
 }
 
-// SetDefaultVersion sets the RoCE version. One that the port lacks gives unix.EINVAL.
+// SetDefaultVersion sets the RoCE version likewise. One that the port lacks gives unix.EINVAL.
 func (f FS) SetDefaultVersion(p Port, v Version) error {
 	switch v {
 	case V1:
@@ -67,38 +70,57 @@ func (f FS) SetDefaultVersion(p Port, v Version) error {
 }
 
 func (f FS) setDefault(p Port, file, value string) error {
-	return f.inConfigfs(p, true, func(dir string) error { return writeFile(filepath.Join(dir, file), value) })
+	return f.inConfigfs(p, func(dir string) error { return writeFile(filepath.Join(dir, file), value) })
 }
 
-// inConfigfs calls use with the port's directory, which another process may
-// make or remove at any moment.
-func (f FS) inConfigfs(p Port, keep bool, use func(dir string) error) error {
-	const maxAttempts = 20
-	device := f.path("sys/kernel/config/rdma_cm", p.Device)
-	dir := filepath.Join(device, "ports", p.number())
-	for attempt := 0; ; attempt++ {
-		err := use(dir)
-		if !errors.Is(err, fs.ErrNotExist) || attempt == maxAttempts {
-			return err
-		}
-		switch err := os.Mkdir(device, 0o755); {
-		case errors.Is(err, fs.ErrNotExist):
-			return ErrNoConfigfs
-		case errors.Is(err, fs.ErrExist):
-			time.Sleep(time.Duration(attempt) * time.Millisecond)
-			continue
-		case err != nil:
-			return err
-		}
-		err = use(dir)
-		if err != nil || !keep {
-			// A directory that stays behind changes no setting.
-			_ = unix.Rmdir(device)
-		}
-		if !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
+// RemoveConfigfs removes the directory of the port's device from configfs, whoever made it, so that rdma_cm
+// can be unloaded. The defaults keep their values. It is no error if the directory is not there.
+func (f FS) RemoveConfigfs(p Port) error {
+	device := f.configfsPath(p)
+	if err := unix.Rmdir(device); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return &fs.PathError{Op: "rmdir", Path: device, Err: err}
 	}
+	return nil
+}
+
+func (f FS) configfsPath(p Port) string { return f.path("sys/kernel/config/rdma_cm", p.Device) }
+
+// inConfigfs calls use with the port's directory. Other processes make and remove the device's directory at any
+// moment, even under an open file, so it tries again while files are missing. A lock would not do: the vendors'
+// scripts take none, and a suspended holder would stop everybody else.
+func (f FS) inConfigfs(p Port, use func(dir string) error) (err error) {
+	const (
+		attempts     = 100
+		longestPause = 10 * time.Millisecond
+	)
+	for range attempts {
+		err = f.tryInConfigfs(p, use)
+		if !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
+		// The pause is random so that two processes do not get in each other's way again.
+		time.Sleep(rand.N(longestPause))
+	}
+	return err
+}
+
+// tryInConfigfs makes the device's directory unless it is there, and removes only one that it made.
+func (f FS) tryInConfigfs(p Port, use func(dir string) error) error {
+	device := f.configfsPath(p)
+	dir := filepath.Join(device, "ports", p.number())
+	switch err := os.Mkdir(device, 0o755); {
+	case errors.Is(err, fs.ErrExist):
+		return use(dir)
+	case errors.Is(err, fs.ErrNotExist):
+		return ErrNoConfigfs
+	case err != nil:
+		return err
+	}
+	err := use(dir)
+	if err == nil && f.KeepConfigfs {
+		return nil
+	}
+	return cmp.Or(err, f.RemoveConfigfs(p))
 }
 
 func readParsed[T any](path string, parse func(string) (T, error)) (value T, err error) {

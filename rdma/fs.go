@@ -14,7 +14,8 @@ import (
 type FS struct {
 	// Root is a folder that stands for "/", and so holds sys/class/infiniband.
 	Root string
-	// KeepConfigfs has a read leave the directory that it made, for a caller that is about to write.
+	// KeepConfigfs has reads and writes of rdma_cm's defaults leave the directory that they made. Anyone can
+	// then read the values, but rdma_cm cannot be unloaded until [FS.RemoveConfigfs] is called.
 	KeepConfigfs bool
 }
 

@@ -117,12 +117,13 @@ func TestDefaults(t *testing.T) {
 	isError(t, ErrNoConfigfs, fixture(t, nil).SetDefaultToS(p, 106))
 }
 
-func TestTheDirectoryStaysOnlyAfterAWrite(t *testing.T) {
+func TestTheDirectoryStaysOnlyOnRequest(t *testing.T) {
 	for _, keep := range []bool{false, true} {
 		f := fixture(t, map[string]string{"sys/kernel/config/rdma_cm/other/file": ""})
 		device := f.path("sys/kernel/config/rdma_cm/mlx5_0")
+		f.KeepConfigfs = keep
 		removals := 3
-		err := f.inConfigfs(fixturePort(RoCE), keep, func(string) error {
+		err := f.inConfigfs(fixturePort(RoCE), func(string) error {
 			if removals > 0 && os.Remove(device) == nil {
 				removals--
 			}
@@ -133,6 +134,27 @@ func TestTheDirectoryStaysOnlyAfterAWrite(t *testing.T) {
 		_, err = os.Stat(device)
 		equal(t, keep, err == nil)
 	}
+}
+
+func TestADirectoryThatSomebodyElseMadeStaysUntilItIsRemoved(t *testing.T) {
+	f, p := fixture(t, nil), fixturePort(RoCE)
+	isError(t, nil, f.RemoveConfigfs(p))
+	isError(t, nil, os.MkdirAll(f.configfsPath(p), 0o755))
+	isError(t, nil, f.inConfigfs(p, func(string) error { return nil }))
+	_, err := os.Stat(f.configfsPath(p))
+	isError(t, nil, err)
+
+	isError(t, nil, f.RemoveConfigfs(p))
+	_, err = os.Stat(f.configfsPath(p))
+	isError(t, fs.ErrNotExist, err)
+}
+
+func TestAFailureLeavesNoDirectory(t *testing.T) {
+	f, p := fixture(t, map[string]string{"sys/kernel/config/rdma_cm/other/file": ""}), fixturePort(RoCE)
+	f.KeepConfigfs = true
+	isError(t, unix.EINVAL, f.inConfigfs(p, func(string) error { return unix.EINVAL }))
+	_, err := os.Stat(f.configfsPath(p))
+	isError(t, fs.ErrNotExist, err)
 }
 
 func TestTrafficClass(t *testing.T) {

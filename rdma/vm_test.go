@@ -120,8 +120,16 @@ func TestDefaultsInConfigfs(t *testing.T) {
 	vm.Must(t, errors.Join(f.SetDefaultToS(p, 106), f.SetDefaultVersion(p, V2)))
 	vm.Fails(t, unix.EINVAL, f.SetDefaultVersion(p, V1))
 	expect(Defaults{106, V2})
-	vm.Shows(t, "cd "+cmDir+"; cat rxe0/ports/1/*; rmdir rxe0", "RoCE v2 106")
-	expect(Defaults{106, V2})
+	equal(t, "", vm.Sh(t, "ls "+cmDir))
+
+	// A directory that somebody else made stays, until it is removed by name.
+	vm.Shows(t, "cd "+cmDir+"; mkdir rxe0; cat rxe0/ports/1/*", "RoCE v2 106")
+	vm.Must(t, f.SetDefaultToS(p, 104))
+	expect(Defaults{104, V2})
+	equal(t, "rxe0", vm.Sh(t, "ls "+cmDir))
+	vm.Must(t, errors.Join(f.RemoveConfigfs(p), f.RemoveConfigfs(p)))
+	equal(t, "", vm.Sh(t, "ls "+cmDir))
+	expect(Defaults{104, V2})
 
 	_, err := f.Defaults(Port{Device: "missing", Number: 1})
 	vm.Fails(t, unix.ENODEV, err)
@@ -137,16 +145,27 @@ func TestDefaultsInConfigfs(t *testing.T) {
 func TestReadersAndWritersRaceForTheDirectory(t *testing.T) {
 	addPorts(t, 1)
 	_, ports := open(t)
+	f, p := FS{}, ports[0]
+	expect := func(allowed ...ToS) error {
+		got, err := f.Defaults(p)
+		if err == nil && (got.Version != V2 || !slices.Contains(allowed, got.ToS)) {
+			return fmt.Errorf("read %v, want v2 and a ToS among %v", got, allowed)
+		}
+		return err
+	}
+	read := func() error { return expect(104, 106) }
+	writeToS := func() error {
+		return errors.Join(f.SetDefaultToS(p, 104), expect(104), f.SetDefaultToS(p, 106), expect(106))
+	}
+	writeVersion := func() error { return f.SetDefaultVersion(p, V2) }
+	remove := func() error { return errors.Join(read(), f.RemoveConfigfs(p)) }
+
+	vm.Must(t, f.SetDefaultToS(p, 106))
 	var wg sync.WaitGroup
-	for worker := range 8 {
+	for _, work := range []func() error{writeToS, writeVersion, writeVersion, remove, read, read, read, read, read} {
 		wg.Go(func() {
-			for range 200 {
-				_, err := FS{}.Defaults(ports[0])
-				if worker == 0 {
-					err = errors.Join(err, FS{}.SetDefaultToS(ports[0], 106))
-					_ = unix.Rmdir(cmDir + "rxe0")
-				}
-				if err != nil {
+			for range 500 {
+				if err := work(); err != nil {
 					t.Error(err)
 					return
 				}
@@ -160,7 +179,7 @@ func TestReadersAndWritersRaceForTheDirectory(t *testing.T) {
 func TestWhatAnyoneCanRead(t *testing.T) {
 	if !vm.InChild() {
 		addPorts(t, 2)
-		vm.Must(t, FS{}.SetDefaultToS(Port{Device: "rxe1", Number: 1}, 106))
+		vm.Must(t, FS{KeepConfigfs: true}.SetDefaultToS(Port{Device: "rxe1", Number: 1}, 106))
 		vm.Rerun(t, vm.Nobody())
 		return
 	}
@@ -174,6 +193,7 @@ func TestWhatAnyoneCanRead(t *testing.T) {
 	vm.Must(t, err)
 	equal(t, 106, got.ToS)
 	vm.Fails(t, fs.ErrPermission, FS{}.SetDefaultToS(ports[1], 0))
+	vm.Fails(t, fs.ErrPermission, FS{}.RemoveConfigfs(ports[1]))
 }
 
 func TestCountersAgreeWithRdmamap(t *testing.T) {

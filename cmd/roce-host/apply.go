@@ -75,7 +75,7 @@ func applyPolicy(c *cli.Context, dryRun bool) error {
 		if err != nil {
 			return err
 		}
-		options.Switch, k.Files.KeepConfigfs = uplinks.Check, !dryRun
+		options.Switch = uplinks.Check
 		return change(c, p.SHA256, options, func(s *apply.Store) (*apply.Outcome, error) { return s.Apply(k, p, options) })
 	})
 }

@@ -29,7 +29,8 @@ func writePeers(b *testing.B, names []string) {
 		tos = append(tos, "echo 106 >"+dirs[n]+"/ports/1/default_roce_tos")
 	}
 	lines := func(prefix string, all []string) string { return prefix + strings.Join(all, "\n"+prefix) + "\n" }
-	configfs := "mkdir " + strings.Join(dirs, " ") + "\n" + lines("", tos)
+	folders := strings.Join(dirs, " ") + "\n"
+	configfs := "mkdir " + folders + lines("", tos) + "rmdir " + folders
 	for path, content := range map[string]string{
 		"/tmp/script":    lines("/usr/sbin/ip ", ip) + lines("/usr/sbin/dcb ", dcb) + configfs,
 		"/tmp/ip.batch":  lines("", ip),

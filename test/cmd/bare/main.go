@@ -50,7 +50,9 @@ func readPause(socket int, name string) {
 }
 
 func main() {
-	route, qos, devices, files := get(nlconn.Dial(unix.NETLINK_ROUTE)), get(dcb.Open()), get(rdma.Open()), rdma.FS{KeepConfigfs: true}
+	route, qos, devices := get(nlconn.Dial(unix.NETLINK_ROUTE)), get(dcb.Open()), get(rdma.Open())
+	// The least that leaves configfs clean is to make each device's folder once, and to remove it once.
+	files := rdma.FS{KeepConfigfs: true}
 	socket := get(unix.Socket(unix.AF_INET, unix.SOCK_DGRAM, 0))
 	check(route.Do(link(unix.RTM_GETLINK, unix.NLM_F_DUMP, 0), nil))
 	ports := get(devices.Ports())
@@ -87,5 +89,6 @@ func main() {
 		readPause(socket, name)
 		check(files.SetDefaultToS(port, 106))
 		get(files.Defaults(port))
+		check(files.RemoveConfigfs(port))
 	}
 }
