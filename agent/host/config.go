@@ -4,7 +4,7 @@ import "github.com/roce-host/roce-host/agent/text"
 
 // ReadConfig reads another program's configuration file, as UTF-8.
 func (h *Host) ReadConfig(path string) ([]byte, error) {
-	data, err := text.ReadFile(h.Path(path), text.MiB)
+	data, err := text.ReadIfRegular(h.Path(path), text.MiB)
 	if err != nil {
 		return nil, err
 	}

@@ -4,9 +4,12 @@ package text
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
+	"syscall"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -15,16 +18,54 @@ import (
 // MiB is the unit in which limits are stated.
 const MiB = 1 << 20
 
+// ErrSpecialFile is the cause of an error about a FIFO, a socket or a device.
+var ErrSpecialFile = errors.New("not a regular file")
+
 // ReadFile returns the bytes of a file of at most limit bytes; "-" is standard input.
+// It waits for the writer of a FIFO, so it is only for a file that the user has named.
 func ReadFile(path string, limit int64) ([]byte, error) {
-	file := os.Stdin
-	if path != "-" {
-		var err error
-		if file, err = os.Open(path); err != nil {
-			return nil, err
-		}
-		defer func() { _ = file.Close() }()
+	if path == "-" {
+		return readAll(os.Stdin, path, limit)
 	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	return readAll(file, path, limit)
+}
+
+// ReadRegular returns the bytes of a regular file of at most limit bytes. It never waits for a writer.
+func ReadRegular(path string, limit int64) ([]byte, error) {
+	// The look comes before the open, because opening a device can act on it.
+	if info, err := os.Stat(path); err == nil && isSpecial(info) {
+		return nil, &fs.PathError{Op: "read", Path: path, Err: ErrSpecialFile}
+	}
+	// The flags and the second look are for a file that is swapped in between.
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	if info, err := file.Stat(); err == nil && isSpecial(info) {
+		return nil, &fs.PathError{Op: "read", Path: path, Err: ErrSpecialFile}
+	}
+	return readAll(file, path, limit)
+}
+
+// ReadIfRegular is ReadRegular, but a special file reads as empty. A link to /dev/null is how a file is masked.
+func ReadIfRegular(path string, limit int64) ([]byte, error) {
+	data, err := ReadRegular(path, limit)
+	if errors.Is(err, ErrSpecialFile) {
+		return nil, nil
+	}
+	return data, err
+}
+
+// isSpecial is false for a folder, whose read fails at once and names the cause.
+func isSpecial(info fs.FileInfo) bool { return !info.Mode().IsRegular() && !info.IsDir() }
+
+func readAll(file *os.File, path string, limit int64) ([]byte, error) {
 	info, err := file.Stat()
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -9,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 )
 
@@ -104,5 +106,30 @@ func TestReadFileRefusesWhatIsPastTheLimit(t *testing.T) {
 	}
 	if data, err := ReadFile(path, MiB+1); err != nil || len(data) != MiB+1 {
 		t.Errorf("at the limit: %d bytes, %v", len(data), err)
+	}
+}
+
+func TestSpecialFilesAreNotOpened(t *testing.T) {
+	t.Chdir(t.TempDir())
+	err := errors.Join(
+		syscall.Mkfifo("fifo", 0o600), syscall.Mknod("socket", syscall.S_IFSOCK|0o600, 0),
+		os.Symlink(os.DevNull, "device"), os.WriteFile("file", []byte("text"), 0o600), os.Symlink("file", "link"),
+	)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, path := range []string{"fifo", "socket", "device"} {
+		if _, err := ReadRegular(path, MiB); !errors.Is(err, ErrSpecialFile) {
+			t.Errorf("ReadRegular(%s) gives %v", path, err)
+		}
+		if data, err := ReadIfRegular(path, MiB); data != nil || err != nil {
+			t.Errorf("ReadIfRegular(%s) gives %q, %v", path, data, err)
+		}
+	}
+	if data, err := ReadIfRegular("link", MiB); string(data) != "text" || err != nil {
+		t.Errorf("a link gives %q, %v", data, err)
+	}
+	if _, err := ReadIfRegular(".", MiB); !errors.Is(err, syscall.EISDIR) {
+		t.Errorf("a folder gives %v", err)
 	}
 }
