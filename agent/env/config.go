@@ -29,7 +29,7 @@ type Entry struct {
 // ReadConfigs reads the files that exist and set something.
 func ReadConfigs(h *host.Host) (configs []*Config) {
 	for _, library := range []Library{nccl(), rccl(), ucx()} {
-		raw, err := text.ReadFile(h.Path(library.Path), text.MiB)
+		raw, err := text.ReadIfRegular(h.Path(library.Path), text.MiB)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
@@ -49,7 +49,7 @@ func (c *Config) parse(raw []byte) (setsSomething bool) {
 	known := []string{c.Devices, c.Class, c.ServiceLevel, c.Version, c.GIDIndex, c.Family, c.Range}
 	for i, line := range strings.Split(string(content), "\n") {
 		rawName, rawValue, isSetting := strings.Cut(strings.TrimSuffix(line, "\r"), "=")
-		name := strings.ToUpper(strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(rawName), "export ")))
+		name := meantName(rawName)
 		if !isSetting || name == "" || name[0] == '#' {
 			continue
 		}

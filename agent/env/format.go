@@ -14,29 +14,45 @@ import (
 type Format struct {
 	Name     string
 	Settings func(*Target) []Setting
-	line     func(Setting) string
-	remarks  func(*Target) []string
+	// Section is the part of a file in which Write keeps the settings. It is empty if the format has no sections.
+	Section string
+
+	keys    []string // every name that Settings can give, on any host
+	line    func(Setting) string
+	remarks func(*Target) []string
+	parse   func(content string, keys []string) ([]statement, error)
+
+	takesCRLF       bool // To the other formats' readers, a CR is part of the value.
+	takesDecoration bool // A setting may be indented, and have a comment after it.
 }
 
 // Formats lists them, the default first.
 func Formats() []Format {
 	return []Format{
 		{
-			Name: "sh",
-			Settings: func(t *Target) []Setting {
-				// Without the mapping, NVSHMEM picks the nearest device whatever its list says.
-				return slices.Concat(t.settings(nccl()), t.settings(ucx()), t.settings(nvshmem()), []Setting{{"NVSHMEM_ENABLE_NIC_PE_MAPPING", "1"}})
-			},
-			line: func(s Setting) string { return "export " + s.Name + "=" + shellValue(s.Value) },
+			Name: "sh", Settings: shellSettings, line: shellLine, parse: parseShell, takesDecoration: true,
+			keys: slices.Concat(nccl().names(), ucx().names(), nvshmem().names(), []string{nvshmemMapping}),
 		},
 		{
-			Name:     "nccl",
+			Name: "nccl", parse: parseNCCL, keys: nccl().names(),
 			Settings: func(t *Target) []Setting { return t.settings(nccl()) },
 			line:     func(s Setting) string { return s.Name + "=" + s.Value },
 		},
-		{Name: "ceph", Settings: cephSettings, line: cephLine, remarks: cephRemarks},
+		{
+			Name: "ceph", Settings: cephSettings, line: cephLine, remarks: cephRemarks, parse: parseCeph,
+			keys: cephKeys(), Section: "global", takesCRLF: true, takesDecoration: true,
+		},
 	}
 }
+
+// nvshmemMapping must be on, or NVSHMEM picks the nearest device whatever its list says.
+const nvshmemMapping = "NVSHMEM_ENABLE_NIC_PE_MAPPING"
+
+func shellSettings(t *Target) []Setting {
+	return slices.Concat(t.settings(nccl()), t.settings(ucx()), t.settings(nvshmem()), []Setting{{nvshmemMapping, "1"}})
+}
+
+func shellLine(s Setting) string { return "export " + s.Name + "=" + shellValue(s.Value) }
 
 // shellValue also quotes a leading "=", which zsh would take for the name of a command.
 func shellValue(value string) string {
@@ -61,25 +77,37 @@ func (f Format) Text(t *Target) string {
 	return out.String()
 }
 
-const cephPrefix = "ms_async_rdma_"
+const (
+	cephDevice       = "ms_async_rdma_device_name"
+	cephPort         = "ms_async_rdma_port_num"
+	cephVersion      = "ms_async_rdma_roce_ver"
+	cephServiceLevel = "ms_async_rdma_sl"
+	cephToS          = "ms_async_rdma_dscp"
+	cephGID          = "ms_async_rdma_local_gid"
+	cephGIDIndex     = "ms_async_rdma_gid_idx"
+)
+
+func cephKeys() []string {
+	return []string{cephDevice, cephPort, cephVersion, cephServiceLevel, cephToS, cephGID, cephGIDIndex}
+}
 
 // cephSettings are for the first device, since a daemon takes only one.
 func cephSettings(t *Target) []Setting {
 	m := t.members[0]
 	all := []Setting{
-		{cephPrefix + "device_name", m.Port.RDMA.Device},
-		{cephPrefix + "port_num", strconv.Itoa(int(m.Port.RDMA.Number))},
-		{cephPrefix + "roce_ver", strconv.Itoa(int(t.roce.Version) - 1)},
-		{cephPrefix + "sl", strconv.Itoa(int(t.roce.Priority))},
+		{cephDevice, m.Port.RDMA.Device},
+		{cephPort, strconv.Itoa(int(m.Port.RDMA.Number))},
+		{cephVersion, strconv.Itoa(int(t.roce.Version) - 1)},
+		{cephServiceLevel, strconv.Itoa(int(t.roce.Priority))},
 	}
 	if t.roce.Version == rdma.V2 { // despite its name, this is the whole ToS byte
-		all = append(all, Setting{cephPrefix + "dscp", strconv.Itoa(int(t.roce.ToS))})
+		all = append(all, Setting{cephToS, strconv.Itoa(int(t.roce.ToS))})
 	}
 	if own, _ := gidsOf(t.members[:1]); own != nil {
-		all = append(all, Setting{cephPrefix + "local_gid", spellGID(own[0])})
+		all = append(all, Setting{cephGID, spellGID(own[0])})
 	}
 	if t.pinned != nil {
-		all = append(all, Setting{cephPrefix + "gid_idx", strconv.Itoa(*t.pinned)})
+		all = append(all, Setting{cephGIDIndex, strconv.Itoa(*t.pinned)})
 	}
 	return all
 }

@@ -59,6 +59,12 @@ func nvshmem() Library {
 	}
 }
 
+// names lists every setting that the library has a name for.
+func (l Library) names() []string {
+	all := []string{l.Devices, l.Class, l.ServiceLevel, l.Version, l.GIDIndex, l.Family, l.Range, l.Subnets}
+	return slices.DeleteFunc(all, func(name string) bool { return name == "" })
+}
+
 // List is the value of Devices that takes exactly these.
 func (l Library) List(devices []*host.Device) string {
 	var names []string
