@@ -56,7 +56,8 @@ func toPrefix(n *net.IPNet) netip.Prefix {
 func (n *ipNetlink) Addresses() (addresses []Address, err error) {
 	list, err := ask(n, func(h *netlink.Handle) ([]netlink.Addr, error) { return h.AddrList(nil, netlink.FAMILY_ALL) })
 	for _, a := range list {
-		addresses = append(addresses, Address{toPrefix(a.IPNet), a.LinkIndex})
+		tentative := a.Flags&(unix.IFA_F_TENTATIVE|unix.IFA_F_DADFAILED) != 0
+		addresses = append(addresses, Address{toPrefix(a.IPNet), a.LinkIndex, tentative})
 	}
 	return addresses, err
 }
@@ -120,6 +121,21 @@ func (n *ipNetlink) Unreachable() (addrs []netip.Addr, err error) {
 		}
 	}
 	return addrs, err
+}
+
+func (*ipNetlink) Connections() (connections []Connection, err error) {
+	for _, family := range []uint8{unix.AF_INET, unix.AF_INET6} {
+		sockets, err := netlink.SocketDiagTCP(family)
+		if err != nil {
+			return nil, err
+		}
+		for _, socket := range sockets {
+			if id := socket.ID; socket.State == netlink.TCP_ESTABLISHED {
+				connections = append(connections, Connection{toAddr(id.Source), toAddr(id.Destination), int(id.Interface)})
+			}
+		}
+	}
+	return connections, nil
 }
 
 func (*ipNetlink) DevlinkFlag(bus, name string) (bool, error) {

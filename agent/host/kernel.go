@@ -19,7 +19,8 @@ type Kernel struct {
 	Network Network
 	Files   rdma.FS
 
-	closers []func() error
+	closers     []func() error
+	connections connectionCache
 }
 
 // Links is rtnetlink.
@@ -28,7 +29,9 @@ type Links interface {
 	Get(index int) (*Link, error)
 	SetMTU(index, mtu int) error
 	SetEgress(index int, entries EgressMap) error
+	SetDown(index int) error
 	Neighbours(index int) ([]Neighbour, error)
+	IPEntries
 }
 
 // Ethtool is the ethtool ioctl.
@@ -76,6 +79,8 @@ func (k *Kernel) connect() error {
 		return err
 	}
 	k.Links, k.closers = rtnetlink{route}, append(k.closers, route.Close)
+	// A kernel that lacks strict checking only dumps more, and what it dumps is filtered again.
+	_ = route.CheckStrictly()
 
 	ip := &ipNetlink{}
 	k.Network, k.closers = ip, append(k.closers, ip.close)

@@ -20,6 +20,8 @@ type Network interface {
 	Lookup(from, to netip.Addr, through int) (Route, error)
 	// Unreachable lists the neighbours that did not answer ARP or NDP.
 	Unreachable() ([]netip.Addr, error)
+	// Connections lists the established TCP connections.
+	Connections() ([]Connection, error)
 	// DevlinkFlag reads a boolean parameter of a PCI function.
 	DevlinkFlag(bus, name string) (bool, error)
 }
@@ -28,6 +30,14 @@ type Network interface {
 type Address struct {
 	netip.Prefix
 	Link int
+	// Tentative says that duplicate address detection has not passed the address, so nothing can be sent from it.
+	Tentative bool
+}
+
+// A Connection is an established TCP connection.
+type Connection struct {
+	Local, Remote netip.Addr
+	Link          int // the netdev that the socket is bound to, as a link-local one always is; otherwise 0
 }
 
 // A Route is one next hop of a unicast route.

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"net/netip"
 	"slices"
 
 	"github.com/vishvananda/netlink"
@@ -73,19 +72,26 @@ func (r rtnetlink) SetEgress(index int, entries EgressMap) error {
 	return r.conn.Do(request, nil)
 }
 
-func (rtnetlink) Neighbours(index int) ([]Neighbour, error) {
-	entries, err := netlink.NeighList(index, netlink.FAMILY_ALL)
-	if err != nil && !errors.Is(err, netlink.ErrDumpInterrupted) {
-		return nil, err
-	}
-	var neighbours []Neighbour
-	for _, entry := range entries {
-		ip, ok := netip.AddrFromSlice(entry.IP)
-		if ok && entry.State&netlink.NUD_NOARP == 0 && len(entry.HardwareAddr) > 0 {
-			neighbours = append(neighbours, Neighbour{ip.Unmap(), entry.HardwareAddr})
+func (r rtnetlink) SetDown(index int) error {
+	header := nl.NewIfInfomsg(unix.AF_UNSPEC)
+	header.Index, header.Change = int32(index), unix.IFF_UP
+	request := nl.NewNetlinkRequest(unix.RTM_SETLINK, unix.NLM_F_ACK)
+	request.AddData(header)
+	return r.conn.Do(request, nil)
+}
+
+func (r rtnetlink) Neighbours(index int) (neighbours []Neighbour, err error) {
+	err = r.DumpEntries(EntryQuery{Kind: EntryNeighbour, Link: index}, func(message []byte) error {
+		if len(message) < unix.SizeofNdMsg {
+			return errors.New("a neighbour message is cut short")
 		}
-	}
-	return neighbours, nil
+		n := parseNeighbour(message[:unix.SizeofNdMsg], message[unix.SizeofNdMsg:])
+		if n.link == index && n.IP.IsValid() && n.state&unix.NUD_NOARP == 0 && len(n.Address) > 0 {
+			neighbours = append(neighbours, n.Neighbour)
+		}
+		return nil
+	})
+	return neighbours, err
 }
 
 // DecodeLink reads the payload of an RTM_NEWLINK or RTM_DELLINK message.
