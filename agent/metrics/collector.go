@@ -29,14 +29,15 @@ type Exporter struct {
 	version  string
 	registry *prometheus.Registry
 
-	mu     sync.Mutex
-	reader reader
-	page   page
+	mu      sync.Mutex
+	sampler sampler
+	page    page
 }
 
 // New returns an Exporter that reads through k, which nothing else may use.
 func New(service Service, k *host.Kernel, version string) *Exporter {
-	e := &Exporter{service: service, version: version, registry: prometheus.NewRegistry(), reader: reader{kernel: k}}
+	e := &Exporter{service: service, version: version, registry: prometheus.NewRegistry()}
+	e.sampler.read = (&reader{kernel: k}).read
 	e.registry.MustRegister(collector(e.collect))
 	return e
 }
@@ -72,12 +73,13 @@ func oneIf(condition bool) float64 {
 }
 
 func (e *Exporter) collect(out samples) {
-	snapshot := e.service.Snapshot()
-	reading := e.reader.read(snapshot.Policy)
+	reading := e.sampler.sample(e.service.Snapshot().Policy)
+	snapshot := e.service.Snapshot() // The service may have gone on during the reading.
 	e.service.Trouble("some metrics are missing", reading.err)
 
 	out.family("build_info", "The version that is running.", "version")(1, e.version)
-	out.family("read_failed", "1 if counters or host findings are missing, because they could not be read.")(oneIf(reading.err != nil))
+	failed := out.family("read_failed", "1 if counters or host findings could not be read, and are missing or old.")
+	failed(oneIf(reading.err != nil))
 	out.service(snapshot)
 	out.findings(slices.Concat(snapshot.Findings, reading.findings))
 	for _, d := range counter.Definitions() {

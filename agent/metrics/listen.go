@@ -12,14 +12,12 @@ import (
 	"time"
 
 	"github.com/prometheus/common/expfmt"
-	"golang.org/x/net/netutil"
 	"golang.org/x/sys/unix"
 )
 
 const (
-	mostConnections = 32
-	requestTimeout  = 10 * time.Second
-	listenAgain     = 5 * time.Second
+	requestTimeout = 10 * time.Second
+	listenAgain    = 5 * time.Second
 )
 
 // ParseAddress takes IP:PORT, localhost:PORT or :PORT. It looks no name up, since DNS may not work yet at boot.
@@ -62,9 +60,14 @@ func freeBind(_, _ string, conn syscall.RawConn) (err error) {
 }
 
 func (e *Exporter) serve(ctx context.Context, listener net.Listener) error {
+	clients := newClients()
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET /metrics", func(w http.ResponseWriter, _ *http.Request) {
-		text, err := e.render()
+	mux.HandleFunc("GET /metrics", func(w http.ResponseWriter, r *http.Request) {
+		if !clients.beginAnswer(r) {
+			return
+		}
+		text, err := e.render(fresh)
+		clients.endAnswer(r)
 		if err != nil {
 			http.Error(w, err.Error(), http.StatusInternalServerError)
 			return
@@ -72,7 +75,10 @@ func (e *Exporter) serve(ctx context.Context, listener net.Listener) error {
 		w.Header().Set("Content-Type", string(expfmt.NewFormat(expfmt.TypeTextPlain)))
 		_, _ = w.Write(text)
 	})
-	server := &http.Server{Handler: mux, ReadTimeout: requestTimeout, WriteTimeout: requestTimeout, MaxHeaderBytes: 16 << 10}
+	server := &http.Server{
+		Handler: mux, ReadTimeout: requestTimeout, WriteTimeout: requestTimeout, MaxHeaderBytes: 16 << 10,
+		ConnContext: clients.admit, ConnState: clients.forgetClosed,
+	}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
-	return server.Serve(netutil.LimitListener(listener, mostConnections))
+	return server.Serve(listener)
 }

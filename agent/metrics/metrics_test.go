@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -12,6 +13,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -71,7 +73,7 @@ func newExporter(t *testing.T) (*Exporter, *fakeService, *hosttest.Machine) {
 
 func rendered(t *testing.T, e *Exporter) string {
 	t.Helper()
-	text, err := e.render()
+	text, err := e.render(fresh)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -81,9 +83,9 @@ func rendered(t *testing.T, e *Exporter) string {
 func TestPage(t *testing.T) {
 	e, service, machine := newExporter(t)
 	page := rendered(t, e)
-	for _, line := range []string{
+	expectLines(t, page,
 		`roce_host_build_info{version="1.2.3"} 1`,
-		`roce_host_policy_info{sha256="` + service.Load().Policy.SHA256 + `"} 1`,
+		`roce_host_policy_info{sha256="`+service.Load().Policy.SHA256+`"} 1`,
 		`roce_host_last_pass_timestamp_seconds 1.8e+09`,
 		`roce_host_finding{id="ports.count",port="",status="fail"} 1`,
 		`roce_host_finding{id="pfc",port="a\"\\xff\\n",status="pass"} 1`,
@@ -95,11 +97,7 @@ func TestPage(t *testing.T) {
 		`roce_host_priority_rx_pfc_frames_total{port="ens1",priority="3"} 7`,
 		`roce_host_priority_rx_pfc_seconds_total{port="ens1",priority="3"} 2.5`,
 		`roce_host_cnps_sent_total{port="ens1"} 5`,
-	} {
-		if !strings.Contains(page, "\n"+line+"\n") {
-			t.Errorf("no line %s", line)
-		}
-	}
+	)
 	for _, part := range []string{`port="mgmt"`, `_total{port="ens2"`, `id="ports.count",port="",status="pass"`} {
 		if strings.Contains(page, part) {
 			t.Errorf("the page has %s", part)
@@ -181,6 +179,136 @@ func TestScrapesShareOneReading(t *testing.T) {
 	})
 }
 
+// keepTextfile returns the function that ends KeepTextfile's context, and waits for it to return.
+func keepTextfile(t *testing.T, e *Exporter, path string) (stop func()) {
+	ctx, cancel := context.WithCancel(t.Context())
+	var running sync.WaitGroup
+	running.Go(func() { e.KeepTextfile(ctx, path) })
+	return func() {
+		cancel()
+		running.Wait()
+	}
+}
+
+func (s *fakeService) publish(ports int, findings ...finding.Finding) {
+	next := *s.Load()
+	next.Ports, next.Findings, next.Superseded = ports, findings, make(chan struct{})
+	close(s.Swap(&next).Superseded)
+}
+
+func expectLines(t *testing.T, page string, lines ...string) {
+	t.Helper()
+	for _, line := range lines {
+		if !strings.Contains(page, "\n"+line+"\n") {
+			t.Errorf("no line %s", line)
+		}
+	}
+}
+
+func fileText(t *testing.T, path string) string {
+	t.Helper()
+	content, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(content)
+}
+
+func TestTheLastTextfileSaysThatTheServiceHasStopped(t *testing.T) {
+	stopped := finding.Finding{ID: "service", Status: finding.Warn, Message: "stopped"}
+	const line = `roce_host_finding{id="service",port="",status="warn"} 1`
+	for name, c := range map[string]struct {
+		before, after func(*fakeService) // before and after the context ends
+		want          string
+		wait          time.Duration
+	}{
+		"the last snapshot comes first": {before: func(s *fakeService) { s.publish(2, stopped) }, want: line},
+		"a pass ends first": {after: func(s *fakeService) {
+			s.publish(3)
+			time.Sleep(fresh / 2)
+			s.publish(3, stopped)
+		}, want: line, wait: fresh / 2},
+		"it never comes": {after: func(s *fakeService) { s.publish(3) }, want: "roce_host_ports 3", wait: stopTimeout},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				e, service, machine := newExporter(t)
+				path, start := filepath.Join(machine.Root, "roce-host.prom"), time.Now()
+				stop := keepTextfile(t, e, path)
+				synctest.Wait()
+				if c.before != nil {
+					c.before(service)
+				} else {
+					time.AfterFunc(0, func() { c.after(service) })
+				}
+				stop()
+				expectLines(t, fileText(t, path), c.want)
+				if waited := time.Since(start); waited != c.wait {
+					t.Errorf("it returned after %s, want %s", waited, c.wait)
+				}
+			})
+		})
+	}
+}
+
+func TestAServiceThatWasTurnedAwayWritesNoTextfile(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		e, service, machine := newExporter(t)
+		service.Store(&agent.Snapshot{})
+		path := filepath.Join(machine.Root, "roce-host.prom")
+		keepTextfile(t, e, path)()
+		if _, err := os.Stat(path); !errors.Is(err, os.ErrNotExist) {
+			t.Errorf("the file is there: %v", err)
+		}
+	})
+}
+
+// blockReadings makes each reading wait until release is closed, and counts those that start.
+func blockReadings(e *Exporter) (started *atomic.Int32, release chan struct{}) {
+	started, release = new(atomic.Int32), make(chan struct{})
+	read := e.sampler.read
+	e.sampler.read = func(p *policy.Policy) reading {
+		started.Add(1)
+		<-release
+		return read(p)
+	}
+	return started, release
+}
+
+func TestABlockedReadingGivesTheLastCounters(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const pauses = `roce_host_priority_rx_pfc_frames_total{port="ens1",priority="3"} `
+		e, service, machine := newExporter(t)
+		expectLines(t, rendered(t, e), "roce_host_read_failed 0", pauses+"7")
+		started, release := blockReadings(e)
+		machine.NICs[0].Statistics["rx_prio3_pause"] = 8
+
+		// The first scrape waits for the reading, and gives the snapshot that came meanwhile. Later ones do not wait.
+		for ports, wait := range []time.Duration{readTimeout, 0, 0} {
+			time.Sleep(fresh)
+			time.AfterFunc(wait/2, func() { service.publish(ports) })
+			synctest.Wait()
+			start := time.Now()
+			expectLines(t, rendered(t, e), "roce_host_read_failed 1", pauses+"7", fmt.Sprint("roce_host_ports ", ports))
+			if waited := time.Since(start); waited != wait {
+				t.Errorf("scrape %d waited %s, want %s", ports, waited, wait)
+			}
+		}
+		path := filepath.Join(machine.Root, "roce-host.prom")
+		keepTextfile(t, e, path)()
+		expectLines(t, fileText(t, path), "roce_host_read_failed 1", pauses+"7")
+		if started.Load() != 1 {
+			t.Errorf("%d readings are in flight", started.Load())
+		}
+
+		// The late reading is not passed off as a new one.
+		close(release)
+		time.Sleep(time.Minute)
+		machine.NICs[0].Statistics["rx_prio3_pause"] = 9
+		expectLines(t, rendered(t, e), "roce_host_read_failed 0", pauses+"9")
+	})
+}
+
 func TestTextfile(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		e, service, machine := newExporter(t)
@@ -193,7 +321,7 @@ func TestTextfile(t *testing.T) {
 				t.Fatalf("the file lacks %s: %v", part, err)
 			}
 		}
-		go e.KeepTextfile(t.Context(), path)
+		defer keepTextfile(t, e, path)()
 		synctest.Wait()
 		if !slices.Equal(service.troubles, []string{"no such file or directory"}) {
 			t.Errorf("troubles: %q", service.troubles)

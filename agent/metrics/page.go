@@ -16,10 +16,11 @@ type page struct {
 	made time.Time
 }
 
-func (e *Exporter) render() ([]byte, error) {
+// render returns the last page if it is younger than maxAge, and else makes a new one.
+func (e *Exporter) render(maxAge time.Duration) ([]byte, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if time.Since(e.page.made) < fresh {
+	if time.Since(e.page.made) < maxAge {
 		return e.page.text, nil
 	}
 	families, err := e.registry.Gather()
