@@ -57,6 +57,9 @@ func (p *parser) keys(n *node, table string) map[string]*node {
 		switch first := found[key]; {
 		case p.full():
 			return found
+		case table == "" && !resemblesPolicyKey(key):
+			// The file may be another one than was meant, and hold passwords, so nothing of it is quoted.
+			p.fail(child, "unknown key; a policy has only the tables [ports.NAME], [switch] and [waive]")
 		case !slices.Contains(valid, key):
 			p.fail(child, "unknown key %q; %s", child.String(), suggestion(child, table))
 		case first != nil:
@@ -66,6 +69,15 @@ func (p *parser) keys(n *node, table string) map[string]*node {
 		}
 	}
 	return found
+}
+
+// slip is how many edits a typing mistake makes at most.
+const slip = 2
+
+// resemblesPolicyKey reports whether a key at the top of a file is a policy's, though perhaps misspelt or misplaced.
+func resemblesPolicyKey(key string) bool {
+	nearest := text.Nearest(key, keysOf(""))
+	return slices.Contains(keysOf("ports"), key) || levenshtein.ComputeDistance(clip(key), nearest) <= slip
 }
 
 // suggestion names the key that was likely meant, which may be in another table.
@@ -88,7 +100,6 @@ func suggestion(n *node, table string) string {
 		}
 		nearest = text.Nearest(name, groupKeys())
 	default:
-		const slip = 2 // edits
 		if slices.Contains(keysOf("ports"), name) && levenshtein.ComputeDistance(name, nearest) > slip {
 			return name + " belongs directly under its group's [ports.NAME]"
 		}

@@ -35,7 +35,11 @@ func (e *Error) Error() string {
 
 // Load reads and parses a policy file; "-" is standard input.
 func Load(path string) (*Policy, error) {
-	source, err := text.ReadFile(path, MaxSize)
+	read := text.ReadFile
+	if path == DefaultPath { // Nobody has named the saved policy, so nobody would write to a FIFO in its place.
+		read = text.ReadRegular
+	}
+	source, err := read(path, MaxSize)
 	if err != nil {
 		return nil, err
 	}

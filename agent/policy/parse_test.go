@@ -154,7 +154,7 @@ func TestOneMistakeIsOneError(t *testing.T) {
 		{"[ports.a]\nmatch.name = 'eth[0'", 2, "malformed glob"},
 		{"[ports.a]\nmatch.name = 'eth0,eth1'", 2, "as a list"},
 		{"[ports.a]\nmatch.name = 'eth[1-16]'", 2, "matches one character"},
-		{"[ports.a]\nmatch.name = ens*", 2, `needs quotes: "ens*"`},
+		{"[ports.a]\nmatch.name = ens*", 2, "at column 14: text needs quotes"},
 		{"[ports.a]\nmatch.name = “a”", 2, "straight quotes"},
 		{opening + "[ports.b]\nmatch.name = 'eth*'", 3, "same match"},
 		{opening + "[ports.a]", 3, "already set on line 1"},
@@ -229,6 +229,25 @@ func TestOneMistakeIsOneError(t *testing.T) {
 		got := faults(c.source)
 		if len(got) != 1 || got[0].Line != c.line || !strings.Contains(got[0].Message, c.says) {
 			t.Errorf("%.200s\n got %q\nwant one on line %d that says %s", c.source, got, c.line, c.says)
+		}
+	}
+}
+
+// A file that is given by mistake may hold passwords, on any line and in any syntax.
+func TestForeignTextIsNotQuoted(t *testing.T) {
+	for _, secret := range []string{
+		"username admin password 0 QZQZ", "QZQZ", "TOKEN=QZQZ", `TOKEN="QZQZ"`, "key = 'QZQZ",
+		"key = 'a' QZQZ", "key: QZQZ", "[[QZQZ]]", `{"key": "QZQZ"}`,
+		"key = a QZQZ", `key = "a b\QZQZ"`, "QZQZ = 1", "QZQZ = 1\nQZQZ = 2", "[QZQZ]\n[QZQZ]",
+		"[db]\nQZQZ = 1\nQZQZ = 2", "switch = 'QZQZ'", "[ports]\nkey = 'QZQZ'", "[switch]\nkey = 'QZQZ'",
+		"[waive]\npin = 90909", "[ports.a]\nkey = 'QZQZ'", "[ports.a]\nkey = QZQZ",
+	} {
+		for _, source := range []string{secret, "# note\nname = 'a'\n" + secret + "\n", secret + "\n" + opening} {
+			got := fmt.Sprint(faults(source))
+			if got == "[]" || strings.ContainsAny(strings.ToUpper(got), "Z") || strings.Contains(got, "Q") ||
+				strings.Contains(got, "U+") || strings.Contains(got, "90909") {
+				t.Errorf("%q gives %s", source, got)
+			}
 		}
 	}
 }

@@ -2,8 +2,10 @@ package policy
 
 import (
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2/unstable"
 )
@@ -45,6 +47,14 @@ func (n *node) String() string {
 		return clip(n.name)
 	}
 	return n.parent.String() + "." + clip(n.name)
+}
+
+// isForeign reports whether n is outside the tables of a policy. Its outermost key is then the one fault to report.
+func (n *node) isForeign() bool {
+	for n.depth > 1 {
+		n = n.parent
+	}
+	return !slices.Contains(keysOf(""), strings.ToLower(n.name))
 }
 
 // clip keeps a user's text short enough to quote.
@@ -134,7 +144,8 @@ func (b *treeBuilder) syntaxErrors(source []byte, toml *unstable.Parser) {
 			to = b.newlines[line-1] + 1
 		}
 		typed := strings.TrimSpace(string(source[from:to]))
-		b.failAt(line, "not valid TOML: %s%s", clip(typed), syntaxHint(typed, fault.Message))
+		column := 1 + utf8.RuneCount(source[from:max(from, min(offset, to))])
+		b.failAt(line, "not valid TOML at column %d: %s", column, syntaxCause(typed, fault.Message))
 		// Within a value of several lines, what follows would only give echoes of this error.
 		if !strings.Contains(typed, "=") || strings.ContainsAny(typed[len(typed)-1:], "[{,") {
 			return
@@ -146,8 +157,9 @@ func (b *treeBuilder) syntaxErrors(source []byte, toml *unstable.Parser) {
 	}
 }
 
-// syntaxHint names the usual slips, and else passes on the library's words.
-func syntaxHint(line, message string) string {
+// syntaxCause names the usual slips, and else passes on the library's words. It gives nothing of the line itself:
+// the file may be another one than was meant, and hold passwords.
+func syntaxCause(line, message string) string {
 	key, value, assigns := strings.Cut(line, "=")
 	value, _, _ = strings.Cut(value, "#")
 	value = strings.TrimSpace(value)
@@ -167,9 +179,14 @@ func syntaxHint(line, message string) string {
 	case value != lower && (lower == "true" || lower == "false"):
 		message = "write " + lower
 	case value != "" && !strings.ContainsAny(value, `"'[{ ,`) && strings.Trim(value, "0123456789") != "":
-		message = `text needs quotes: "` + clip(value) + `"`
+		message = "text needs quotes"
 	}
-	return " (" + message + ")"
+	return withoutCharacter(message)
+}
+
+// withoutCharacter takes the character of the file out of a message such as "expected digit but got U+0078 'x'".
+func withoutCharacter(message string) string {
+	return regexp.MustCompile(`(:| but got)? U\+[0-9A-F]+( '.')?`).ReplaceAllString(message, "")
 }
 
 // descend follows a dotted key from table, and returns its last node if the key may define it.
@@ -186,7 +203,9 @@ func (b *treeBuilder) descend(table *node, key unstable.Iterator, as origin) *no
 		case child.origin == literal,
 			key.IsLast() && (as == literal || child.origin != implied),
 			as == literal && child.origin == header:
-			b.failAt(line, "%s is already set on line %d", child, child.line)
+			if !child.isForeign() {
+				b.failAt(line, "%s is already set on line %d", child, child.line)
+			}
 			return nil
 		}
 		if key.IsLast() {
@@ -208,7 +227,7 @@ func (b *treeBuilder) tooDeep(n *node, line int) {
 
 func (b *treeBuilder) open(root *node, e *unstable.Node) *node {
 	table := b.descend(root, e.Key(), header)
-	if table != nil && e.Kind == unstable.ArrayTable {
+	if table != nil && e.Kind == unstable.ArrayTable && !table.isForeign() {
 		b.fail(table, "write [%s] with single brackets", table)
 	}
 	return table

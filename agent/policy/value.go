@@ -17,13 +17,28 @@ type integer interface {
 	~int | ~uint8 | ~uint16
 }
 
-// shown is the value as its writer would describe it.
-func (n *node) shown() string {
+// kindName says what kind of value n is. It stands in for a value whose key may not be a policy's at all.
+func (n *node) kindName() string {
 	switch n.kind {
 	case unstable.Table:
 		return "a table"
 	case unstable.Array:
 		return "a list"
+	case unstable.String:
+		return "text"
+	case unstable.Bool:
+		return n.text
+	case unstable.Integer, unstable.Float:
+		return "a number"
+	}
+	return "a date or time"
+}
+
+// shown is the value as its writer would describe it.
+func (n *node) shown() string {
+	switch n.kind {
+	case unstable.Table, unstable.Array:
+		return n.kindName()
 	case unstable.String:
 		return strconv.Quote(clip(n.text))
 	}
@@ -34,7 +49,7 @@ func (p *parser) mustBe(n *node, what string) { p.fail(n, "%s must be %s, not %s
 
 func (p *parser) isTable(n *node, example string) bool {
 	if n.kind != unstable.Table {
-		p.mustBe(n, "a table, such as "+example)
+		p.fail(n, "%s must be a table, such as %s, not %s", n, example, n.kindName())
 	}
 	return n.kind == unstable.Table
 }

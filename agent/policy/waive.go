@@ -36,7 +36,7 @@ func (p *parser) waivers(table *node) (waivers []Waiver) {
 		seen[w] = n.line
 		w.Reason, w.Source = strings.TrimSpace(n.text), p.source(n)
 		if n.kind != unstable.String || w.Reason == "" {
-			p.fail(n, "the waiver of %s must give its reason in quotes, not %s", clip(key), n.shown())
+			p.fail(n, "the waiver of %s must give its reason, as text in quotes", clip(key))
 		}
 		waivers = append(waivers, w)
 	})
