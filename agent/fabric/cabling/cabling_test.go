@@ -1,9 +1,11 @@
 package cabling
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -37,6 +39,25 @@ func load(t *testing.T, table string) (*Switches, *policy.Group, error) {
 	}
 	s, err := Load(p)
 	return s, p.Groups[0], err
+}
+
+func TestGlobPassesOverSpecialFiles(t *testing.T) {
+	t.Chdir(t.TempDir())
+	err := errors.Join(
+		syscall.Mkfifo("fifo", 0o600), syscall.Mknod("socket", syscall.S_IFSOCK|0o600, 0), os.Symlink("fifo", "link"),
+		os.Symlink("/dev/zero", "device"), os.WriteFile("-", []byte(`{"ports": [{"name": "e1"}]}`), 0o600),
+	)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s, err := Load(&policy.Policy{Path: "policy.toml", Switch: policy.Switch{Config: []string{"*"}}})
+	if err != nil || len(s.Files()) != 1 || len(s.read) != 1 {
+		t.Errorf("got the files %q, and %v", s.Files(), err)
+	}
+	_, err = Load(&policy.Policy{Path: "policy.toml", Switch: policy.Switch{Config: []string{"fifo"}}})
+	if err == nil || !strings.Contains(err.Error(), "no file matches") {
+		t.Errorf("a FIFO alone gives %v", err)
+	}
 }
 
 func heard(system, port string, pfc ...dcb.Priority) *lldp.Neighbor {

@@ -42,16 +42,17 @@ func Load(p *policy.Policy) (*Switches, error) {
 	}
 	slices.Sort(s.files)
 	s.files = slices.Compact(s.files)
-	read, err := dialect.OpenAll(s.files, nil, func(sw *fabric.Switch) *fabric.Switch { return sw })
+	read, err := dialect.OpenFound(s.files)
 	s.read, s.unread = read, errors.Join(append(errs, err)...)
 	return s, s.unread
 }
 
+// expand lists the files that a glob matches. It passes over folders, FIFOs, sockets and devices.
 func expand(glob string) ([]string, error) {
 	files, err := filepath.Glob(glob)
 	files = slices.DeleteFunc(files, func(file string) bool {
 		info, err := os.Stat(file)
-		return err == nil && info.IsDir()
+		return err == nil && !info.Mode().IsRegular()
 	})
 	if err == nil && len(files) == 0 {
 		// Glob passes over a folder that it may not read.
@@ -61,9 +62,6 @@ func expand(glob string) ([]string, error) {
 	}
 	if err != nil {
 		return nil, fmt.Errorf("switch.config: %s: %w", glob, err)
-	}
-	if i := slices.Index(files, "-"); i >= 0 {
-		files[i] = "./-" // not standard input
 	}
 	return files, nil
 }

@@ -41,19 +41,39 @@ func Open(path string, d *fabric.Dialect) (*fabric.Switch, error) {
 	return Read(path, data, d)
 }
 
+func openRegular(path string) (*fabric.Switch, error) {
+	data, err := text.ReadRegular(path, MaxFileSize)
+	if err != nil {
+		return nil, err
+	}
+	return Read(path, data, nil)
+}
+
 // OpenAll reads files on every core. It reduces each switch with digest, so
 // that few are in memory at once, and gives the results in the files' order.
 // The error names each file that could not be read.
 func OpenAll[T any](paths []string, d *fabric.Dialect, digest func(*fabric.Switch) T) ([]T, error) {
+	return openEach(paths, func(path string) (*fabric.Switch, error) { return Open(path, d) }, digest)
+}
+
+// OpenFound is OpenAll for files that a glob has found. It never waits for the writer of a FIFO.
+func OpenFound(paths []string) ([]*fabric.Switch, error) {
+	return openEach(paths, openRegular, func(sw *fabric.Switch) *fabric.Switch { return sw })
+}
+
+type opener func(path string) (*fabric.Switch, error)
+
+func openEach[T any](paths []string, open opener, digest func(*fabric.Switch) T) ([]T, error) {
 	results, errs := make([]T, len(paths)), make([]error, len(paths))
 	var workers errgroup.Group
 	workers.SetLimit(runtime.GOMAXPROCS(0))
 	for i, path := range paths {
 		workers.Go(func() error {
-			var sw *fabric.Switch
-			if sw, errs[i] = Open(path, d); errs[i] == nil {
+			sw, err := open(path)
+			if err == nil {
 				results[i] = digest(sw)
 			}
+			errs[i] = err
 			return nil
 		})
 	}

@@ -1,6 +1,7 @@
 package dialect_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -67,12 +68,34 @@ func TestRefusals(t *testing.T) {
 		`{"ports": [{"name": "e1", "pcf": [3]}]}`:     `"pcf"`,
 		`{"ports": [{"name": "e1", "pfc": "3"}]}`:     "pfc cannot be a JSON string",
 		`{"ports": [{"name": "e1"}, {"name": "e1"}]}`: "twice",
+		"{\"PORT\":\n {\"é\": x}}":                    "line 2: not valid JSON at column 8: invalid character at start",
 		`{"schema": 2, "ports": []}`:                  "schema 2",
 		`{"PORT": ` + strings.Repeat("[", 1<<20):      "depth",
 		string(capture()[:24]):                        "no LLDP frame",
 	} {
 		if _, err := dialect.Read("leaf", []byte(data), nil); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.60q gives %v, want %q", data, err, want)
+		}
+	}
+}
+
+// A file that is given by mistake may hold passwords, whatever dialect it is taken for.
+func TestForeignTextIsNotQuoted(t *testing.T) {
+	for _, content := range []string{
+		"QZQZ", "TOKEN=QZQZ", "[db]\npassword = QZQZ", "username a password QZQZ", "system:\n  key: *QZQZ",
+		"system:\n  key: [QZQZ", `system { key "QZQZ`, `{"a": QZQZ}`, `{"a": "\uQZQZ"}`,
+		`{"a": "\QZQZ"}`, `{"a": 1 "QZQZ"}`,
+		`{"ports": "QZQZ"}`, `{"schema": "QZQZ"}`, `{"ports": [{"name": "e1", "ets": {"QZQZ": 1}}]}`,
+	} {
+		for _, d := range append(dialect.All(), nil) {
+			sw, err := dialect.Read("leaf", []byte(content+"\n"), d)
+			output := fmt.Sprint(err)
+			if err == nil {
+				output = string(encoded(t, summary.Of(sw, sw.Listed())))
+			}
+			if strings.Contains(output, "QZ") || strings.Contains(output, "'Q'") || strings.Contains(output, `\Q`) {
+				t.Errorf("%q gives %s", content, output)
+			}
 		}
 	}
 }

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -129,7 +131,21 @@ func (d *Doc) Explain(err error) error {
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return fmt.Errorf("line %d: the JSON is cut short", d.lineAt(len(d.text)))
 	case isSyntax:
-		return fmt.Errorf("line %d: not valid JSON: %w", d.lineAt(int(syntax.ByteOffset)), syntax.Err)
+		offset := min(int(syntax.ByteOffset), len(d.text))
+		lineStart := strings.LastIndexByte(d.text[:offset], '\n') + 1
+		column := 1 + utf8.RuneCountInString(d.text[lineStart:offset])
+		cause := withoutQuotation(syntax.Err)
+		return fmt.Errorf("line %d: not valid JSON at column %d: %s", d.lineAt(offset), column, cause)
 	}
 	return fmt.Errorf("line %d: %w", d.Line(), err)
+}
+
+// withoutQuotation is the decoder's message without the piece of the file that it quotes.
+func withoutQuotation(err error) string {
+	const quotation = ` ('(\\.[^']*|[^\\])'|"(\\.|[^"\\])*"|` + "`[^`]*`)"
+	message := err.Error()
+	if first := regexp.MustCompile(quotation).FindStringIndex(message); first != nil {
+		return message[:first[0]] + message[first[1]:]
+	}
+	return message
 }

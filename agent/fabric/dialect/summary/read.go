@@ -75,7 +75,11 @@ func decode[T any](r *reader, into *T) error {
 	decoder.DisallowUnknownFields()
 	err = decoder.Decode(into)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		r.fail("%s cannot be a JSON %s", cmp.Or(wrong.Field, r.key), wrong.Value)
+		if strings.HasPrefix(wrong.Value, "number ") { // What follows is text of the file, and is not to be quoted.
+			r.fail("%s has something that is not a whole number in range", cmp.Or(wrong.Field, r.key))
+		} else {
+			r.fail("%s cannot be a JSON %s", cmp.Or(wrong.Field, r.key), wrong.Value)
+		}
 	} else if err != nil {
 		r.fail("%w", err)
 	}
