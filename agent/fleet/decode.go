@@ -34,7 +34,7 @@ func decode(parser *fastjson.Parser, object []byte) (*report.Report, error) {
 		}
 		f := finding.Finding{ID: finding.ID(d.text(v, "id")), Port: d.text(v, "port"), Status: finding.Status(d.text(v, "status"))}
 		if d.err == nil && (f.ID == "" || !slices.Contains(finding.Statuses(), f.Status)) {
-			d.err = fmt.Errorf("has a finding with the id %q and the status %q", f.ID, f.Status)
+			d.err = errors.New("has a finding without an id, or with an unknown status")
 		}
 		if d.err != nil {
 			return nil, d.err

@@ -207,7 +207,7 @@ func TestABrokenReportIsNamedAndTheRestAreRead(t *testing.T) {
 		`{"name":"other"}`:                                                     "not a report of check",
 		`{"schema":1,"findings":[,]}`:                                          "not valid JSON",
 		`{"schema":1,"findings":7}`:                                            `"findings" that is not a list`,
-		`{"schema":1,"findings":[{"id":"pfc","status":"bad"}]}`:                `the status "bad"`,
+		`{"schema":1,"findings":[{"id":"pfc","status":"bad"}]}`:                "unknown status",
 		`{"schema":1,"findings":[],"ports":[{"mtu":"9000"}]}`:                  `"mtu" that is not a whole number`,
 		`{"schema":1,"host":"` + strings.Repeat("x", 256) + `","findings":[]}`: "at most 255 bytes",
 		`{"a":` + strings.Repeat("[", 1000):                                    "limit of 32 levels",
@@ -239,7 +239,7 @@ func TestAReportCutAnywhereCostsNoOther(t *testing.T) {
 func TestHostsThatSentNoReport(t *testing.T) {
 	input := "n1: " + line(healthy("GPU1.example.org")) + "n2: " + line(healthy("localhost")) + "n3: sh: roce-host: not found\n"
 	got := compare(t, input, "gpu1", "n1", "n2.example.org", "n3", "gpu1.example.com")
-	want := []Broken{{"in:3", "n3", "sent no report, but: sh: roce-host: not found"}}
+	want := []Broken{{"in:3", "n3", "sent no report, but: not found"}}
 	if !slices.Equal(got.Silent, []string{"gpu1.example.com", "n3"}) || !slices.Equal(got.Broken, want) {
 		t.Errorf("%+v", got)
 	}
@@ -283,15 +283,30 @@ func TestExpand(t *testing.T) {
 		" ":                      "is empty",
 		strings.Repeat("a", 300): "longer than 255",
 	} {
-		names, err := expand(list)
-		if got := strings.Join(names, " "); got != want && (err == nil || !strings.Contains(err.Error(), want)) {
+		e, err := Expect(list)
+		if got := strings.Join(e.Hosts, " "); got != want && (err == nil || !strings.Contains(err.Error(), want)) {
 			t.Errorf("%q: got %s, %v", list, got, err)
 		}
 	}
 	folded := "gpu[001-300,302],login"
-	if names, _ := expand(folded); text.Fold(names) != folded {
-		t.Errorf("got %s", text.Fold(names))
+	if e, _ := Expect(folded); text.Fold(e.Hosts) != folded {
+		t.Errorf("got %s", text.Fold(e.Hosts))
 	}
+}
+
+func FuzzHostList(f *testing.F) {
+	f.Add("[gpu]\n n[08:09], a b slots=8 # ours\n")
+	f.Fuzz(func(t *testing.T, list string) {
+		lines := strings.Split(list, "\n")
+		for _, word := range listWords(list) {
+			if !strings.HasPrefix(lines[word.line-1][word.column-1:], word.text) {
+				t.Errorf("%+v is not at its place", word)
+			}
+			if names, err := expandPattern(nil, word.text); err == nil && len(names) == 0 {
+				t.Errorf("%q names no host", word.text)
+			}
+		}
+	})
 }
 
 func TestDecodeAgreesWithTheReportType(t *testing.T) {

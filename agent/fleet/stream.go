@@ -38,9 +38,10 @@ type sender struct {
 	escaped   bool
 	refusal   error // why the rest of the object is passed over
 	found     bool
-	noise     string // its first line that is not JSON
-	noiseLine int
-	noiseSize int // since its last object
+	reported  bool   // One of its objects had the look of a report, so the label is a host's name.
+	cause     string // the first known cause of failure that its other lines name
+	noiseLine int    // its first line that is not JSON
+	noiseSize int    // since its last object
 }
 
 func (s *stream) read(lines *bufio.Reader) error {
@@ -127,14 +128,38 @@ func (s *stream) feedPiece(from *sender, chunk []byte) {
 func (s *stream) skipNoise(from *sender, chunk []byte) []byte {
 	rest := bytes.TrimLeft(chunk, " \t\r\n[],")
 	if len(rest) > 0 && rest[0] != '{' {
-		if from.noise == "" {
-			const quoted = 120
-			from.noise, from.noiseLine = string(bytes.TrimSpace(chunk[:min(len(chunk), quoted)])), s.line
+		from.noiseLine = cmp.Or(from.noiseLine, s.line)
+		if from.cause == "" && !from.found {
+			from.cause = causeIn(chunk)
 		}
 		rest = nil
 	}
 	from.noiseSize += len(chunk) - len(rest)
 	return rest
+}
+
+// causeIn returns the usual cause of a failed remote command that a line names, or "". The line itself is never
+// kept, since it may be from a file that was given by mistake, and hold a password.
+func causeIn(line []byte) string {
+	line = bytes.ToLower(line)
+	for _, cause := range []string{
+		"command not found", "not found", "no such file or directory", "permission denied", "a password is required",
+		"connection refused", "connection timed out", "connection closed", "no route to host",
+		"could not resolve hostname", "host key verification failed", "not valid toml", "unknown key",
+	} {
+		if bytes.Contains(line, []byte(cause)) {
+			return cause
+		}
+	}
+	return ""
+}
+
+// said is the end of a sentence about a sender that gave no report.
+func (from *sender) said() string {
+	if from.cause == "" {
+		return ""
+	}
+	return ", but: " + from.cause
 }
 
 // scan returns how much of chunk belongs to the object.
@@ -193,33 +218,38 @@ func (s *stream) finish(from *sender, err error) {
 	if err == nil {
 		err = s.fleet.add(from.object, from.label, s.name)
 	}
-	if err != nil {
-		s.broken(from, from.startLine, err.Error())
+	from.reported = from.reported || bytes.Contains(from.object, []byte(`"schema"`))
+	switch {
+	case err != nil && from.reported:
+		s.broken(from.label, from.startLine, err.Error())
+	case err != nil:
+		s.broken("", from.startLine, err.Error())
 	}
 	s.unfinished -= len(from.object)
 	s.fleet.spare = from.object
-	*from = sender{label: from.label, found: true}
+	*from = sender{label: from.label, found: true, reported: from.reported}
 }
 
-func (s *stream) broken(from *sender, line int, why string) {
-	s.fleet.addBroken(Broken{Source: fmt.Sprintf("%s:%d", s.name, line), Host: from.label, Error: why})
+func (s *stream) broken(host string, line int, why string) {
+	s.fleet.addBroken(Broken{Source: fmt.Sprintf("%s:%d", s.name, line), Host: host, Error: why})
 }
 
 // end names what is unfinished, and the hosts of a pdsh run that sent only an error.
 // Where no report has a prefix, one such as "Warning: " is part of a banner.
 func (s *stream) end() {
 	senders := slices.SortedFunc(maps.Values(s.senders), func(a, b *sender) int { return text.Compare(a.label, b.label) })
-	labelled := slices.ContainsFunc(senders, func(from *sender) bool { return from.found && from.label != "" })
+	for _, from := range senders {
+		if from.depth > 0 {
+			s.cutShort(from)
+		}
+	}
+	labelled := slices.ContainsFunc(senders, func(from *sender) bool { return from.reported && from.label != "" })
 	said := ""
 	for _, from := range senders {
-		switch {
-		case from.depth > 0:
-			s.cutShort(from)
-		case labelled && !from.found && from.label != "" && !isRunner(from.label):
-			s.broken(from, from.noiseLine, "sent no report, but: "+from.noise)
-		case said == "" && from.noise != "":
-			said = ", but: " + from.noise
+		if labelled && !from.found && from.label != "" && !isRunner(from.label) {
+			s.broken(from.label, from.noiseLine, "sent no report"+from.said())
 		}
+		said = cmp.Or(said, from.said())
 	}
 	if !s.found {
 		s.fleet.addBroken(Broken{Source: s.name, Error: "has no report of check --json" + said})

@@ -26,9 +26,10 @@ func compareFleet(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	var expected []string
+	var expected fleet.Expectation
 	if c.IsSet("expect") {
-		if expected, err = fleet.Expected(c.String("expect")); err != nil {
+		expected, err = fleet.Expect(c.String("expect"))
+		if err != nil {
 			return badUsage("--expect: %w", err)
 		}
 	}
@@ -43,7 +44,10 @@ func compareFleet(c *cli.Context) error {
 			return badUsage("%s: %w", path, err)
 		}
 	}
-	result := hosts.Compare(expected)
+	if err := hosts.Confirm(expected); err != nil {
+		return badUsage("--expect: %w", err)
+	}
+	result := hosts.Compare(expected.Hosts)
 	switch err := printResult(c, result); {
 	case err != nil:
 		return err
