@@ -113,7 +113,8 @@ type openBlocks []string
 // follow opens or closes a block at token. A keyword counts only where a command can start.
 func (b *openBlocks) follow(token, previous string) {
 	beforeCommand := []string{
-		"", "\n", ";", "&", "|", "&&", "||", "(", ")", "{", "}", "!", "if", "then", "elif", "else", "while", "until", "do",
+		"", "\n", ";", "&", "|", "&&", "||", "(", ")", "{", "}", "!",
+		"if", "then", "elif", "else", "while", "until", "do",
 	}
 	isBracket := token == "(" || token == ")" || token == "{"
 	if !isBracket && !slices.Contains(beforeCommand, previous) {
