@@ -14,4 +14,5 @@ roce_host_when_busy: refuse
 roce_host_ignore_switch: false
 
 # The service's flags, such as: --textfile /var/lib/prometheus/node-exporter/roce-host.prom
-roce_host_flags: ""
+# If this is not set, service.env is left as it is. "" clears the flags.
+# roce_host_flags: ""

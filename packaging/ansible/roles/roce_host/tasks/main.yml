@@ -21,11 +21,8 @@
   tags: [roce_host_policy]
 
 - name: Set the service's flags
-  ansible.builtin.copy:
-    content: "ROCE_HOST_FLAGS={{ roce_host_flags | quote }}\n"
-    dest: /etc/roce-host/service.env
-    mode: "0644"
-  register: roce_host_environment
+  ansible.builtin.import_tasks: flags.yml
+  when: roce_host_flags is defined and roce_host_flags is not none
   tags: [roce_host_service]
 
 - name: Run the service, now and at boot
