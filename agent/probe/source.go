@@ -2,13 +2,10 @@ package probe
 
 import (
 	"fmt"
-	"net"
 	"net/netip"
 	"slices"
 
-	"github.com/vishvananda/netlink"
-	"golang.org/x/sys/unix"
-
+	"github.com/roce-host/roce-host/agent/host"
 	"github.com/roce-host/roce-host/agent/policy"
 	"github.com/roce-host/roce-host/dcb"
 )
@@ -51,43 +48,32 @@ type Network struct {
 	route func(from, to netip.Addr) (ifindex int)
 }
 
-// ReadNetwork lists the addresses that can be sent from.
-func ReadNetwork() (*Network, error) {
-	links, err := netlink.LinkList()
-	if err != nil {
-		return nil, fmt.Errorf("list interfaces: %w", err)
-	}
-	addresses, err := netlink.AddrList(nil, netlink.FAMILY_ALL)
+// ReadNetwork lists the addresses that can be sent from, link-local ones included.
+func ReadNetwork(h *host.Host) (*Network, error) {
+	kernel := h.Kernel.Network
+	addresses, err := kernel.Addresses()
 	if err != nil {
 		return nil, fmt.Errorf("list addresses: %w", err)
 	}
-	byIndex := map[int]*netlink.LinkAttrs{}
-	for _, link := range links {
-		byIndex[link.Attrs().Index] = link.Attrs()
-	}
-	n := &Network{route: kernelRoute}
+	n := &Network{route: func(from, to netip.Addr) int {
+		route, err := kernel.Lookup(from, to, 0)
+		if err != nil {
+			return 0
+		}
+		return route.Link
+	}}
 	for _, a := range addresses {
-		link := byIndex[a.LinkIndex]
-		address, ok := netip.AddrFromSlice(a.IP)
-		if link == nil || !ok || a.Flags&(unix.IFA_F_TENTATIVE|unix.IFA_F_DADFAILED) != 0 {
+		link := h.Link(a.Link)
+		if link == nil || !a.IsValid() || a.Tentative {
 			continue
 		}
-		bits, _ := a.Mask.Size()
 		n.sources = append(n.sources, Source{
 			Port:    Port{Name: link.Name, Interface: link.Name, Marking: markingOf(nil)},
-			Address: address.Unmap(), Subnet: netip.PrefixFrom(address.Unmap(), bits),
+			Address: a.Addr(), Subnet: a.Prefix,
 			Index: link.Index, MTU: min(link.MTU, 1<<16-1),
 		})
 	}
 	return n, nil
-}
-
-func kernelRoute(from, to netip.Addr) int {
-	routes, err := netlink.RouteGetWithOptions(to.AsSlice(), &netlink.RouteGetOptions{SrcAddr: net.IP(from.AsSlice())})
-	if err != nil || len(routes) == 0 {
-		return 0
-	}
-	return routes[0].LinkIndex
 }
 
 // ports lists every interface that has an address, with the default marking.

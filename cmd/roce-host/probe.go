@@ -55,7 +55,7 @@ func probePaths(c *cli.Context) error {
 }
 
 func probeFrom(c *cli.Context, h *host.Host, selection probe.Selection, addresses []netip.Addr) error {
-	network, err := probe.ReadNetwork()
+	network, err := probe.ReadNetwork(h)
 	if err != nil {
 		return err
 	}
