@@ -65,12 +65,13 @@ func (n *ipNetlink) Addresses() (addresses []Address, err error) {
 func (n *ipNetlink) Routes() ([]Route, error) {
 	return ask(n, func(h *netlink.Handle) (routes []Route, err error) {
 		anyTable := &netlink.Route{Table: unix.RT_TABLE_UNSPEC}
-		err = h.RouteListFilteredIter(netlink.FAMILY_ALL, anyTable, netlink.RT_FILTER_TABLE, func(r netlink.Route) bool {
+		collect := func(r netlink.Route) bool {
 			if r.Type == unix.RTN_UNICAST {
 				routes = append(routes, nextHops(r)...)
 			}
 			return true
-		})
+		}
+		err = h.RouteListFilteredIter(netlink.FAMILY_ALL, anyTable, netlink.RT_FILTER_TABLE, collect)
 		return routes, err
 	})
 }
@@ -131,7 +132,8 @@ func (*ipNetlink) Connections() (connections []Connection, err error) {
 		}
 		for _, socket := range sockets {
 			if id := socket.ID; socket.State == netlink.TCP_ESTABLISHED {
-				connections = append(connections, Connection{toAddr(id.Source), toAddr(id.Destination), int(id.Interface)})
+				connection := Connection{toAddr(id.Source), toAddr(id.Destination), int(id.Interface)}
+				connections = append(connections, connection)
 			}
 		}
 	}

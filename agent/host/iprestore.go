@@ -64,7 +64,8 @@ func (r *restorer) decode() (damaged error) {
 			err = fmt.Errorf("the %s message is not for IPv4 or IPv6", saved.Kind)
 		}
 		if err != nil {
-			damaged = errors.Join(damaged, fmt.Errorf("an entry saved for %s is unusable: %w", r.nameOf(saved.Link), err))
+			err = fmt.Errorf("an entry saved for %s is unusable: %w", r.nameOf(saved.Link), err)
+			damaged = errors.Join(damaged, err)
 		}
 		for _, e := range entries {
 			e.link = saved.Link
@@ -91,7 +92,8 @@ func (r *restorer) takeLinksDown() (failures error) {
 			continue
 		}
 		if err := r.takeDown(saved.Index); err != nil {
-			failures = errors.Join(failures, fmt.Errorf("link %s was not set down again: %w", r.nameOf(saved.Index), err))
+			err = fmt.Errorf("link %s was not set down again: %w", r.nameOf(saved.Index), err)
+			failures = errors.Join(failures, err)
 		}
 	}
 	return failures

@@ -107,7 +107,8 @@ func (n *Network) choose(sources []Source, to netip.Addr) (best Source, found bo
 	bare := to.WithZone("")
 	usual, highest := n.route(netip.Addr{}, bare), 0
 	for _, s := range sources {
-		if s.Address.Is4() != to.Is4() || s.Address.IsLinkLocalUnicast() != to.IsLinkLocalUnicast() || to.Zone() != "" && to.Zone() != s.Interface {
+		sameKind := s.Address.Is4() == to.Is4() && s.Address.IsLinkLocalUnicast() == to.IsLinkLocalUnicast()
+		if !sameKind || to.Zone() != "" && to.Zone() != s.Interface {
 			continue
 		}
 		rank := 1

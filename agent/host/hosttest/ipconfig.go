@@ -59,6 +59,16 @@ func (e entry) asRoute() (route host.Route, exists bool) {
 
 func (e entry) isNexthop() bool { return e.kind == host.EntryNexthop || e.kind == host.EntryGroup }
 
+func (e entry) isEmptyGroup() bool { return e.kind == host.EntryGroup && len(e.members) == 0 }
+
+// nexthops lists the objects that a group or a route leads to.
+func (e entry) nexthops() []uint32 {
+	if e.kind == host.EntryRoute && e.id != 0 {
+		return []uint32{e.id}
+	}
+	return e.members
+}
+
 // IPConfig lists, in sorted order, what is configured on nic itself, in lines such as "address fd00::1/64",
 // "neighbour 10.0.1.254 lladdr 02:00:00:00:00:fe", "route 10.9.0.0/16 via 10.0.1.254 table 101" and "link down".
 // The line of a daemon's route ends in "proto bgp".
@@ -142,7 +152,7 @@ func (n *Network) remove(doomed func(entry) bool) {
 	for i, e := range n.entries {
 		n.entries[i].members = slices.DeleteFunc(slices.Clone(e.members), n.lacksNexthop)
 	}
-	n.entries = slices.DeleteFunc(n.entries, func(e entry) bool { return e.kind == host.EntryGroup && len(e.members) == 0 })
+	n.entries = slices.DeleteFunc(n.entries, entry.isEmptyGroup)
 	n.entries = slices.DeleteFunc(slices.Clone(n.entries), n.leadsNowhere)
 }
 
@@ -154,16 +164,13 @@ func (n *Network) nexthop(id uint32) int {
 func (n *Network) lacksNexthop(id uint32) bool { return n.nexthop(id) < 0 }
 
 func (n *Network) leadsNowhere(e entry) bool {
-	return e.kind == host.EntryRoute && e.id != 0 && n.lacksNexthop(e.id) || slices.ContainsFunc(e.members, n.lacksNexthop)
+	return slices.ContainsFunc(e.nexthops(), n.lacksNexthop)
 }
 
 // uses reports whether the entry is on the link, or leads there through nexthop objects.
 func (n *Network) uses(e entry, link int) bool {
-	ids := e.members
-	if e.kind == host.EntryRoute && e.id != 0 {
-		ids = []uint32{e.id}
-	}
-	return e.link == link || slices.ContainsFunc(ids, func(id uint32) bool { return n.uses(n.entries[n.nexthop(id)], link) })
+	leadsThere := func(id uint32) bool { return n.uses(n.entries[n.nexthop(id)], link) }
+	return e.link == link || slices.ContainsFunc(e.nexthops(), leadsThere)
 }
 
 func (m links) SetDown(index int) error {

@@ -103,7 +103,8 @@ func (n network) Connections() ([]host.Connection, error) {
 
 func (n network) Lookup(_, to netip.Addr, through int) (best host.Route, _ error) {
 	for _, r := range n.Network.Routes {
-		if r.Table == unix.RT_TABLE_MAIN && r.To.Contains(to) && (through == 0 || r.Link == through) && r.To.Bits() > best.To.Bits() {
+		matches := r.Table == unix.RT_TABLE_MAIN && r.To.Contains(to) && (through == 0 || r.Link == through)
+		if matches && r.To.Bits() > best.To.Bits() {
 			best = r
 		}
 	}
