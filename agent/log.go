@@ -5,6 +5,8 @@ import (
 	"io"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/coreos/go-systemd/v22/journal"
 
@@ -13,39 +15,92 @@ import (
 	"github.com/roce-host/roce-host/agent/text"
 )
 
-// A logger writes journal entries with fields, or plain lines outside systemd.
+// A logger writes journal entries with fields, or plain lines outside systemd. It writes from a goroutine of its
+// own, so that a journal which has stalled holds up no repair.
 type logger struct {
 	plain     io.Writer
 	toJournal bool
-	troubles  *sync.Map // the last error of each consequence
+	troubles  sync.Map // the last error of each consequence
+
+	queue   chan logEntry
+	dropped atomic.Int64 // entries that found the queue full
 }
 
-func newLogger(plain io.Writer) logger {
+type logEntry struct {
+	priority journal.Priority
+	message  string
+	fields   map[string]string
+}
+
+// mostQueued is enough for the first apply on hundreds of ports.
+const mostQueued = 4096
+
+func newLogger(plain io.Writer) *logger {
 	toJournal, _ := journal.StderrIsJournalStream()
-	return logger{plain, toJournal, &sync.Map{}}
+	return &logger{plain: plain, toJournal: toJournal, queue: make(chan logEntry, mostQueued)}
 }
 
-func (l logger) send(priority journal.Priority, message string, fields map[string]string) {
-	message = text.Escape(message)
-	entry := map[string]string{"SYSLOG_IDENTIFIER": "roce-host"}
-	for name, value := range fields {
-		entry[name] = text.Escape(value)
+// start writes the entries until stop is called, which gives those that are left a second to get out.
+func (l *logger) start() (stop func()) {
+	stopping, stopped := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(stopped)
+		for {
+			select {
+			case entry := <-l.queue:
+				l.write(entry)
+			case <-stopping:
+				for len(l.queue) > 0 {
+					l.write(<-l.queue)
+				}
+				return
+			}
+		}
+	}()
+	return func() {
+		close(stopping)
+		select {
+		case <-stopped:
+		case <-time.After(time.Second):
+		}
 	}
-	if !l.toJournal || journal.Send(message, priority, entry) != nil {
+}
+
+func (l *logger) send(priority journal.Priority, message string, fields map[string]string) {
+	select {
+	case l.queue <- logEntry{priority, message, fields}:
+	default:
+		l.dropped.Add(1)
+	}
+}
+
+func (l *logger) write(entry logEntry) {
+	message := text.Escape(entry.message)
+	fields := map[string]string{"SYSLOG_IDENTIFIER": "roce-host"}
+	for name, value := range entry.fields {
+		fields[name] = text.Escape(value)
+	}
+	if !l.toJournal || journal.Send(message, entry.priority, fields) != nil {
 		_, _ = fmt.Fprintln(l.plain, message)
 	}
+	if len(l.queue) > 0 {
+		return
+	}
+	if dropped := l.dropped.Swap(0); dropped > 0 {
+		l.send(journal.PriWarning, text.Count(int(dropped), "line")+" of this log could not be written in time", nil)
+	}
 }
 
-func (l logger) info(message string) { l.send(journal.PriInfo, message, nil) }
+func (l *logger) info(message string) { l.send(journal.PriInfo, message, nil) }
 
-func (l logger) errors(consequence string, err error) {
+func (l *logger) errors(consequence string, err error) {
 	for line := range strings.Lines(err.Error()) {
 		l.send(journal.PriErr, strings.TrimSpace(line)+" ("+consequence+")", nil)
 	}
 }
 
 // trouble logs a fault that is met again and again only when it is new.
-func (l logger) trouble(consequence string, err error) {
+func (l *logger) trouble(consequence string, err error) {
 	if err == nil {
 		l.troubles.Delete(consequence)
 	} else if last, _ := l.troubles.Swap(consequence, err.Error()); last != err.Error() {
@@ -53,13 +108,13 @@ func (l logger) trouble(consequence string, err error) {
 	}
 }
 
-func (l logger) repaired(step *setting.Step) {
+func (l *logger) repaired(step *setting.Step) {
 	l.send(journal.PriNotice, fmt.Sprintf("%s: set %s: %s → %s", step.Port.Name, step.Setting, step.From, step.To),
 		map[string]string{"PORT": step.Port.Name, "SETTING": string(step.Setting), "FROM": step.From, "TO": step.To})
 }
 
 // changes logs each problem when it appears or changes, and when it clears.
-func (l logger) changes(before, after []finding.Finding) {
+func (l *logger) changes(before, after []finding.Finding) {
 	type subject struct {
 		id   finding.ID
 		port string
@@ -88,7 +143,7 @@ func (l logger) changes(before, after []finding.Finding) {
 	}
 }
 
-func (l logger) finding(f finding.Finding) {
+func (l *logger) finding(f finding.Finding) {
 	priority := journal.PriInfo
 	switch f.Status {
 	case finding.Fail:

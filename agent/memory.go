@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/roce-host/roce-host/agent/apply"
 	"github.com/roce-host/roce-host/agent/finding"
 	"github.com/roce-host/roce-host/agent/host"
 	"github.com/roce-host/roce-host/agent/plan"
@@ -15,9 +16,6 @@ import (
 )
 
 const (
-	rivalUndos  = 3
-	rivalWindow = 10 * time.Minute
-	firstTruce  = 10 * time.Minute
 	firstRetry  = time.Second
 	longestWait = time.Hour
 
@@ -27,25 +25,45 @@ const (
 
 // portMemory is what the service knows of one port, until its driver recreates it.
 type portMemory struct {
-	device   *host.Device
-	carrier  int  // the index of its bond, or its own
-	vlan     int  // the index of the netdev that RoCE runs on
-	judged   bool // it has been through a pass, so what is not pending has been seen right
+	// judged says that the port has been through a pass, so that what is not pending has been seen right.
+	judged   bool
 	settings map[finding.ID]*settingMemory
+
+	carrier   int // the index of its bond, or its own
+	device    *host.Device
+	vlan      policy.VLANID // that RoCE runs on
+	roceIndex int           // the index of the netdev that RoCE runs on
+	// recreated tells the settings that have started afresh since the last pass, with their device or VLAN.
+	recreated func(finding.ID) bool
+
+	// marking is that of the last policy whose marking the port was seen to have. It is nil before the first.
+	marking *setting.Marking
+	// markingHeld says that the present policy has another marking, which the port could not be given yet.
+	markingHeld bool
+
 	findings []finding.Finding
+	lost     []finding.Finding // what link resets have taken for good, until the next reload
 	held     []report.Step
 	due      time.Time // of its next pass, events aside; zero if none
 	late     bool      // it waits for a VLAN or an RDMA device
 }
 
+// settingMemory is what the service knows of one setting of one port.
 type settingMemory struct {
 	pending bool // it was not right at the end of the last pass
-	undone  []time.Time
 
-	leaveUntil time.Time
-	delay      time.Duration    // of the last retry
-	truce      time.Duration    // the last one with a rival
-	why        *finding.Finding // it is being left
+	retryAt time.Time // when a write that failed is tried again; zero if none has
+	delay   time.Duration
+	failure finding.Finding
+
+	undone    []time.Time // when it has drifted lately
+	leftUntil time.Time   // when it is taken back from a rival; zero unless it is left to one
+	backoff   time.Duration
+	rival     finding.Finding
+}
+
+func newPortMemory(marking *setting.Marking) *portMemory {
+	return &portMemory{settings: map[finding.ID]*settingMemory{}, marking: marking}
 }
 
 func (m *portMemory) of(id finding.ID) *settingMemory {
@@ -55,78 +73,63 @@ func (m *portMemory) of(id finding.ID) *settingMemory {
 	return m.settings[id]
 }
 
-// meet starts afresh on the settings of an RDMA device or a VLAN that has been recreated.
-func (m *portMemory) meet(port *host.Port, id policy.VLANID) (isNew func(finding.ID) bool) {
-	vlan := 0
-	if link := port.RoCELink(id); link != nil {
-		vlan = link.Index
+func roceIndex(port *host.Port, vlan policy.VLANID) int {
+	if link := port.RoCELink(vlan); link != nil {
+		return link.Index
 	}
-	newPort, newVLAN := !m.judged, vlan != m.vlan
+	return 0
+}
+
+// forgetRecreated starts afresh on the settings of an RDMA device or a VLAN that has been recreated.
+func (m *portMemory) forgetRecreated(port *host.Port) {
 	newDevice := m.device == nil || port.RDMA == nil || m.device.DeviceIndex != port.RDMA.DeviceIndex
-	m.device, m.carrier, m.vlan = port.RDMA, port.Carrier().Index, vlan
-	isNew = func(id finding.ID) bool {
-		return newPort || newDevice && setting.OfDevice(id) || newVLAN && ofVLAN(id)
-	}
-	maps.DeleteFunc(m.settings, func(id finding.ID, _ *settingMemory) bool { return isNew(id) })
-	return isNew
+	newVLAN := roceIndex(port, m.vlan) != m.roceIndex
+	m.recreated = func(id finding.ID) bool { return newDevice && setting.OfDevice(id) || newVLAN && setting.OfVLAN(id) }
+	maps.DeleteFunc(m.settings, func(id finding.ID, _ *settingMemory) bool { return m.recreated(id) })
 }
 
-func ofVLAN(id finding.ID) bool { return id == "vlan.mtu" || id == "vlan.egress" }
-
-// leave gives the settings that are not to be written now.
-func (m *portMemory) leave(now time.Time) map[finding.ID]bool {
-	left := map[finding.ID]bool{}
+// backingOff gives the settings whose write has failed, and is not due to be tried again.
+func (m *portMemory) backingOff(now time.Time) (ids []finding.ID) {
 	for id, s := range m.settings {
-		if now.Before(s.leaveUntil) {
-			left[id] = true
-		} else {
-			s.why, s.leaveUntil = nil, time.Time{}
+		if now.Before(s.retryAt) {
+			ids = append(ids, id)
 		}
 	}
-	return left
+	return ids
 }
 
-// wasUndone notes drift of a setting, and reports whether it is now taken for a rival's doing.
-func (s *settingMemory) wasUndone(now time.Time) bool {
-	if s.pending {
-		return false
-	}
-	s.pending = true
-	s.undone = append(slices.DeleteFunc(s.undone, func(t time.Time) bool { return now.Sub(t) > rivalWindow }), now)
-	if len(s.undone) < rivalUndos {
-		return false
-	}
-	s.truce = min(max(2*s.truce, firstTruce), longestWait)
-	s.undone, s.leaveUntil = nil, now.Add(s.truce)
-	return true
-}
-
-func (s *settingMemory) failed(now time.Time, f finding.Finding) {
+func (s *settingMemory) failed(now time.Time, failure *apply.Failure) {
 	s.delay = min(max(2*s.delay, firstRetry), longestWait)
-	f.Message += fmt.Sprintf("; it is tried again after %s", s.delay)
-	s.leaveUntil, s.why = now.Add(s.delay), &f
+	s.retryAt, s.failure = now.Add(s.delay), failure.Finding()
+	if failure.HalfWritten {
+		s.failure.Message += "; not all that was written with it could be taken back"
+	}
+	s.failure.Message += fmt.Sprintf("; it is tried again after %s", s.delay)
 }
 
-// settle notes how a pass left the port.
-func (m *portMemory) settle(after *setting.Diff, holds plan.Holds, now time.Time) {
-	m.judged, m.due = true, time.Time{}
-	soonest := func(t time.Time) {
-		if m.due.IsZero() || t.Before(m.due) {
-			m.due = t
-		}
+// settle notes how a pass has left the port.
+func (m *portMemory) settle(result *apply.PortResult, now time.Time) {
+	d := result.Diff
+	m.judged, m.carrier, m.device = true, d.Port.Carrier().Index, d.Port.RDMA
+	m.vlan, m.roceIndex = d.Goal.Group.RoCE.VLAN, roceIndex(d.Port, d.Goal.Group.RoCE.VLAN)
+	m.held = heldSteps(result.PortDecision)
+	if result.Lost != nil {
+		m.lost = result.Lost
 	}
-	pending := maps.Clone(after.Goal.Leave)
-	for _, step := range after.Steps {
-		pending[step.Settles()] = true
-		if !holds[step.Bundle].Deferred {
-			soonest(now.Add(recheck))
-		}
+	m.settleMarking(result.PortDecision)
+
+	pending := maps.Clone(d.Goal.Leave)
+	if pending == nil {
+		pending = map[finding.ID]bool{}
 	}
-	for _, v := range after.Verdicts {
+	for _, step := range d.Steps {
+		pending[step.Writes] = true
+	}
+	for _, v := range d.Verdicts {
 		pending[v.ID] = pending[v.ID] || v.Status == finding.Fail
-		if v.Outlook == setting.Waiting {
-			soonest(now.Add(recheck)) // configfs comes with no event
-		}
+	}
+	for _, failure := range result.Failures {
+		pending[failure.Culprit] = true
 	}
 	for id, isPending := range pending {
 		if isPending {
@@ -134,32 +137,73 @@ func (m *portMemory) settle(after *setting.Diff, holds plan.Holds, now time.Time
 		}
 	}
 	for id, s := range m.settings {
-		if s.pending = pending[id]; !s.pending {
-			s.delay = 0
-		}
-		if !s.leaveUntil.IsZero() {
-			soonest(s.leaveUntil)
+		s.pending = pending[id]
+		if !s.pending {
+			s.delay, s.retryAt = 0, time.Time{}
 		}
 	}
+	m.due = m.nextDue(result.PortDecision, now)
 }
 
-// explain puts the reasons for which settings are being left in place of their plain findings.
+func (m *portMemory) settleMarking(port plan.PortDecision) {
+	wanted := setting.MarkingOf(port.Diff.Goal.Group)
+	isDeferred := len(port.Diff.InForce.Of(setting.BundleMarking)) > 0
+	if len(port.Diff.StepsOf(setting.BundleMarking)) == 0 && !isDeferred {
+		m.marking = &wanted
+	}
+	m.markingHeld = m.marking != nil && *m.marking != wanted && !isDeferred
+}
+
+// heldSteps gives the steps that wait for an idle port, a healthy bond or the next boot.
+func heldSteps(port plan.PortDecision) (held []report.Step) {
+	for _, step := range port.Diff.Steps {
+		if hold, isHeld := port.Holds[step.Bundle]; isHeld && hold.Cause != plan.BackingOff {
+			held = append(held, apply.ReportStep(&step, true))
+		}
+	}
+	for _, step := range port.Diff.Deferred {
+		held = append(held, apply.ReportStep(&step, true))
+	}
+	return held
+}
+
+// nextDue gives the time at which the port needs a pass that no event would bring, or zero.
+func (m *portMemory) nextDue(port plan.PortDecision, now time.Time) time.Time {
+	var times []time.Time
+	for _, step := range port.Diff.Steps {
+		if port.Holds[step.Bundle].Cause != plan.BackingOff {
+			times = append(times, now.Add(recheck))
+		}
+	}
+	if slices.ContainsFunc(port.Diff.Verdicts, func(v setting.Verdict) bool { return v.Outlook == setting.Waiting }) {
+		times = append(times, now.Add(recheck)) // configfs comes with no event.
+	}
+	for _, s := range m.settings {
+		times = append(times, s.retryAt, s.leftUntil)
+	}
+	times = slices.DeleteFunc(times, func(t time.Time) bool { return !t.After(now) })
+	if len(times) == 0 && len(port.Diff.Steps) > 0 {
+		return now.Add(firstRetry) // Its retry fell due during this pass.
+	}
+	if len(times) == 0 {
+		return time.Time{}
+	}
+	return slices.MinFunc(times, time.Time.Compare)
+}
+
+// explain puts the failure of a write in place of its setting's plain finding, and adds that of a rival.
 func (m *portMemory) explain(port string, findings []finding.Finding) []finding.Finding {
-	var rival *finding.Finding
+	var rival []finding.Finding
 	for _, id := range slices.Sorted(maps.Keys(m.settings)) {
-		why := m.settings[id].why
-		if why == nil {
-			continue
+		s := m.settings[id]
+		i := slices.IndexFunc(findings, func(f finding.Finding) bool { return f.ID == s.failure.ID })
+		if !s.retryAt.IsZero() && i >= 0 && findings[i].Status == finding.Fail {
+			findings[i].Message = s.failure.Message
 		}
-		why.Port = port
-		if i := slices.IndexFunc(findings, func(f finding.Finding) bool { return f.ID == why.ID }); why.ID == idOwner {
-			rival = why
-		} else if i >= 0 && findings[i].Status == finding.Fail {
-			findings[i].Message = why.Message
+		if !s.leftUntil.IsZero() {
+			s.rival.Port = port
+			rival = []finding.Finding{s.rival}
 		}
 	}
-	if rival != nil {
-		findings = append(findings, *rival)
-	}
-	return findings
+	return append(findings, rival...)
 }

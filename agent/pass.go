@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -13,21 +14,65 @@ import (
 	"github.com/roce-host/roce-host/agent/setting"
 )
 
+// lastPass is how the last pass that could be made has left the ports.
+type lastPass struct {
+	at       time.Time
+	ports    int // that the policy matches
+	findings []finding.Finding
+}
+
 // pass looks at the ports that are marked or due, and repairs them.
 func (s *Service) pass(ctx context.Context) {
 	unlock, err := s.lock(ctx)
 	if unlock != nil {
+		defer unlock()
 		err = s.keep(ctx)
-		unlock()
 	}
-	s.log.trouble("the ports are not being kept", err)
-	if s.retryAt = (time.Time{}); err != nil {
+	s.retryAt = time.Time{}
+	if err != nil {
 		s.retryAt = time.Now().Add(recheck)
+		s.publish(&stall{why: "its last pass failed: " + err.Error(), fix: "mend that, or systemctl restart roce-host"})
 	}
 }
 
 func (s *Service) keep(ctx context.Context) error {
-	s.adoptSaved()
+	if s.watcher != nil {
+		s.log.trouble(storeUnwatched, s.watcher.Renew())
+	}
+	if err := s.readGeneration(); err != nil {
+		return err
+	}
+	if s.reread {
+		s.rereadPolicy()
+	}
+	marked := s.takeMarks()
+	if s.Policy == nil {
+		s.follow(nil)
+		s.kept, s.lastPass = nil, lastPass{at: time.Now()}
+		s.publish(nil)
+		s.systemd.ready()
+		return nil
+	}
+	h, runner, err := s.look()
+	if err != nil {
+		return err
+	}
+	p := s.plan(h, marked)
+	if err := s.updateDeferrals(p); err != nil {
+		return err
+	}
+	runner.Terms = s.terms()
+	decision := plan.Decide(p, plan.Observe(p.Diffs), runner.Terms)
+	s.kept = decision.Kept
+	for _, result := range runner.Run(ctx, decision) {
+		s.remember(result)
+	}
+	s.conclude(p)
+	return nil
+}
+
+// takeMarks gives the ports that the kernel has reported on, and those whose wait is over.
+func (s *Service) takeMarks() marked {
 	marked := s.marks.take()
 	marked.all = marked.all || !s.retryAt.IsZero()
 	for _, m := range s.ports {
@@ -36,57 +81,74 @@ func (s *Service) keep(ctx context.Context) error {
 			marked.indexes[m.carrier] = true
 		}
 	}
-	if s.Policy == nil {
-		s.follow(nil)
-		s.publish(nil, 0)
-		s.systemd.ready()
-		return nil
-	}
-	h, runner, err := s.look()
-	if err != nil {
-		return err
-	}
-	p := plan.Make(h, s.Policy, plan.Options{Doubts: runner.Doubts, Only: func(port *host.Port) bool {
-		m := s.ports[port.Identity()]
-		return m == nil || marked.has(port) || m.carrier != port.Carrier().Index
-	}})
-	s.follow(p.Members)
-	late := plan.Stops(s.Policy, p.Verdicts, setting.Waiting)
-	for _, d := range apply.SafestFirst(p.Diffs) {
-		if ctx.Err() != nil {
-			return nil
-		}
-		s.keepPort(runner, d)
-		s.systemd.alive()
-	}
-	findings := append(plan.Findings(s.Policy, p.Verdicts, ""), s.Policy.Waive(s.uplinks.problems())...)
-	for _, member := range p.Members {
-		m := s.ports[member.Port.Identity()]
-		findings, late = append(findings, m.findings...), late || m.late
-	}
-	s.publish(findings, len(p.Members))
-	if !late || s.waited {
-		s.systemd.ready()
-	}
-	return nil
+	return marked
 }
 
+// look scans the host, reads the store, and mends what a writer that was killed has left.
 func (s *Service) look() (*host.Host, *apply.Runner, error) {
 	h, err := host.Scan(s.Kernel)
 	if err != nil {
 		return nil, nil, err
 	}
-	h.Patience = 0 // a NIC that is resetting is tried again, and holds nobody up
-	doubts, err := s.Store.Doubts()
-	if err != nil {
+	h.Patience = 0 // A NIC that is resetting is tried again, and holds nobody up.
+	h.BeforeWrite = s.systemd.alive
+	if err := errors.Join(s.readDoubts(), s.readDeferrals(h)); err != nil {
 		return nil, nil, err
 	}
-	deferred, err := s.Store.Deferred()
-	guard := &plan.Guard{
-		Booting: s.booting && !s.systemd.isReady.Load(),
-		Defers:  func(port *host.Port) bool { return slices.Contains(deferred, port.Identity()) },
+	runner := &apply.Runner{Store: s.Store, Policy: s.Policy, Doubts: s.stored.doubts, Made: s.noteWrite}
+	recovered, err := runner.Recover(h)
+	for _, f := range recovered {
+		s.log.finding(f)
 	}
-	return h, &apply.Runner{Store: s.Store, Guard: guard, Doubts: doubts}, err
+	return h, runner, err
+}
+
+func (s *Service) noteWrite(step *setting.Step) {
+	s.counts[Repair{step.Port.Name, step.Setting}]++
+	s.log.repaired(step)
+}
+
+// plan compares the marked ports, and those that are new or were barred, since a change elsewhere can admit them.
+func (s *Service) plan(h *host.Host, marked marked) *plan.Plan {
+	options := plan.Options{Doubts: s.stored.doubts, Deferrals: s.stored.deferrals}
+	options.Only = func(port *host.Port) bool {
+		m := s.ports[port.Identity()]
+		isKept := slices.Contains(s.kept, port.Identity().Hardware())
+		return m == nil || !isKept || marked.has(port) || m.carrier != port.Carrier().Index
+	}
+	options.Leave = func(port *host.Port) map[finding.ID]bool {
+		if m := s.ports[port.Identity()]; m != nil {
+			m.forgetRecreated(port)
+			return m.leftToRivals(time.Now())
+		}
+		return nil
+	}
+	p := plan.Make(h, s.Policy, options)
+	s.follow(p.Members)
+	foundRival := false
+	for _, d := range p.Diffs {
+		foundRival = s.ports[d.Port.Identity()].watchForRivals(d) || foundRival
+	}
+	if !foundRival {
+		return p
+	}
+	compared := p.Diffs
+	options.Only = func(port *host.Port) bool {
+		return slices.ContainsFunc(compared, func(d *setting.Diff) bool { return d.Port == port })
+	}
+	return plan.Make(h, s.Policy, options)
+}
+
+// terms has each port stand alone, and the switch only reported: at boot, nobody is there to decide otherwise.
+func (s *Service) terms() plan.Terms {
+	terms := plan.Terms{
+		IgnoreSwitch: true, Booting: s.booting && !s.systemd.isReady.Load(),
+		Kept: s.kept, BackingOff: map[host.Identity][]finding.ID{},
+	}
+	for id, m := range s.ports {
+		terms.BackingOff[id] = m.backingOff(time.Now())
+	}
+	return terms
 }
 
 // follow keeps a memory of exactly the policy's ports.
@@ -94,8 +156,9 @@ func (s *Service) follow(members []plan.Member) {
 	present, indexes := map[host.Identity]bool{}, map[int]bool{}
 	for _, member := range members {
 		id := member.Port.Identity()
-		if present[id], indexes[id.Index] = true, true; s.ports[id] == nil {
-			s.ports[id] = &portMemory{settings: map[finding.ID]*settingMemory{}}
+		present[id], indexes[id.Index] = true, true
+		if s.ports[id] == nil {
+			s.ports[id] = newPortMemory(nil)
 		}
 	}
 	maps.DeleteFunc(s.ports, func(id host.Identity, _ *portMemory) bool { return !present[id] })
@@ -103,52 +166,41 @@ func (s *Service) follow(members []plan.Member) {
 	s.uplinks.listen(members, s.Policy != nil && (s.LLDP || len(s.Policy.Switch.Config) > 0))
 }
 
-func (s *Service) keepPort(runner *apply.Runner, d *setting.Diff) {
+// remember notes how a pass has left a port, and when to look at it again.
+func (s *Service) remember(result *apply.PortResult) {
+	d := result.Diff
 	port, m := d.Port, s.ports[d.Port.Identity()]
-	s.watchForRivals(m, d)
-	d.Goal.Leave = m.leave(time.Now())
-	var holds plan.Holds
-	// What only waits for a VLAN or an RDMA device gets the rest of its settings meanwhile.
-	if len(d.Steps) > 0 && !plan.Stops(s.Policy, d.Verdicts, setting.Blocking) {
-		d, holds = s.repair(runner, m, d)
-		holds.Explain(d, "wait, since it is made as soon as that ends; or roce-host apply --disrupt")
+	for _, failure := range result.Failures {
+		m.of(failure.Culprit).failed(time.Now(), failure)
+		if steps := d.StepsOf(failure.Bundle); len(steps) > 0 {
+			cause := slices.IndexFunc(steps, func(step setting.Step) bool { return step.Writes == failure.Culprit })
+			result.Holds[failure.Bundle] = plan.Hold{Cause: plan.BackingOff, Step: steps[max(cause, 0)]}
+		}
 	}
-	m.settle(d, holds, time.Now())
+	if result.Barred {
+		result.Holds = nil // Its findings say what bars it.
+	}
+	result.Explain(plan.Advice{Later: "wait, since it is made", Now: "roce-host apply --disrupt"})
+	m.settle(result, time.Now())
 	for _, v := range d.Verdicts {
-		s.counts[Repair{port.Name, v.ID}] += 0 // a counter that starts at 1 shows no increase
+		s.counts[Repair{port.Name, v.ID}] += 0 // A counter that starts at 1 shows no increase.
 	}
 	m.late = plan.Stops(s.Policy, d.Verdicts, setting.Waiting)
-	m.held = apply.ReportSteps(slices.DeleteFunc(d.Steps, func(step setting.Step) bool { return !holds.Has(&step) }), holds)
-	findings := m.explain(port.Name, plan.Findings(nil, d.Verdicts, ""))
-	m.findings = s.Policy.Waive(append(findings, s.uplinks.check(plan.Member{Port: port, Group: d.Goal.Group})...))
+	uplink := s.uplinks.check(plan.Member{Port: port, Group: d.Goal.Group})
+	m.findings = s.Policy.Waive(slices.Concat(m.explain(port.Name, plan.Findings(nil, d.Verdicts, "")), m.lost, uplink))
 }
 
-func (s *Service) watchForRivals(m *portMemory, d *setting.Diff) {
-	isNew := m.meet(d.Port, d.Goal.Group.RoCE.VLAN)
-	for _, step := range d.Steps {
-		id := step.Settles()
-		if isNew(id) {
-			continue
-		}
-		if memory := m.of(id); memory.wasUndone(time.Now()) {
-			memory.why = rivalFinding(&step, memory.truce)
-		}
+// conclude publishes a pass, and tells systemd once no port is late.
+func (s *Service) conclude(p *plan.Plan) {
+	late := plan.Stops(s.Policy, p.Verdicts, setting.Waiting)
+	findings := append(plan.Findings(s.Policy, p.Verdicts, ""), s.Policy.Waive(s.uplinks.problems())...)
+	for _, member := range p.Members {
+		m := s.ports[member.Port.Identity()]
+		findings, late = append(findings, m.findings...), late || m.late
 	}
-}
-
-// repair goes on without a setting whose write fails. Nothing is undone: half a policy beats none.
-func (s *Service) repair(runner *apply.Runner, m *portMemory, d *setting.Diff) (*setting.Diff, plan.Holds) {
-	for {
-		runner.Done = nil
-		after, holds, failed := runner.Converge(d.Port, d.Goal)
-		for _, step := range runner.Done {
-			s.counts[Repair{step.Port.Name, step.Setting}]++
-			s.log.repaired(&step)
-		}
-		if failed == nil || d.Goal.Leave[failed.Culprit] {
-			return after, holds
-		}
-		m.of(failed.Culprit).failed(time.Now(), failed.Finding())
-		d.Goal.Leave[failed.Culprit] = true
+	s.lastPass = lastPass{at: time.Now(), ports: len(p.Members), findings: findings}
+	s.publish(nil)
+	if !late || s.waited {
+		s.systemd.ready()
 	}
 }

@@ -12,11 +12,11 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/roce-host/roce-host/agent/apply"
 	"github.com/roce-host/roce-host/agent/finding"
 	"github.com/roce-host/roce-host/agent/host"
 	"github.com/roce-host/roce-host/agent/host/hosttest"
 	"github.com/roce-host/roce-host/agent/policy"
+	"github.com/roce-host/roce-host/agent/state"
 	"github.com/roce-host/roce-host/dcb"
 )
 
@@ -27,7 +27,7 @@ type rig struct {
 	*testing.T
 	*hosttest.Machine
 	one, two *hosttest.NIC
-	store    *apply.Store
+	store    *state.Store
 	service  *Service
 	log      strings.Builder
 	reloads  chan os.Signal
@@ -43,7 +43,7 @@ func withRig(t *testing.T, test func(*rig)) {
 	synctest.Test(t, func(t *testing.T) {
 		r := &rig{T: t, Machine: hosttest.New(t), reloads: make(chan os.Signal)}
 		r.one, r.two = r.AddPort("ens1", "acme", "rdma1"), r.AddPort("ens2", "acme", "rdma2")
-		r.store = &apply.Store{Dir: filepath.Join(r.Root, "run"), PolicyPath: filepath.Join(r.Root, "policy.toml")}
+		r.store = &state.Store{Dir: filepath.Join(r.Root, "run"), PolicyPath: filepath.Join(r.Root, "policy.toml")}
 		test(r)
 	})
 }
@@ -74,7 +74,7 @@ func (r *rig) start(source string) {
 	r.service = New(config)
 	ctx, stop := context.WithCancel(context.Background())
 	ended := make(chan error)
-	go func() { ended <- r.service.serve(ctx, r.reloads, nil, nil) }()
+	go func() { ended <- r.service.serve(ctx, r.reloads, nil) }()
 	r.Cleanup(func() {
 		stop()
 		if err := <-ended; err != nil {

@@ -10,13 +10,60 @@ import (
 	"github.com/roce-host/roce-host/agent/setting"
 )
 
-const idOwner finding.ID = "owner"
+// A setting that is undone rivalUndos times within rivalWindow is left to its rival, at first for firstBackoff.
+const (
+	rivalUndos   = 3
+	rivalWindow  = 10 * time.Minute
+	firstBackoff = 10 * time.Minute
+)
+
+// leftToRivals gives the settings that are not to be written now.
+func (m *portMemory) leftToRivals(now time.Time) map[finding.ID]bool {
+	left := map[finding.ID]bool{}
+	for id, s := range m.settings {
+		if now.Before(s.leftUntil) {
+			left[id] = true
+		} else {
+			s.leftUntil = time.Time{}
+		}
+	}
+	return left
+}
+
+// watchForRivals notes the port's drift, and reports whether some of it is now taken for a rival's doing.
+func (m *portMemory) watchForRivals(d *setting.Diff) (found bool) {
+	for _, step := range d.Steps {
+		if !m.judged || m.recreated(step.Writes) {
+			continue
+		}
+		if s := m.of(step.Writes); s.wasUndone(time.Now()) {
+			s.rival, found = rivalFinding(&step, s.backoff), true
+		}
+	}
+	return found
+}
+
+// wasUndone notes drift of a setting, and reports whether that was once too often.
+func (s *settingMemory) wasUndone(now time.Time) bool {
+	if s.pending {
+		return false
+	}
+	s.pending = true
+	s.undone = slices.DeleteFunc(s.undone, func(t time.Time) bool { return now.Sub(t) > rivalWindow })
+	s.undone = append(s.undone, now)
+	if len(s.undone) < rivalUndos {
+		return false
+	}
+	s.backoff = min(max(2*s.backoff, firstBackoff), longestWait)
+	s.undone, s.leftUntil = nil, now.Add(s.backoff)
+	return true
+}
 
 // rivalFinding names whoever is likely to be undoing the step's setting.
-func rivalFinding(step *setting.Step, truce time.Duration) *finding.Finding {
+func rivalFinding(step *setting.Step, backoff time.Duration) finding.Finding {
 	suspects := []string{"lldpad", "ladvd", "mlnx_qos"}
 	rival, fix := "a script or timer, or the NIC's firmware", "find it and stop it"
-	if step.Settles() == "mtu" || ofVLAN(step.Settles()) {
+	if step.Writes == "mtu" || setting.OfVLAN(step.Writes) {
 		suspects = []string{"NetworkManager", "systemd-network", "wickedd", "dhclient"}
 		rival = "a network manager or a script"
 	}
@@ -25,10 +72,10 @@ func rivalFinding(step *setting.Step, truce time.Duration) *finding.Finding {
 		rival = fmt.Sprintf("%s (pid %d)", processes[i].Name, processes[i].PID)
 		fix = fmt.Sprintf("stop %s, or make its configuration agree with the policy", processes[i].Name)
 	}
-	return &finding.Finding{
-		ID: idOwner, Port: step.Port.Name, Status: finding.Fail,
+	return finding.Finding{
+		ID: finding.Owner, Port: step.Port.Name, Status: finding.Fail,
 		Message: fmt.Sprintf("%s was undone %d times in %.0f minutes, probably by %s; it is left alone for %.0f minutes",
-			step.Setting, rivalUndos, rivalWindow.Minutes(), rival, truce.Minutes()),
+			step.Setting, rivalUndos, rivalWindow.Minutes(), rival, backoff.Minutes()),
 		Fix: fix + "; then systemctl reload roce-host",
 	}
 }

@@ -1,5 +1,4 @@
-// Package agent is the service: it applies a policy, and keeps it applied by
-// acting on the kernel's events.
+// Package agent is the service: it applies a policy, and keeps it applied by acting on the kernel's events.
 package agent
 
 import (
@@ -16,9 +15,10 @@ import (
 	"golang.org/x/sys/unix"
 	"golang.org/x/time/rate"
 
-	"github.com/roce-host/roce-host/agent/apply"
+	"github.com/roce-host/roce-host/agent/finding"
 	"github.com/roce-host/roce-host/agent/host"
 	"github.com/roce-host/roce-host/agent/policy"
+	"github.com/roce-host/roce-host/agent/state"
 )
 
 // ErrAlreadyRunning means that the host has a service already.
@@ -30,7 +30,7 @@ const slowestApply = time.Minute
 // Config is what a Service is started with.
 type Config struct {
 	Kernel *host.Kernel
-	Store  *apply.Store
+	Store  *state.Store
 	Path   string         // of the policy
 	Policy *policy.Policy // nil: idle until one is saved
 	Poll   time.Duration
@@ -39,24 +39,30 @@ type Config struct {
 	Log    io.Writer
 }
 
-// A Service keeps one policy applied. All but its marks, uplinks and snapshot belong to the goroutine of Run.
+// A Service keeps one policy applied. All but its log, marks, uplinks and snapshot belong to the goroutine of Run.
 type Service struct {
 	Config
-	log      logger
+	log      *logger
 	systemd  *supervisor
 	marks    *marks
 	uplinks  *uplinks
 	snapshot atomic.Pointer[Snapshot]
 
-	generation uint64
-	reread     bool  // the policy, in the next pass
-	rejected   error // why the file was passed over when last read
-	booting    bool
-	waited     bool // for late ports, as long as it may
-	ports      map[host.Identity]*portMemory
-	counts     map[Repair]uint64
-	retryAt    time.Time // of a pass that could not be made; zero if none
-	announced  apply.Service
+	announcer *state.Announcer // nil until this process is the host's one service
+	watcher   *state.Watcher   // nil if the store cannot be watched
+	stored    storedState
+
+	reread   bool  // the policy, in the next pass
+	rejected error // why the file was passed over when last read
+	booting  bool
+	waited   bool // for late ports, as long as it may
+
+	ports    map[host.Identity]*portMemory
+	kept     []host.Identity // as in plan.Terms
+	counts   map[Repair]uint64
+	lastPass lastPass
+	logged   []finding.Finding // the findings as the log has them
+	retryAt  time.Time         // of a pass that could not be made; zero if none
 }
 
 // New returns a Service that has not yet touched anything.
@@ -74,28 +80,37 @@ func New(config Config) *Service {
 // until err changes or is nil. It may be called from any goroutine.
 func (s *Service) Trouble(consequence string, err error) { s.log.trouble(consequence, err) }
 
-// Run returns when ctx ends. Stopping changes nothing on the ports.
+// Run returns when ctx ends, once the bundle that is being written is whole. Stopping changes nothing on the ports.
 func (s *Service) Run(ctx context.Context) error {
-	reloads, nudges := make(chan os.Signal, 1), make(chan os.Signal, 1)
+	reloads := make(chan os.Signal, 1)
 	signal.Notify(reloads, unix.SIGHUP)
-	signal.Notify(nudges, unix.SIGUSR1)
+	// Otherwise Go ends the process when the reader of its log has gone.
+	signal.Ignore(unix.SIGPIPE)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	broken, err := s.marks.watch(ctx)
 	if err != nil {
 		return fmt.Errorf("listen to the kernel: %w", err)
 	}
-	return s.serve(ctx, reloads, nudges, broken)
+	s.watcher, err = s.Store.Watch(s.marks.markAll)
+	s.log.trouble(storeUnwatched, err)
+	if err == nil {
+		defer func() { _ = s.watcher.Close() }()
+	}
+	return s.serve(ctx, reloads, broken)
 }
 
-func (s *Service) serve(ctx context.Context, reloads, nudges <-chan os.Signal, broken <-chan error) error {
+const storeUnwatched = "a policy that is saved is only seen at the next event or poll"
+
+func (s *Service) serve(ctx context.Context, reloads <-chan os.Signal, broken <-chan error) error {
+	defer s.log.start()()
 	// Whatever else gets stuck, the boot goes on.
 	defer s.systemd.readyWithin(s.Wait + slowestApply).Stop()
 	waited := time.After(s.Wait)
+	defer s.stop()
 	if err := s.claim(ctx); err != nil || ctx.Err() != nil {
 		return err
 	}
-	defer s.uplinks.stop()
 
 	poll, watchdog, due := time.Tick(s.Poll), s.systemd.watchdog(), time.NewTimer(0)
 	// In a storm of events, a repair still waits 50 ms at most.
@@ -113,8 +128,6 @@ func (s *Service) serve(ctx context.Context, reloads, nudges <-chan os.Signal, b
 			continue
 		case <-reloads:
 			s.reread = true
-		case <-nudges:
-			s.marks.markAll()
 		case <-poll:
 			s.uplinks.refresh()
 			s.marks.markAll()
@@ -130,16 +143,31 @@ func (s *Service) serve(ctx context.Context, reloads, nudges <-chan os.Signal, b
 	}
 }
 
-// lock waits for as long as an apply takes, which can be minutes. It gives no unlock if ctx ends first.
+// stop leaves a last word for the metrics. The commands see for themselves that the service has ended.
+func (s *Service) stop() {
+	s.uplinks.stop()
+	if s.announcer != nil {
+		s.publish(&stall{why: "it has stopped", fix: "systemctl start roce-host"})
+		s.announcer.Close()
+	}
+}
+
+// lock waits for as long as an apply takes, which can be minutes, and says so after the first second.
+// It gives no unlock if ctx ends first.
 func (s *Service) lock(ctx context.Context) (unlock func(), err error) {
 	for ctx.Err() == nil {
 		attempt, cancel := context.WithTimeout(ctx, time.Second)
 		unlock, err = s.Store.Lock(attempt, func() {})
 		timedOut := attempt.Err() != nil
-		if cancel(); err == nil || !timedOut {
+		cancel()
+		if err == nil || !timedOut {
 			return unlock, err
 		}
 		s.systemd.alive()
+		s.publish(&stall{
+			why: fmt.Sprintf("it is waiting for the lock, which %s holds", s.Store.LockHolder()),
+			fix: "let that process finish, resume it if it is suspended, or end it",
+		})
 	}
 	return nil, nil
 }
@@ -151,34 +179,43 @@ func (s *Service) claim(ctx context.Context) error {
 		return err
 	}
 	defer unlock()
-	running, hasRun := s.Store.Service()
-	if running != nil {
-		return fmt.Errorf("%w, as process %d", ErrAlreadyRunning, running.PID)
+	earlier := s.Store.Service()
+	if earlier.Running {
+		return fmt.Errorf("%w, as %s", ErrAlreadyRunning, earlier.PID)
 	}
-	// It is a boot only if systemd starts us for the first time, soon after the kernel and with a policy.
-	const bootTakes = 5 * time.Minute
-	var uptime unix.Timespec
-	s.booting = !hasRun && unix.ClockGettime(unix.CLOCK_BOOTTIME, &uptime) == nil && time.Duration(uptime.Nano()) < bootTakes && s.Policy != nil && os.Getenv("NOTIFY_SOCKET") != ""
-	if s.generation, _ = s.Store.Generation(); s.generation != 0 {
-		s.reread = true // it may have been saved while we waited for the lock
-	}
+	s.booting = !earlier.HasRun && s.Policy != nil && startedAtBoot()
+	s.kept = earlier.Kept
+	generation, saved, _ := s.Store.Generation()
+	s.stored.generation = generation
+	s.reread = saved // A policy may have been saved while we waited for the lock.
 	s.uplinks.load(s.Policy)
+	s.announcer = s.Store.Announcer()
 	return s.announce(nil)
 }
 
-// adoptSaved rereads the policy if it was saved or a reload was asked for. An invalid one is passed over.
-func (s *Service) adoptSaved() {
-	generation, _ := s.Store.Generation()
-	if !s.reread && (generation == s.generation || s.Path != s.Store.PolicyPath) {
-		return
+// startedAtBoot reports whether systemd has started this process soon after the kernel.
+func startedAtBoot() bool {
+	const bootTakes = 5 * time.Minute
+	var uptime unix.Timespec
+	if unix.ClockGettime(unix.CLOCK_BOOTTIME, &uptime) != nil {
+		return false
 	}
-	s.generation, s.reread = generation, false
+	return time.Duration(uptime.Nano()) < bootTakes && os.Getenv("NOTIFY_SOCKET") != ""
+}
+
+// followsStore reports whether the policy is the saved one, which apply and rollback replace.
+func (s *Service) followsStore() bool { return s.Path == s.Store.PolicyPath }
+
+// rereadPolicy passes over an invalid policy.
+func (s *Service) rereadPolicy() {
+	s.reread = false
 	defer s.systemd.reloading()()
 	next, err := policy.Load(s.Path)
-	if errors.Is(err, os.ErrNotExist) && s.Path == s.Store.PolicyPath {
+	if errors.Is(err, os.ErrNotExist) && s.followsStore() {
 		err = nil // rollback has taken it away
 	}
-	if s.rejected = err; err != nil {
+	s.rejected = err
+	if err != nil {
 		s.log.errors("the last good policy stays in force", err)
 		return
 	}
@@ -196,21 +233,20 @@ func (s *Service) adoptSaved() {
 		s.uplinks.refresh()
 	}
 	// A reload is also how an operator says that a rival is gone.
-	clear(s.ports)
+	for id, m := range s.ports {
+		s.ports[id] = newPortMemory(m.marking)
+	}
 	s.marks.markAll()
 }
 
 func (s *Service) nextDue() time.Time {
-	next := time.Now().Add(24 * time.Hour)
-	consider := func(t time.Time) {
-		if !t.IsZero() && t.Before(next) {
-			next = t
-		}
+	if !s.retryAt.IsZero() {
+		return s.retryAt
 	}
-	consider(s.retryAt)
-	if s.retryAt.IsZero() {
-		for _, m := range s.ports {
-			consider(m.due)
+	next := time.Now().Add(24 * time.Hour)
+	for _, m := range s.ports {
+		if !m.due.IsZero() && m.due.Before(next) {
+			next = m.due
 		}
 	}
 	return next

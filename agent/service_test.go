@@ -78,7 +78,7 @@ func TestBacksOffFromARival(t *testing.T) {
 			r.wait(truce*time.Minute - 2*time.Second)
 			r.must(!hasPFC(r.one) && r.fails("owner"), fmt.Sprintf("PFC is left for %d minutes", truce))
 			r.must(r.one.MTU == 9000, "other settings are still kept")
-			announced, _ := r.store.Service()
+			announced := r.store.Service()
 			r.must(len(announced.Rivals) == 1 && strings.Contains(announced.Rivals[0].Message, "lldpad (pid 77)"), "check is told who")
 			r.wait(2 * time.Second)
 		}
@@ -192,7 +192,7 @@ func TestAdoptsWhatWasSavedWhileItWaitedForTheLock(t *testing.T) {
 		r.undoPFC(r.one)
 		r.wait(5 * time.Minute)
 		r.must(!hasPFC(r.one), "it waits")
-		o, err := r.store.Apply(r.Kernel(), r.parse(twoPorts+"roce.priority = 4\n"), apply.Options{Save: true})
+		o, err := apply.Apply(r.Context(), r.store, r.Kernel(), r.parse(twoPorts+"roce.priority = 4\n"), apply.Options{Save: true})
 		r.must(err == nil && o.Saved, "saved")
 		r.Writes = 0
 		unlock()

@@ -2,15 +2,15 @@ package agent
 
 import (
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/roce-host/roce-host/agent/apply"
 	"github.com/roce-host/roce-host/agent/finding"
+	"github.com/roce-host/roce-host/agent/plan"
 	"github.com/roce-host/roce-host/agent/policy"
 	"github.com/roce-host/roce-host/agent/report"
+	"github.com/roce-host/roce-host/agent/state"
 	"github.com/roce-host/roce-host/agent/text"
 )
 
@@ -22,7 +22,9 @@ type Snapshot struct {
 	At       time.Time // zero before the first pass
 	Findings []finding.Finding
 	Held     []report.Step
-	Repairs  map[Repair]uint64 // since the service started
+	// Waiting has the ports on which a change of marking waits, with the marking that is in force.
+	Waiting plan.Deferrals
+	Repairs map[Repair]uint64 // since the service started
 	// Superseded is closed when there is a later Snapshot.
 	Superseded chan struct{}
 }
@@ -36,40 +38,106 @@ type Repair struct {
 // Snapshot never waits for a pass, and may be called from any goroutine.
 func (s *Service) Snapshot() *Snapshot { return s.snapshot.Load() }
 
-func (s *Service) publish(findings []finding.Finding, ports int) {
+// A stall is why the service makes no pass at all.
+type stall struct{ why, fix string }
+
+// publish tells systemd, the metrics, the log and the commands how things stand. stalled is nil after a pass.
+func (s *Service) publish(stalled *stall) {
+	if s.announcer != nil && s.lastPass.at.IsZero() {
+		s.lastPass.at = time.Now() // Even a first pass that fails has to reach the metrics.
+	}
+	health := s.Policy.Waive(s.health(stalled))
+	findings := slices.Concat(s.lastPass.findings, health)
+	s.log.changes(s.logged, findings)
+	s.logged = findings
+
+	next := s.newSnapshot(findings)
+	if stalled != nil {
+		next.Findings = withoutPasses(findings)
+	}
+	close(s.snapshot.Swap(next).Superseded)
+	s.systemd.report(s.status(next, stalled))
+	if s.announcer != nil {
+		s.log.trouble("the other commands cannot be told the service's state", s.announce(health))
+	}
+}
+
+func (s *Service) newSnapshot(findings []finding.Finding) *Snapshot {
 	present := map[string]bool{}
 	for _, f := range findings {
 		present[f.Port] = true
 	}
 	maps.DeleteFunc(s.counts, func(r Repair, _ uint64) bool { return !present[r.Port] })
 	next := &Snapshot{
-		Policy: s.Policy, Rejected: s.rejected, Ports: ports, At: time.Now(),
+		Policy: s.Policy, Rejected: s.rejected, Ports: s.lastPass.ports, At: s.lastPass.at,
 		Findings: findings, Repairs: maps.Clone(s.counts), Superseded: make(chan struct{}),
+		Waiting: slices.Concat(s.stored.deferrals, s.heldMarkings()),
 	}
 	for _, m := range s.ports {
 		next.Held = append(next.Held, m.held...)
 	}
 	slices.SortStableFunc(next.Held, func(a, b report.Step) int { return text.Compare(a.Port, b.Port) })
-	last := s.snapshot.Swap(next)
-	close(last.Superseded)
-	s.log.changes(last.Findings, findings)
-	s.systemd.report(next.status(s.Path))
-	s.log.trouble("the other commands cannot be told the service's state", s.announce(findings))
+	return next
 }
 
-func (s *Snapshot) status(path string) string {
-	status := "keeping " + text.Count(s.Ports, "port")
+// withoutPasses makes each pass unknown, since nobody is looking at the ports.
+func withoutPasses(findings []finding.Finding) []finding.Finding {
+	findings = slices.Clone(findings)
+	for i := range findings {
+		if f := &findings[i]; f.Status == finding.Pass {
+			f.Status, f.Message = finding.Unknown, "the service is not looking at the ports"
+		}
+	}
+	return findings
+}
+
+// health gives a warning for each way in which the service is not keeping the ports, or else one pass.
+func (s *Service) health(stalled *stall) (findings []finding.Finding) {
+	warn := func(port, message, fix string) {
+		findings = append(findings, finding.Finding{
+			ID: finding.Service, Port: port, Status: finding.Warn, Message: message, Fix: fix,
+		})
+	}
+	if stalled != nil {
+		warn("", "the service is not keeping the ports: "+stalled.why, stalled.fix)
+	}
 	if s.Policy == nil {
+		warn("", "the service has no policy, so it keeps no port", "roce-host apply --save POLICY")
+	}
+	if s.rejected != nil {
+		warn("", "the service has passed over "+s.Path+", which is invalid, so it will not start again",
+			"mend what roce-host validate names; then systemctl reload roce-host")
+	}
+	for _, rival := range s.rivals() {
+		warn(rival.Port, "the service has given up a setting of "+rival.Port+" to a rival for now", rival.Fix)
+	}
+	if findings == nil {
+		return []finding.Finding{{ID: finding.Service, Status: finding.Pass}}
+	}
+	return findings
+}
+
+func (s *Service) rivals() []finding.Finding {
+	return slices.DeleteFunc(slices.Clone(s.lastPass.findings), func(f finding.Finding) bool { return f.ID != finding.Owner })
+}
+
+// status is the line that systemctl status shows.
+func (s *Service) status(snapshot *Snapshot, stalled *stall) string {
+	status := "keeping " + text.Count(len(s.kept), "port")
+	switch {
+	case stalled != nil:
+		return "not keeping the ports: " + stalled.why
+	case s.Policy == nil:
 		status = "idle, with no policy"
 	}
-	if s.Rejected != nil {
-		status += "; " + path + " is invalid, and was passed over"
+	if s.rejected != nil {
+		status += "; " + s.Path + " is invalid, and was passed over"
 	}
-	if len(s.Held) > 0 {
-		status += "; " + text.Count(len(s.Held), "step") + " held"
+	if len(snapshot.Held) > 0 {
+		status += "; " + text.Count(len(snapshot.Held), "step") + " held"
 	}
 	var failing []string
-	for _, f := range s.Findings {
+	for _, f := range snapshot.Findings {
 		if f.Status == finding.Fail && !slices.Contains(failing, string(f.ID)) {
 			failing = append(failing, string(f.ID))
 		}
@@ -80,21 +148,26 @@ func (s *Snapshot) status(path string) string {
 	return status
 }
 
-// announce tells the other commands what is in force, when that has changed.
-func (s *Service) announce(findings []finding.Finding) error {
-	next := apply.Service{
-		PolicyPath: s.Path, Generation: s.generation, Heard: s.uplinks.published(),
-		Rivals: slices.DeleteFunc(slices.Clone(findings), func(f finding.Finding) bool { return f.ID != idOwner }),
+// announce tells the commands what is in force, and what of its health they should pass on.
+func (s *Service) announce(health []finding.Finding) error {
+	next := state.Service{
+		PolicyPath: s.Path, Generation: s.stored.generation, Kept: s.kept,
+		Held: s.heldMarkings(), Heard: s.uplinks.published(), Rivals: s.rivals(),
+		Warnings: slices.DeleteFunc(slices.Clone(health), func(f finding.Finding) bool { return f.Status == finding.Pass }),
 	}
 	if s.Policy != nil {
 		next.Policy = s.Policy.Source
 	}
-	if reflect.DeepEqual(next, s.announced) {
-		return nil
+	return s.announcer.Announce(next)
+}
+
+// heldMarkings gives the earlier marking of each port that could not yet be given the policy's.
+func (s *Service) heldMarkings() (held plan.Deferrals) {
+	for id, m := range s.ports {
+		if m.markingHeld {
+			held = append(held, plan.Deferral{Identity: id, Marking: m.marking})
+		}
 	}
-	if err := s.Store.Announce(next); err != nil {
-		return err
-	}
-	s.announced = next
-	return nil
+	slices.SortFunc(held, func(a, b plan.Deferral) int { return a.Index - b.Index })
+	return held
 }

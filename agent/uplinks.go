@@ -24,7 +24,7 @@ const deaf = "LLDP is not heard"
 // uplinks reads switch files and LLDP off to the side, so that neither holds up a repair.
 type uplinks struct {
 	marks    *marks
-	log      logger
+	log      *logger
 	poll     time.Duration
 	listener *lldp.Listener // nil unless asked for
 
@@ -37,7 +37,7 @@ type uplinks struct {
 	heard    uplink.Heard
 }
 
-func newUplinks(m *marks, log logger, poll time.Duration) *uplinks {
+func newUplinks(m *marks, log *logger, poll time.Duration) *uplinks {
 	return &uplinks{marks: m, log: log, poll: poll, heard: uplink.Heard{}}
 }
 

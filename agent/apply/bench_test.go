@@ -7,6 +7,7 @@ import (
 	"github.com/roce-host/roce-host/agent/apply"
 	"github.com/roce-host/roce-host/agent/host/hosttest"
 	"github.com/roce-host/roce-host/agent/policy"
+	"github.com/roce-host/roce-host/agent/state"
 )
 
 // BenchmarkDeciding is a cold apply on 8 ports without the kernel's share, for profiling.
@@ -18,12 +19,12 @@ func BenchmarkDeciding(b *testing.B) {
 	b.ReportAllocs()
 	for b.Loop() {
 		b.StopTimer()
-		m, store := hosttest.New(b), &apply.Store{Dir: b.TempDir()}
+		m, store := hosttest.New(b), &state.Store{Dir: b.TempDir()}
 		for n := range 8 {
 			m.AddPort(fmt.Sprint("ens", n), "acme", fmt.Sprint("rdma", n))
 		}
 		b.StartTimer()
-		if o, err := store.Apply(m.Kernel(), p, apply.Options{}); err != nil || !o.Changed {
+		if o, err := apply.Apply(b.Context(), store, m.Kernel(), p, apply.Options{}); err != nil || !o.Changed {
 			b.Fatal(o, err)
 		}
 	}

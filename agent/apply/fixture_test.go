@@ -17,6 +17,7 @@ import (
 	"github.com/roce-host/roce-host/agent/inspect"
 	"github.com/roce-host/roce-host/agent/plan"
 	"github.com/roce-host/roce-host/agent/policy"
+	"github.com/roce-host/roce-host/agent/state"
 	"github.com/roce-host/roce-host/dcb"
 	"github.com/roce-host/roce-host/rdma"
 )
@@ -26,13 +27,13 @@ import (
 type fixture struct {
 	*hosttest.Machine
 	t      *testing.T
-	store  *apply.Store
+	store  *state.Store
 	kernel *host.Kernel
 }
 
 func newFixture(t *testing.T) *fixture {
 	m := hosttest.New(t)
-	return &fixture{m, t, &apply.Store{Dir: t.TempDir(), PolicyPath: filepath.Join(t.TempDir(), "policy.toml")}, m.Kernel()}
+	return &fixture{m, t, &state.Store{Dir: t.TempDir(), PolicyPath: filepath.Join(t.TempDir(), "policy.toml")}, m.Kernel()}
 }
 
 func (f *fixture) policy(keys string) *policy.Policy {
@@ -56,12 +57,12 @@ func (f *fixture) ends(want apply.Result) func(*apply.Outcome, error) *apply.Out
 
 func (f *fixture) apply(want apply.Result, keys string) *apply.Outcome {
 	f.t.Helper()
-	return f.ends(want)(f.store.Apply(f.kernel, f.policy(keys), apply.Options{}))
+	return f.ends(want)(apply.Apply(f.t.Context(), f.store, f.kernel, f.policy(keys), apply.Options{}))
 }
 
 func (f *fixture) rollback() {
 	f.t.Helper()
-	f.ends(apply.Done)(f.store.Rollback(f.kernel, apply.Options{}))
+	f.ends(apply.Done)(apply.Rollback(f.t.Context(), f.store, f.kernel, apply.Options{}))
 }
 
 func (f *fixture) check(keys string) []finding.Finding {
@@ -95,7 +96,7 @@ func (f *fixture) wantInitToChangeNothing() {
 	if err != nil {
 		f.t.Fatal(err)
 	}
-	if o := f.ends(apply.Done)(f.store.Apply(f.kernel, p, apply.Options{DryRun: true})); o.Changed {
+	if o := f.ends(apply.Done)(apply.Apply(f.t.Context(), f.store, f.kernel, p, apply.Options{DryRun: true})); o.Changed {
 		f.t.Errorf("%s\nwould make %+v", p.Source, o.Steps)
 	}
 }

@@ -1,122 +1,124 @@
 package apply
 
 import (
+	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
 
-	"github.com/roce-host/roce-host/agent/finding"
 	"github.com/roce-host/roce-host/agent/host"
 	"github.com/roce-host/roce-host/agent/plan"
 	"github.com/roce-host/roce-host/agent/setting"
+	"github.com/roce-host/roce-host/agent/state"
 )
 
-const rollbackFix = "roce-host rollback when the port is idle, or with --disrupt now"
-
-// Rollback restores what the last apply that changed anything had found, even
-// one that was killed. Its terms are those of Apply; it takes DryRun and Disrupt.
-func (s *Store) Rollback(k *host.Kernel, options Options) (*Outcome, error) {
-	found, err := s.record(unfinishedFile)
-	if found == nil && err == nil {
-		found, err = s.record(undoFile)
-	}
-	if found == nil {
-		return &Outcome{}, err
-	}
-	h, err := host.Scan(k)
-	if err != nil {
-		return nil, err
-	}
-	doubts, err := s.Doubts()
-	if err != nil {
-		return nil, err
-	}
-	runner := &Runner{Store: s, Guard: &plan.Guard{Disrupt: options.Disrupt}, Doubts: doubts, BondWait: bondWait}
-	diffs, notes := found.compare(h, doubts)
-	for _, port := range found.Ports {
-		if slices.ContainsFunc(diffs, func(d *setting.Diff) bool { return d.Port.Identity() == port.Identity && len(d.Steps) > 0 }) {
-			notes = append(notes, notRestored(port.Name, port.NoUndo)...)
-		}
-	}
-	planned := s.reviewRollback(h, found, diffs, runner.Guard)
-	if planned.addProblems(notes...); planned.Result != Done || options.DryRun {
-		return planned, nil
-	}
-
-	commit := func() error { return nil }
-	if found.Saved != nil {
-		var discard func()
-		if commit, discard, err = s.prepare(*found.Saved); err != nil {
-			return nil, fmt.Errorf("nothing was changed, since the saved policy cannot be restored: %w", err)
-		}
-		defer discard()
-	}
-	o := &Outcome{Changed: planned.Changed, Saved: planned.Saved}
-	o.addProblems(notes...)
-	restored := runner.restore(diffs, o)
-	o.addSteps(runner.Done, nil)
-	if err := commit(); err != nil || !restored {
-		return o.stuck(), err
-	}
-	if found.Saved != nil {
-		s.nudge()
-	}
-	// In this order, a kill between the two leaves the record that was just used.
-	return o, errors.Join(s.remove(undoFile), s.remove(unfinishedFile))
+func rollbackAdvice() plan.Advice {
+	return plan.Advice{Later: "roce-host rollback", Now: "roce-host rollback --disrupt, which can kill jobs"}
 }
 
-func (s *Store) reviewRollback(h *host.Host, found *record, diffs []*setting.Diff, guard *plan.Guard) *Outcome {
-	o, refused := &Outcome{}, false
-	for _, d := range diffs {
-		_, held := o.review(d, guard, rollbackFix)
-		refused = refused || held
-		o.addVerdicts(d.Verdicts, plan.Findings(nil, d.Verdicts, ""))
+// A rollback is one run of that command.
+type rollback struct {
+	*command
+	record   *state.Record
+	plan     *plan.Plan
+	decision plan.Decision
+}
+
+// Rollback restores what the last apply that changed anything had found, even one that was killed.
+// Where a bundle cannot be restored, it restores the others. Otherwise it is like Apply; it takes DryRun and Disrupt.
+func Rollback(ctx context.Context, store *state.Store, k *host.Kernel, options Options) (*Outcome, error) {
+	c, err := begin(store, k, options)
+	if err != nil {
+		return nil, err
 	}
-	undone := s.wouldUndo(h, diffs, found.Saved, "apply --save the policy that you want; or systemctl stop roce-host first")
-	if o.addProblems(undone...); refused || undone != nil {
+	r := &rollback{command: c}
+	if err := r.readRecord(); err != nil {
+		return nil, err
+	}
+	if r.record == nil {
+		o := &Outcome{}
+		o.addProblems(r.notes...)
+		return o, nil
+	}
+	planned := r.review()
+	if planned.Result != Done || r.DryRun {
+		return planned, nil
+	}
+	return r.carryOut(ctx, planned.Changed)
+}
+
+func (r *rollback) readRecord() (err error) {
+	r.record, err = r.store.Unfinished()
+	r.clearConfigfs(r.record)
+	if r.record == nil && err == nil {
+		r.record, err = r.store.Undo()
+	}
+	if errors.Is(err, state.ErrDamaged) {
+		return fmt.Errorf("%w, so what was there before is not known; apply the policy that you want", err)
+	}
+	return err
+}
+
+// review decides whether to go ahead, and gives the outcome of a dry run or a refusal.
+func (r *rollback) review() *Outcome {
+	back, skipped := planBack(r.host, r.record.Ports, r.runner.Doubts)
+	r.plan, r.notes = back, append(r.notes, skipped...)
+	for _, saved := range r.record.Ports {
+		changes := func(d *setting.Diff) bool { return saved.Is(d.Port.Identity()) && len(d.Steps) > 0 }
+		if slices.ContainsFunc(back.Diffs, changes) {
+			r.notes = append(r.notes, notRestored(saved.Name, saved.NoUndo)...)
+		}
+	}
+	undone := WouldUndo(r.store, back.Diffs, r.record.Saved)
+	facts := plan.Observe(back.Diffs)
+	facts.ServiceWouldUndo = undone != nil
+	r.decision = plan.Decide(back, facts, r.runner.Terms)
+
+	o := &Outcome{}
+	o.addPlan(r.decision, rollbackAdvice(), r.DryRun)
+	o.addVerdicts(back, "")
+	o.addProblems(withFix(undone, "apply --save the policy that you want; or systemctl stop roce-host first")...)
+	o.addProblems(r.notes...)
+	if r.decision.Refused {
 		o.Result = Refused
 		return o
 	}
-	o.Saved = found.Saved != nil
-	o.Changed = o.Saved || len(o.Steps) > 0
+	o.Saved = r.record.Saved != nil
+	o.Changed = o.Saved || o.writesPorts()
+	if o.Saved {
+		o.Removed = r.record.Saved.Policy == nil
+		if saved, _ := r.store.SavedPolicy(); saved != nil && !bytes.Equal(saved, r.record.Saved.Policy) {
+			o.KeptAs = r.store.ReplacedDir()
+		}
+	}
 	return o
 }
 
-// restore takes every port as far back as it will go, and reports whether that was all the way.
-func (r *Runner) restore(diffs []*setting.Diff, o *Outcome) bool {
-	restored := true
-	r.StopWhenHeld = false
-	for _, d := range SafestFirst(diffs) {
-		if problems := r.restorePort(d); problems != nil {
-			o.addProblems(problems...)
-			restored = false
-		}
+func (r *rollback) carryOut(ctx context.Context, changes bool) (*Outcome, error) {
+	pending, err := r.stage(r.record.Saved)
+	defer pending.Discard()
+	if err != nil {
+		return nil, fmt.Errorf("nothing was changed, since the saved policy cannot be restored: %w", err)
 	}
-	return restored
-}
+	found := recordOf(r.plan.Diffs)
+	results := r.runner.Run(ctx, r.decision)
 
-// restorePort tries a write twice, and then goes on without its setting.
-func (r *Runner) restorePort(d *setting.Diff) (problems []finding.Finding) {
-	goal, failedOnce := d.Goal, map[finding.ID]bool{}
-	goal.Leave = map[finding.ID]bool{}
-	for {
-		after, holds, failed := r.Converge(d.Port, goal)
-		switch {
-		case failed == nil:
-			holds.Explain(after, rollbackFix)
-			return append(problems, plan.Findings(nil, after.Verdicts, "")...)
-		case goal.Leave[failed.Culprit]:
-			return problems
-		case failedOnce[failed.Culprit]:
-			f := failed.Finding()
-			f.Message, f.Fix = "not restored: "+f.Message, "roce-host rollback, once the cause is mended"
-			problems, goal.Leave[failed.Culprit] = append(problems, f), true
-		}
-		failedOnce[failed.Culprit] = true
+	o := &Outcome{Changed: changes}
+	o.addProblems(r.notes...)
+	for _, result := range results {
+		o.addSteps(result.Made, nil)
 	}
-}
-
-func (o *Outcome) stuck() *Outcome {
-	o.Result, o.Changed = Stuck, true
-	return o
+	if ctx.Err() != nil {
+		o.Interrupted = true
+		restored, err := r.undo(found, results, o)
+		o.end(restored)
+		return o, err
+	}
+	restored := o.addRestored(results)
+	if err := o.commit(pending); err != nil || !restored {
+		o.end(false)
+		return o, err
+	}
+	return o, r.store.RemoveRecords()
 }

@@ -4,14 +4,20 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/roce-host/roce-host/agent/host"
 	"github.com/roce-host/roce-host/agent/policy"
 )
 
 const ownUnit = "roce-host.service"
 
+// HasServiceUnit reports whether our own systemd unit is installed.
+func HasServiceUnit(h *host.Host) bool {
+	return (&machine{Host: h}).systemdFiles("system/"+ownUnit) != nil
+}
+
 // readEnabledUnits gives nil unless the service is installed: a host without it has chosen another way to apply at boot.
 func (m *machine) readEnabledUnits() (units []string) {
-	if !m.writesPorts() || m.systemdFiles("system/"+ownUnit) == nil {
+	if !m.writesPorts() || !HasServiceUnit(m.Host) {
 		return nil
 	}
 	for _, link := range m.glob("etc/systemd/system/*.wants/*", "etc/systemd/system/*.requires/*", "usr/lib/systemd/system/multi-user.target.wants/*") {

@@ -146,7 +146,7 @@ func register(r Rules) { known = append(known, &r) }
 // unknown assumes the standard, and the worst about the link.
 var unknown = &Rules{
 	Order:  []Object{ObjectDSCP, ObjectETS, ObjectPFC},
-	Resets: changeAnyDCB | ChangePause,
+	Resets: changeAnyDCB | ChangePause | ChangeMTU,
 	DCBX:   DCBX{ToHost: dcb.ModeHost | dcb.ModeIEEE, ToFirmware: new(dcb.ModeFirmware | dcb.ModeIEEE)},
 }
 

@@ -24,7 +24,7 @@ func find(t *testing.T, m *hosttest.Machine, source, group string) (*Target, err
 	if err != nil {
 		return nil, err
 	}
-	return Find(m.Scan(), p, groups)
+	return Find(m.Scan(), p, groups, Waiting{})
 }
 
 // What env writes, the library reads back as the same devices, and a shell as the same text.

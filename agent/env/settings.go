@@ -50,20 +50,24 @@ type Target struct {
 	devices []*host.Device
 	roce    policy.RoCE
 	pinned  *int // the GID index
+
+	// Warning says how the ports differ from the marking, or that it is not yet the policy's. It is empty if all is well.
+	Warning string
 }
 
 // Find refuses a host that lacks some of the groups' devices, since a job on the rest would hang or crawl.
-func Find(h *host.Host, p *policy.Policy, groups []*policy.Group) (*Target, error) {
+// While a change of marking waits, the target has the marking that is in force.
+func Find(h *host.Host, p *policy.Policy, groups []*policy.Group, waiting Waiting) (*Target, error) {
 	chosen := *p
 	chosen.Groups = groups
-	matching := plan.Match(h, &chosen)
-	for _, f := range plan.Findings(p, matching.Verdicts, "") {
-		if f.Status == finding.Fail || len(matching.Members) == 0 {
+	compared := plan.Make(h, &chosen, plan.Options{Deferrals: waiting.Deferred})
+	for _, f := range plan.Findings(p, compared.Verdicts, "") {
+		if f.Status == finding.Fail || len(compared.Members) == 0 {
 			return nil, errors.New(f.Message)
 		}
 	}
-	t := &Target{roce: groups[0].RoCE}
-	for _, m := range matching.Members {
+	t := &Target{}
+	for _, m := range append(compared.Deferrals(), waiting.Held...).MarkedAsInForce(compared.Members) {
 		device := m.Port.RDMA
 		switch {
 		case device == nil || device.Protocol != rdma.RoCE:
@@ -78,6 +82,9 @@ func Find(h *host.Host, p *policy.Policy, groups []*policy.Group) (*Target, erro
 		return nil, errors.New("every port is a bond's standby; roce-host check says why")
 	}
 	slices.SortStableFunc(t.devices, func(a, b *host.Device) int { return text.Compare(a.Device, b.Device) })
+	if err := t.takeMarking(compared); err != nil {
+		return nil, err
+	}
 	return t, nil
 }
 

@@ -1,5 +1,14 @@
 package finding
 
+// The findings that several packages give.
+const (
+	Owner     ID = "owner"       // somebody else changes the ports
+	Rollback  ID = "rollback"    // something was not restored, or an apply never finished
+	Service   ID = "service"     // the service is not keeping the ports
+	State     ID = "state"       // a file in /run/roce-host is damaged
+	PortCount ID = "ports.count" // a group has too many ports or too few
+)
+
 // IDs lists every finding. A waiver must name one of them.
 func IDs() []ID {
 	return []ID{
@@ -15,7 +24,7 @@ func IDs() []ID {
 
 		// The host's readiness.
 		"link", "link.speed", "gid.missing", "gid.index", "arp.flux", "route.source", "memlock",
-		"owner", "rollback", "pcie.width", "pcie.acs", "rdma.transport",
+		"owner", "rollback", "service", "state", "pcie.width", "pcie.acs", "rdma.transport",
 		"bond", "vf.guid", "gid.choice", "neigh.table", "net.manager", "persistence", "boot.order",
 		"rdma.userspace", "rdma.modules", "rdma.netns", "pcie.iommu", "gpu.peermem",
 		"library.file", "library.devices", "library.class",

@@ -22,6 +22,8 @@ type Host struct {
 	Unlisted error
 	// Patience is how long to wait for a NIC that is resetting.
 	Patience time.Duration
+	// BeforeWrite is called ahead of each write to a NIC's driver, which can take seconds. One step can make many.
+	BeforeWrite func()
 
 	byIndex  map[int]*Link
 	above    map[int][]*Link // the VLANs on a link, and the members of a bond
@@ -44,7 +46,7 @@ func Scan(k *Kernel) (*Host, error) {
 	}
 	slices.SortFunc(links, func(a, b *Link) int { return text.Compare(a.Name, b.Name) })
 	h := &Host{
-		Kernel: k, Links: links, Unlisted: unlisted, Patience: 3 * time.Second,
+		Kernel: k, Links: links, Unlisted: unlisted, Patience: 3 * time.Second, BeforeWrite: func() {},
 		byIndex: map[int]*Link{}, above: map[int][]*Link{}, byNetdev: map[int]*Device{}, ports: map[int]*Port{},
 	}
 	for _, link := range links {
@@ -68,6 +70,18 @@ func Scan(k *Kernel) (*Host, error) {
 
 // Link returns the netdev with that index, or nil.
 func (h *Host) Link(index int) *Link { return h.byIndex[index] }
+
+// Find returns the port with that identity, or nil if it is gone or its driver has recreated it.
+func (h *Host) Find(id Identity) *Port {
+	link := h.Link(id.Index)
+	if link == nil {
+		return nil
+	}
+	if port := h.Port(link); port != nil && port.Identity().Is(id) {
+		return port
+	}
+	return nil
+}
 
 // Ports returns every port, in name order.
 func (h *Host) Ports() (ports []*Port) {

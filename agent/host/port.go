@@ -2,6 +2,8 @@ package host
 
 import (
 	"errors"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"time"
@@ -27,16 +29,6 @@ type Port struct {
 	pause cached[Pause]
 	agent cached[bool]
 }
-
-// An Identity knows a port whatever it is called. The index changes when its driver recreates it.
-type Identity struct {
-	Bus   string `json:"bus"`
-	MAC   string `json:"mac"`
-	Index int    `json:"index"`
-}
-
-// Identity returns the port's.
-func (p *Port) Identity() Identity { return Identity{p.Driver.Bus, p.PermanentMAC.String(), p.Index} }
 
 // Carrier is the netdev that takes the port's addresses and VLANs: its bond, or itself.
 func (p *Port) Carrier() *Link {
@@ -88,6 +80,15 @@ func (p *Port) IsVF() bool {
 	return vf
 }
 
+// PhysicalBus is the bus address of the port that a VF belongs to. It is empty for any other port.
+func (p *Port) PhysicalBus() string {
+	target, err := os.Readlink(p.Host.Path(p.Sysfs("device/physfn")))
+	if err != nil {
+		return ""
+	}
+	return filepath.Base(target)
+}
+
 // SpeedMbit is the link's speed, or 0 while it has none.
 func (p *Port) SpeedMbit() int {
 	text, _ := p.Host.Kernel.Files.Read(p.Sysfs("speed"))
@@ -110,6 +111,7 @@ func (p *Port) DCB() (dcb.State, error) {
 func (p *Port) WriteDCB(write func(client DCB, name string) error) (err error) {
 	p.forgetQoS()
 	p.whileResetting(func() bool {
+		p.Host.BeforeWrite()
 		err = write(p.Host.Kernel.DCB, p.Name)
 		return errors.Is(err, unix.EBUSY)
 	})
@@ -137,6 +139,7 @@ func (p *Port) Pause() (Pause, error) {
 // SetPause writes global pause.
 func (p *Port) SetPause(pause Pause) error {
 	p.forgetQoS()
+	p.Host.BeforeWrite()
 	return p.Host.Kernel.Ethtool.SetPause(p.Name, pause)
 }
 
@@ -152,11 +155,13 @@ func (p *Port) FirmwareAgent() (bool, error) {
 func (p *Port) SetFirmwareAgent(on bool) error {
 	p.forgetQoS()
 	p.agent.forget()
+	p.Host.BeforeWrite()
 	return p.Host.Kernel.Ethtool.SetPrivateFlag(p.Name, p.Rules.DCBX.AgentFlag, on)
 }
 
 // SetMTU writes the MTU of the port, of its bond or of one of its VLANs.
 func (p *Port) SetMTU(link *Link, mtu int) error {
+	p.Host.BeforeWrite()
 	return errors.Join(p.Host.Kernel.Links.SetMTU(link.Index, mtu), p.RefreshLinks())
 }
 

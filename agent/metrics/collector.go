@@ -37,7 +37,7 @@ type Exporter struct {
 // New returns an Exporter that reads through k, which nothing else may use.
 func New(service Service, k *host.Kernel, version string) *Exporter {
 	e := &Exporter{service: service, version: version, registry: prometheus.NewRegistry()}
-	e.sampler.read = (&reader{kernel: k}).read
+	e.sampler.read = (&reader{kernel: k, service: service}).read
 	e.registry.MustRegister(collector(e.collect))
 	return e
 }

@@ -215,40 +215,15 @@ func fileText(t *testing.T, path string) string {
 }
 
 func TestTheLastTextfileSaysThatTheServiceHasStopped(t *testing.T) {
-	stopped := finding.Finding{ID: "service", Status: finding.Warn, Message: "stopped"}
-	const line = `roce_host_finding{id="service",port="",status="warn"} 1`
-	for name, c := range map[string]struct {
-		before, after func(*fakeService) // before and after the context ends
-		want          string
-		wait          time.Duration
-	}{
-		"the last snapshot comes first": {before: func(s *fakeService) { s.publish(2, stopped) }, want: line},
-		"a pass ends first": {after: func(s *fakeService) {
-			s.publish(3)
-			time.Sleep(fresh / 2)
-			s.publish(3, stopped)
-		}, want: line, wait: fresh / 2},
-		"it never comes": {after: func(s *fakeService) { s.publish(3) }, want: "roce_host_ports 3", wait: stopTimeout},
-	} {
-		t.Run(name, func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) {
-				e, service, machine := newExporter(t)
-				path, start := filepath.Join(machine.Root, "roce-host.prom"), time.Now()
-				stop := keepTextfile(t, e, path)
-				synctest.Wait()
-				if c.before != nil {
-					c.before(service)
-				} else {
-					time.AfterFunc(0, func() { c.after(service) })
-				}
-				stop()
-				expectLines(t, fileText(t, path), c.want)
-				if waited := time.Since(start); waited != c.wait {
-					t.Errorf("it returned after %s, want %s", waited, c.wait)
-				}
-			})
-		})
-	}
+	synctest.Test(t, func(t *testing.T) {
+		e, service, machine := newExporter(t)
+		path := filepath.Join(machine.Root, "roce-host.prom")
+		stop := keepTextfile(t, e, path)
+		synctest.Wait()
+		service.publish(2, finding.Finding{ID: finding.Service, Status: finding.Warn, Message: "stopped"})
+		stop()
+		expectLines(t, fileText(t, path), `roce_host_finding{id="service",port="",status="warn"} 1`)
+	})
 }
 
 func TestAServiceThatWasTurnedAwayWritesNoTextfile(t *testing.T) {

@@ -23,7 +23,8 @@ type reading struct {
 const diagnosisAge = time.Minute
 
 type reader struct {
-	kernel *host.Kernel
+	kernel  *host.Kernel
+	service Service
 
 	findings    []finding.Finding
 	diagnosed   time.Time
@@ -42,7 +43,7 @@ func (r *reader) read(p *policy.Policy) reading {
 	if p == nil {
 		ports = h.Ports()
 	} else {
-		members = plan.Match(h, p).Members
+		members = r.service.Snapshot().Waiting.MarkedAsInForce(plan.Match(h, p).Members)
 	}
 	for _, member := range members {
 		ports = append(ports, member.Port)

@@ -12,8 +12,6 @@ import (
 	"github.com/roce-host/roce-host/agent/text"
 )
 
-const idCount finding.ID = "ports.count"
-
 // A Member is a port with the group that takes it.
 type Member struct {
 	Port  *host.Port
@@ -27,6 +25,8 @@ type Matching struct {
 	Verdicts []setting.Verdict
 	// Ambiguous reports whether there is such a port.
 	Ambiguous bool
+	// Overfull lists the groups that match more ports than their count, unless a waiver accepts that.
+	Overfull []*policy.Group
 }
 
 // Match finds the ports of each group.
@@ -45,14 +45,18 @@ func Match(h *host.Host, p *policy.Policy) Matching {
 		} else if groups != nil {
 			m.Ambiguous = true
 			m.Verdicts = append(m.Verdicts, setting.Verdict{Outlook: setting.Blocking, Finding: finding.Finding{
-				ID: idCount, Port: link.Name, Status: finding.Fail, Source: groups[1].Source("match"),
+				ID: finding.PortCount, Port: link.Name, Status: finding.Fail, Source: groups[1].Source("match"),
 				Message: fmt.Sprintf("%s is in both group %s and group %s", link.Name, groups[0].Name, groups[1].Name),
 				Fix:     "narrow one match, or add match.exclude",
 			}})
 		}
 	}
 	for _, g := range p.Groups {
-		m.Verdicts = append(m.Verdicts, judgeCount(h, g, taken[g]))
+		count := judgeCount(h, g, taken[g])
+		m.Verdicts = append(m.Verdicts, count)
+		if Stops(p, []setting.Verdict{count}, setting.Blocking) {
+			m.Overfull = append(m.Overfull, g)
+		}
 	}
 	return m
 }
@@ -88,7 +92,7 @@ func takes(g *policy.Group, h *host.Host, link *host.Link) bool {
 
 func judgeCount(h *host.Host, g *policy.Group, names []string) setting.Verdict {
 	v := setting.Verdict{Finding: finding.Finding{
-		ID: idCount, Status: finding.Pass, Want: strconv.Itoa(g.Count), Got: strconv.Itoa(len(names)),
+		ID: finding.PortCount, Status: finding.Pass, Want: strconv.Itoa(g.Count), Got: strconv.Itoa(len(names)),
 		Message: fmt.Sprintf("group %s has %s", g.Name, text.Count(len(names), "port")),
 	}}
 	if g.Count == 0 {

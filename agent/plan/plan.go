@@ -12,30 +12,34 @@ import (
 	"github.com/roce-host/roce-host/agent/setting"
 )
 
-// Doubts has those of each port.
+// Doubts has, for each port, the settings whose last write failed in a way that reading cannot show.
 type Doubts map[host.Identity]setting.Doubts
 
-// A Plan is what it takes to bring some ports to a policy.
+// A Plan is what it takes to bring some ports to a policy, or back to saved values.
 type Plan struct {
-	Policy *policy.Policy
+	Policy *policy.Policy // nil when saved values are restored
 	Matching
 	Diffs []*setting.Diff
+
+	deferrals Deferrals // as in its Options
 }
 
 // Options are how to plan; the zero value plans every port.
 type Options struct {
-	Doubts   Doubts
-	Thorough bool                  // as in setting.Goal
-	Only     func(*host.Port) bool // the ports to compare
+	Doubts    Doubts
+	Deferrals Deferrals
+	Thorough  bool                  // as in setting.Goal
+	Only      func(*host.Port) bool // the ports to compare
+	// Leave gives the settings of a port that are not to be written.
+	Leave func(*host.Port) map[finding.ID]bool
 }
 
 // Make compares the host with the policy.
 func Make(h *host.Host, p *policy.Policy, options Options) *Plan {
-	plan := &Plan{Policy: p, Matching: Match(h, p)}
+	plan := &Plan{Policy: p, Matching: Match(h, p), deferrals: options.Deferrals}
 	for _, m := range plan.Members {
 		if options.Only == nil || options.Only(m.Port) {
-			goal := setting.Goal{Group: m.Group, Thorough: options.Thorough}
-			plan.Diffs = append(plan.Diffs, setting.Compare(m.Port, goal, options.Doubts[m.Port.Identity()]))
+			plan.Diffs = append(plan.Diffs, options.compare(m))
 		}
 	}
 	plan.refuseConflicts()
@@ -43,6 +47,14 @@ func Make(h *host.Host, p *policy.Policy, options Options) *Plan {
 		plan.refuseHalfBond(d)
 	}
 	return plan
+}
+
+func (o Options) compare(m Member) *setting.Diff {
+	goal := setting.Goal{Group: m.Group, Thorough: o.Thorough, InForce: o.Deferrals.InForce(m)}
+	if o.Leave != nil {
+		goal.Leave = o.Leave(m.Port)
+	}
+	return setting.Compare(m.Port, goal, o.Doubts[m.Port.Identity()])
 }
 
 // refuseConflicts blocks groups that want different things of a bond or an RDMA port that they share.
@@ -82,7 +94,7 @@ func (p *Plan) refuseHalfBond(d *setting.Diff) {
 	}
 	for _, link := range d.Port.Members() {
 		if !slices.ContainsFunc(p.Members, func(m Member) bool { return m.Port.Link == link && !m.Group.VerifyOnly }) {
-			block(verdictOf(d, d.Steps[i].Setting),
+			block(d.VerdictOf(&d.Steps[i]),
 				fmt.Sprintf("the MTU is set through %s, whose member %s is in no group that may be written", d.Port.Bond.Name, link.Name),
 				fmt.Sprintf("take all its members with match.bond = %q", d.Port.Bond.Name))
 		}
@@ -91,16 +103,6 @@ func (p *Plan) refuseHalfBond(d *setting.Diff) {
 
 func block(v *setting.Verdict, message, fix string) {
 	v.Status, v.Outlook, v.Message, v.Fix, v.Contested = finding.Fail, setting.Blocking, message, fix, true
-}
-
-// verdictOf adds the verdict if the setting has had none.
-func verdictOf(d *setting.Diff, id finding.ID) *setting.Verdict {
-	i := slices.IndexFunc(d.Verdicts, func(v setting.Verdict) bool { return v.ID == id })
-	if i < 0 {
-		i = len(d.Verdicts)
-		d.Verdicts = append(d.Verdicts, setting.Verdict{Finding: finding.Finding{ID: id, Port: d.Port.Name}})
-	}
-	return &d.Verdicts[i]
 }
 
 // AllVerdicts has those of the groups, then those of each port.

@@ -43,6 +43,10 @@ type Changes struct {
 	// Changed says whether the host is left different, or under plan would be.
 	Changed bool   `json:"changed"`
 	Steps   []Step `json:"steps"`
+	// Interrupted says that a signal ended the run.
+	Interrupted bool `json:"interrupted,omitempty"`
+	// ReplacedPolicy is the copy of the saved policy that the run has replaced.
+	ReplacedPolicy string `json:"replaced_policy,omitempty"`
 }
 
 // A Step is one change of one setting.
@@ -57,6 +61,8 @@ type Step struct {
 	Harm       string     `json:"harm,omitempty"`        // why it is disruptive
 	LinkResets int        `json:"link_resets,omitempty"` // at most
 	NoUndo     string     `json:"no_undo,omitempty"`     // what rollback cannot bring back
+	// AlsoHits has what else its link resets would interrupt, such as the default route. Only plans have it.
+	AlsoHits []string `json:"also_hits,omitempty"`
 }
 
 // JSON prints one object. It also escapes the control characters above 0x1f,

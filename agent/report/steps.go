@@ -36,6 +36,10 @@ func (p *Printer) Steps(steps []Step) {
 				block.Rows = append(block.Rows, []string{"", "rollback cannot restore " + step.NoUndo})
 			}
 		}
+		if i := slices.IndexFunc(ofPort, func(s Step) bool { return s.AlsoHits != nil }); i >= 0 {
+			warning := "a link reset also interrupts " + strings.Join(ofPort[i].AlsoHits, " and ")
+			block.Rows = append(block.Rows, []string{"!", warning})
+		}
 		blocks = append(blocks, block)
 	}
 	slices.SortStableFunc(blocks, func(a, b Block) int { return text.Compare(a.Port, b.Port) })

@@ -1,10 +1,32 @@
 package setting
 
 import (
+	"github.com/roce-host/roce-host/agent/host"
 	"github.com/roce-host/roce-host/agent/policy"
 	"github.com/roce-host/roce-host/dcb"
 	"github.com/roce-host/roce-host/rdma"
 )
+
+// Adopt returns a group, without its match, that describes the port as it is.
+func Adopt(port *host.Port, name string) *policy.Group {
+	g := policy.NewGroup(name)
+	switch scopeOf(port) {
+	case onIPoIB:
+		g = &policy.Group{Name: name, IPoIB: "datagram"}
+	case onVF:
+		g.Match.Function = policy.VF
+	default:
+		// What is left of these where the NIC has no DCB.
+		g.PFC, g.ETS, g.Pause = 0, nil, policy.PauseKeep
+	}
+	p := newPlanner(port, nil, nil)
+	// The ToS says which DSCP is RoCE's, and that which priority: all else builds on them.
+	adoptMarking(p, g)
+	for _, s := range p.settings {
+		s.adoptInto(p, g)
+	}
+	return g
+}
 
 // adoptMarking works out how the port marks RoCE and CNPs, which no single setting says.
 func adoptMarking(p *planner, g *policy.Group) {

@@ -11,42 +11,80 @@ import (
 	"github.com/roce-host/roce-host/agent/policy"
 )
 
-// State is the values of some of a port's settings, as the undo record keeps them.
+// A State has the values of some of a port's settings, in the form in which they are stored.
 type State map[finding.ID]json.RawMessage
 
 // A Goal is where a port should be: as a policy's group says, or else at a saved State.
 type Goal struct {
 	Group *policy.Group
 	Saved State
+	// InForce has the values that take the place of the group's, in each bundle whose change was deferred.
+	InForce State
 	// Thorough also reads what no write depends on: the GID table, the active MTU, the neighbours.
 	Thorough bool
 	// Leave has the settings that are judged, but for now not written.
 	Leave map[finding.ID]bool
 }
 
+// Leaving returns the goal with one more setting that is not to be written.
+func (g Goal) Leaving(id finding.ID) Goal {
+	leave := map[finding.ID]bool{id: true}
+	maps.Copy(leave, g.Leave)
+	g.Leave = leave
+	return g
+}
+
 // A Diff is how a port differs from a Goal, and the steps that close the gap.
 type Diff struct {
 	Port     *host.Port
 	Goal     Goal
-	Steps    []Step
+	Steps    []Step // in the order of writing, which keeps each bundle together
 	Verdicts []Verdict
+
+	// Deferred has the steps that the group asks for, but that wait while Goal.InForce holds.
+	Deferred []Step
+	// InForce is Goal.InForce without the bundles in which the port has reached its group's values.
+	InForce State
+	// LosesFlowControl says that the steps would leave the port with neither pause nor PFC, against the goal's wish.
+	LosesFlowControl bool
 
 	planned *planner
 }
 
 // Compare reads the port and plans its steps. It writes nothing.
 func Compare(port *host.Port, goal Goal, doubts Doubts) *Diff {
+	return compare(port, goal, doubts, readings{})
+}
+
+// compare takes the settings in found as they are, and adds those that it reads.
+func compare(port *host.Port, goal Goal, doubts Doubts, found readings) *Diff {
+	d := planSteps(port, goal, doubts, found)
+	writesPause := func(s Step) bool { return s.Writes == finding.ID(keyPause) }
+	if d.LosesFlowControl && slices.ContainsFunc(d.Steps, writesPause) {
+		d = planSteps(port, goal.Leaving(finding.ID(keyPause)), doubts, found)
+		d.Goal = goal
+		d.explainKeptPause()
+	}
+	if len(goal.InForce) > 0 {
+		d.keepInForce(doubts)
+	}
+	slices.SortStableFunc(d.Steps, func(a, b Step) int { return a.Bundle.place() - b.Bundle.place() })
+	return d
+}
+
+func planSteps(port *host.Port, goal Goal, doubts Doubts, found readings) *Diff {
 	p := newPlanner(port, goal.Group, doubts)
-	p.thorough, p.leave = goal.Thorough, goal.Leave
+	p.thorough, p.leave, p.found = goal.Thorough, goal.Leave, found
 	d := &Diff{Port: port, Goal: goal, planned: p}
+	asFound := *p
+	asFound.predicted, asFound.doubts = nil, maps.Clone(p.doubts)
 	if goal.Group == nil {
 		d.Verdicts = p.restore(goal.Saved)
 	} else {
-		asFound := *p
-		asFound.predicted, asFound.doubts = nil, maps.Clone(p.doubts)
 		d.Verdicts = asFound.judgeAll(p.follow())
 	}
 	d.Steps = p.steps
+	d.LosesFlowControl = goal.wantsFlowControl() && !p.hasFlowControl() && asFound.hasFlowControl()
 	return d
 }
 
@@ -80,13 +118,14 @@ func (p *planner) onlyVerifies(t *traits) bool {
 	return p.group.VerifyOnly || t.dcb && p.group.DCBX == policy.Firmware
 }
 
-// restore plans the way back to saved. Control returns to the firmware last,
-// since the host cannot write DCB after that.
+// restore plans the way back to saved, and returns a verdict for each setting that has no such way.
 func (p *planner) restore(saved State) (failures []Verdict) {
 	order, firmwareKeeps := p.settings, false
-	var control dcbxControl
-	if json.Unmarshal(saved[finding.ID(keyDCBX)], &control) == nil && control.Owner == policy.Firmware {
-		order = append(slices.Clone(order[1:]), order[0])
+	if keyDCBX.storedIn(saved).Owner == policy.Firmware {
+		// Control returns to the firmware last, since the host cannot write DCB after that.
+		control := p.definition(finding.ID(keyDCBX))
+		order = slices.DeleteFunc(slices.Clone(order), func(s definition) bool { return s == control })
+		order = append(order, control)
 		firmwareKeeps = keyDCBX.orZero(p).Owner == policy.Firmware
 	}
 	clearRejectedETS(p)
@@ -96,79 +135,71 @@ func (p *planner) restore(saved State) (failures []Verdict) {
 			continue
 		}
 		if err := s.planRestore(p, value); err != nil {
-			failures = append(failures, Verdict{Outlook: Blocking, Finding: finding.Finding{
-				ID: s.id(), Port: p.Name, Status: finding.Fail, Message: fmt.Sprintf("%s cannot be restored: %v", s.about().name, err),
+			failures = append(failures, Verdict{Outlook: Blocking, Bundle: s.about().bundle, Finding: finding.Finding{
+				ID: s.id(), Port: p.Name, Status: finding.Fail,
+				Message: fmt.Sprintf("%s cannot be restored: %v", s.about().name, err),
 			}})
 		}
 	}
 	return failures
 }
 
+// storedIn gives the setting's value in a State, or the zero value if it has none that can be read.
+func (k key[T]) storedIn(state State) (value T) {
+	_ = json.Unmarshal(state[finding.ID(k)], &value)
+	return value
+}
+
+// stored gives a value as a State has it. Values are numbers, strings, and structs and maps of them, which always encode.
+func stored(value any) json.RawMessage {
+	encoded, _ := json.Marshal(value)
+	return encoded
+}
+
 // Before is what the port has now, of every setting that the steps may change.
 func (d *Diff) Before() State {
 	before := State{}
 	for id := range d.planned.predicted {
-		// Values are numbers, strings, and structs and maps of them, which always encode.
-		before[id], _ = json.Marshal(d.planned.found[id].value)
+		before[id] = stored(d.planned.found[id].value)
 	}
 	return before
 }
 
-// UndoneBy names a setting that the steps change and that group would change again, if there is one.
-func (d *Diff) UndoneBy(group *policy.Group) (finding.ID, bool) {
-	after := newPlanner(d.Port, group, nil)
-	after.found, after.predicted = d.planned.found, maps.Clone(d.planned.predicted)
-	after.follow()
-	for _, again := range after.steps {
-		if slices.ContainsFunc(d.Steps, func(s Step) bool { return s.Settles() == again.Settles() }) {
+// StepsOf gives the steps of one bundle.
+func (d *Diff) StepsOf(bundle Bundle) []Step {
+	first := 0
+	for first < len(d.Steps) && d.Steps[first].Bundle != bundle {
+		first++
+	}
+	end := first
+	for end < len(d.Steps) && d.Steps[end].Bundle == bundle {
+		end++
+	}
+	return d.Steps[first:end]
+}
+
+// VerdictOf returns the verdict of a step's setting, which it adds if the setting has had none.
+func (d *Diff) VerdictOf(step *Step) *Verdict {
+	i := slices.IndexFunc(d.Verdicts, func(v Verdict) bool { return v.ID == step.Setting })
+	if i < 0 {
+		i = len(d.Verdicts)
+		d.Verdicts = append(d.Verdicts, Verdict{
+			Bundle: step.Bundle, Finding: finding.Finding{ID: step.Setting, Port: d.Port.Name},
+		})
+	}
+	return &d.Verdicts[i]
+}
+
+// UndoneBy names a setting that the steps change and that another goal would change again, if there is one.
+func (d *Diff) UndoneBy(other Goal) (finding.ID, bool) {
+	afterwards := maps.Clone(d.planned.found)
+	for id, value := range d.planned.predicted {
+		afterwards[id] = reading{value: value}
+	}
+	for _, again := range compare(d.Port, other, nil, afterwards).Steps {
+		if slices.ContainsFunc(d.Steps, func(s Step) bool { return s.Writes == again.Writes }) {
 			return again.Setting, true
 		}
 	}
 	return "", false
-}
-
-// A Value is one setting of a port, for show.
-type Value struct {
-	ID     finding.ID
-	Text   string
-	Status finding.Status // Pass if it was read, or else Unknown or Unsupported, and Text is why
-}
-
-// Values reads every setting that the port has.
-func Values(port *host.Port) (values []Value) {
-	p := newPlanner(port, nil, nil)
-	for _, s := range p.settings {
-		value, err := p.value(s.id())
-		switch {
-		case isAbsent(err):
-			values = append(values, Value{s.id(), err.Error(), finding.Unsupported})
-		case err != nil:
-			values = append(values, Value{s.id(), whyUnread(err), finding.Unknown})
-		case s.about().policy == "roce.vlan" && len(port.VLANs()) == 0:
-		default:
-			values = append(values, Value{s.id(), s.describe(value), finding.Pass})
-		}
-	}
-	return values
-}
-
-// Adopt returns a group, without its match, that describes the port as it is.
-func Adopt(port *host.Port, name string) *policy.Group {
-	g := policy.NewGroup(name)
-	switch scopeOf(port) {
-	case onIPoIB:
-		g = &policy.Group{Name: name, IPoIB: "datagram"}
-	case onVF:
-		g.Match.Function = policy.VF
-	default:
-		// What is left of these where the NIC has no DCB.
-		g.PFC, g.ETS, g.Pause = 0, nil, policy.PauseKeep
-	}
-	p := newPlanner(port, nil, nil)
-	// The ToS says which DSCP is RoCE's, and that which priority: all else builds on them.
-	adoptMarking(p, g)
-	for _, s := range p.settings {
-		s.adoptInto(p, g)
-	}
-	return g
 }

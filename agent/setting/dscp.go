@@ -153,7 +153,7 @@ func changeDSCP(p *planner, have, want appTable) error {
 	if edits = appEdits(have, want, p.Rules.DSCP.AddReplaces); len(edits) == 0 {
 		return nil
 	}
-	if last := len(p.steps) - 1; last >= 0 && p.steps[last].Settles() == finding.ID(keyDSCP) {
+	if last := len(p.steps) - 1; last >= 0 && p.steps[last].Writes == finding.ID(keyDSCP) {
 		p.steps[last].Unsettles = false // the table is finished first
 	}
 	cnpLast(p, edits[len(edits)-1])

@@ -22,7 +22,7 @@ func egressSetting() definition {
 		traits: traits{
 			name: "the egress map", policy: "roce.vlan", scope: onPF | onVF,
 			asked: func(g *policy.Group) bool { return g.RoCE.VLAN != 0 },
-			owner: bondOf,
+			owner: bondOf, inKernel: true,
 		},
 		read: readVLANs(func(vlan *host.Link) host.EgressMap { return vlan.Egress }),
 		show: showVLANs(showEgress),
@@ -32,6 +32,7 @@ func egressSetting() definition {
 		want:   wantEgress,
 		change: changeEgress,
 		remark: remarkEgress,
+		own:    onlyRoCEVLAN[host.EgressMap],
 	}
 }
 

@@ -225,6 +225,7 @@ func wipeTables(p *planner) {
 	ets := keyETS.orZero(p)
 	ets.Schedule = dcb.Schedule{TSA: [dcb.NumClasses]dcb.TSA{dcb.TSAETS}, Bandwidth: [dcb.NumClasses]uint8{100}}
 	keyETS.becomes(p, ets)
+	touchFlowControl(p)
 	keyPFC.becomes(p, 0)
 }
 

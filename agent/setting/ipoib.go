@@ -22,7 +22,7 @@ const (
 func ipoibModeSetting() definition {
 	return &setting[rdma.IPoIBMode]{
 		key:    keyIPoIBMode,
-		traits: traits{name: "the IPoIB mode", policy: "ipoib.mode", scope: onIPoIB, bundle: bundleSize},
+		traits: traits{name: "the IPoIB mode", policy: "ipoib.mode", scope: onIPoIB, bundle: BundleSize},
 		read:   readIPoIBMode,
 		show:   func(mode rdma.IPoIBMode) string { return string(mode) },
 		want: func(p *planner, have rdma.IPoIBMode) (rdma.IPoIBMode, error) {

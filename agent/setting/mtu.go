@@ -26,7 +26,7 @@ func mtuSetting() definition {
 	return &setting[linkMTU]{
 		key: keyMTU,
 		traits: traits{
-			name: "the MTU", policy: "mtu", scope: onPF | onVF | onIPoIB, bundle: bundleSize,
+			name: "the MTU", policy: "mtu", scope: onPF | onVF | onIPoIB, bundle: BundleSize,
 			asked: func(g *policy.Group) bool { return g.MTU != 0 || g.RoCE.MTU != 0 },
 			quiet: func(g *policy.Group) bool { return g.MTU == 0 },
 			owner: bondOf,

@@ -19,6 +19,11 @@ type pauseState struct {
 	Fixed bool `json:"-"` // the NIC has no such control, so it is off
 }
 
+func (s pauseState) on() bool { return s.RX || s.TX }
+
+// takesPauseAway is the harm to a job that may have no other flow control.
+const takesPauseAway = "takes global pause away"
+
 func pauseSetting() definition {
 	return &setting[pauseState]{
 		key: keyPause,
@@ -60,7 +65,7 @@ func pauseSetting() definition {
 	}
 }
 
-func changePause(p *planner, _, want pauseState) error {
+func changePause(p *planner, have, want pauseState) error {
 	lossless := keyPFC.orZero(p)
 	if lossless != 0 && p.Rules.PFC.LocksPause {
 		if keyDCBX.orZero(p).Owner == policy.Firmware || p.leave[finding.ID(keyPFC)] {
@@ -68,16 +73,17 @@ func changePause(p *planner, _, want pauseState) error {
 		}
 		stepPFC(p, 0)
 	}
-	clearsPFC := p.Rules.PFC.ExcludesPause && (want.RX || want.TX) && lossless != 0
+	clearsPFC := p.Rules.PFC.ExcludesPause && want.on() && lossless != 0
+	takesPause := have.RX && !want.RX || have.TX && !want.TX
+	harms := append(harmIf(takesPause, takesPauseAway), harmIf(clearsPFC, "takes PFC off priority "+lossless.String())...)
+	touchFlowControl(p)
 	keyPause.step(p, want, Step{
 		Resets: p.resets(driver.ChangePause),
-		Harms:  harmIf(clearsPFC, "takes PFC off priority "+lossless.String()),
+		Harms:  harms,
 		write:  func() error { return p.SetPause(want.Pause) },
 	})
 	if clearsPFC {
 		keyPFC.becomes(p, 0)
-	} else if p.Rules.PFC.LocksPause {
-		p.touch(finding.ID(keyPFC)) // the way back may have to take it off for a moment
 	}
 	return nil
 }

@@ -80,16 +80,17 @@ func changePFC(p *planner, have, want dcb.PrioritySet) error {
 
 func stepPFC(p *planner, to dcb.PrioritySet) {
 	dropped := keyPFC.orZero(p) &^ to
+	clearsPause := p.Rules.PFC.ExcludesPause && to != 0
+	harms := harmIf(dropped != 0, "takes PFC off priority "+dropped.String())
+	harms = append(harms, harmIf(clearsPause && keyPause.orZero(p).on(), takesPauseAway)...)
+	touchFlowControl(p)
 	keyPFC.step(p, to, Step{
 		Resets:    p.resets(driver.ChangePFC),
-		Harms:     harmIf(dropped != 0, "takes PFC off priority "+dropped.String()),
+		Harms:     harms,
 		write:     editPFC(p.Port, func(pfc *dcb.PFC) { pfc.Enabled = to }),
 		Unsettles: p.Rules.PFC.LocksPause, // pause may only have been hidden
 	})
-	if p.Rules.PFC.LocksPause {
-		p.touch(finding.ID(keyPause))
-	}
-	if p.Rules.PFC.ExcludesPause && to != 0 {
+	if clearsPause {
 		keyPause.becomes(p, pauseState{Pause: host.Pause{Autoneg: keyPause.orZero(p).Autoneg}})
 	}
 }

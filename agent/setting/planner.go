@@ -18,6 +18,9 @@ type reading struct {
 	err   error
 }
 
+// readings has the settings of one port that have been read so far.
+type readings map[finding.ID]reading
+
 // A planner plans one port's steps, each on what the one before leaves behind.
 type planner struct {
 	*host.Port
@@ -26,17 +29,16 @@ type planner struct {
 	thorough bool
 	leave    map[finding.ID]bool
 
-	found     map[finding.ID]reading // read when first needed
-	predicted map[finding.ID]any     // what the steps so far change
+	found     readings           // read when first needed
+	predicted map[finding.ID]any // what the steps so far change
 	doubts    Doubts
 	steps     []Step
 }
 
 func newPlanner(port *host.Port, group *policy.Group, doubts Doubts) *planner {
-	const usual = 12 // settings that a policy asks for
 	p := &planner{
 		Port: port, group: group, settings: settingsOf(port),
-		found: make(map[finding.ID]reading, usual), predicted: map[finding.ID]any{}, doubts: Doubts{},
+		found: readings{}, predicted: map[finding.ID]any{}, doubts: Doubts{},
 	}
 	maps.Copy(p.doubts, doubts)
 	return p
@@ -101,7 +103,8 @@ func (k key[T]) step(p *planner, to T, step Step) {
 	if step.Setting == "" {
 		step.Setting, step.From, step.To = s.id(), s.describe(from), s.describe(to)
 	}
-	step.Port, step.Bundle, step.definition, step.want = p.Port, s.about().bundle, s, to
+	step.Port, step.Bundle, step.Writes = p.Port, s.about().bundle, s.id()
+	step.definition, step.want = s, to
 	if owner := s.about().owner; owner != nil && step.Shared == "" {
 		step.Shared = owner(p.Port)
 	}
@@ -112,6 +115,9 @@ func (k key[T]) step(p *planner, to T, step Step) {
 	}
 	if p.group == nil {
 		step.NoUndo = "" // there is no undoing a rollback
+	}
+	if !p.Rules.Known() && !s.about().inKernel {
+		step.Resets = max(step.Resets, 1) // Nobody has read what this driver does on a write.
 	}
 	if step.Resets > 0 {
 		step.Harms = slices.Insert(step.Harms, 0, "can reset the link")

@@ -17,7 +17,7 @@ func rdmaMTUSetting() definition {
 	return &setting[rdma.MTU]{
 		key: keyRDMAMTU,
 		traits: traits{
-			name: "the RDMA MTU", policy: "roce.mtu", scope: onPF | onVF, bundle: bundleSize,
+			name: "the RDMA MTU", policy: "roce.mtu", scope: onPF | onVF, bundle: BundleSize,
 		},
 		read: func(port *host.Port) (rdma.MTU, error) { return rdma.FitMTU(port.Carrier().MTU, rdma.Overhead), nil },
 		show: func(m rdma.MTU) string { return strconv.Itoa(int(m)) },

@@ -37,15 +37,6 @@ func scopeOf(port *host.Port) scope {
 	return onPF
 }
 
-// A Bundle is the settings whose steps only make sense together, and so are held together.
-type Bundle uint8
-
-const (
-	bundleMarking Bundle = iota // which priority a packet gets, and how that is treated
-	bundleSize
-	bundleVersion
-)
-
 // traits is what can be said of a setting without knowing the type of its values.
 type traits struct {
 	name   string // in messages
@@ -54,6 +45,8 @@ type traits struct {
 	bundle Bundle
 	object driver.Object // the DCB table with which it is ordered, if any
 	dcb    bool          // written through dcbnl, and so not while firmware owns DCB
+	// inKernel says that the kernel holds the value itself, so that a write never reaches the NIC's driver.
+	inKernel bool
 	// asked says whether the policy has a say in it; nil means always.
 	asked func(*policy.Group) bool
 	// needed says whether the policy fails on a NIC that lacks it; nil means always.
@@ -80,6 +73,8 @@ type setting[T any] struct {
 	doubt  func(p *planner, have T) string // why a reading may not be what the hardware has, in place of p.doubts
 	remark func(p *planner, have T, v *Verdict)
 	adopt  func(p *planner, have T, g *policy.Group) // makes g describe the value
+	// own leaves out the part of a value that belongs to others, such as the VLANs that RoCE does not use.
+	own func(g *policy.Group, have T) T
 }
 
 // A definition is a setting of any type.
@@ -89,6 +84,7 @@ type definition interface {
 	reading(*host.Port) (any, error)
 	describe(value any) string
 	equal(a, b any) bool
+	ownPart(g *policy.Group, value any) any
 	planPolicy(*planner) error
 	planRestore(*planner, json.RawMessage) error
 	judge(*planner, *Verdict) bool
@@ -105,6 +101,13 @@ func (s *setting[T]) equal(a, b any) bool {
 		return reflect.DeepEqual(a, b)
 	}
 	return s.same(a.(T), b.(T))
+}
+
+func (s *setting[T]) ownPart(g *policy.Group, value any) any {
+	if s.own == nil {
+		return value
+	}
+	return s.own(g, value.(T))
 }
 
 // doubted says why the value has to be written even if it reads right.

@@ -2,6 +2,7 @@ package setting
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/roce-host/roce-host/agent/finding"
 	"github.com/roce-host/roce-host/agent/host"
@@ -10,7 +11,8 @@ import (
 // A Step is one change of one setting.
 type Step struct {
 	Port     *host.Port
-	Setting  finding.ID
+	Setting  finding.ID // what the user is told that it changes
+	Writes   finding.ID // the setting that is written and read back: the DSCP map, where Setting is trust
 	From, To string
 	Note     string // what follows from it
 	Bundle   Bundle
@@ -35,8 +37,15 @@ type Step struct {
 // Disruptive reports whether the step must wait while the port is busy.
 func (s *Step) Disruptive() bool { return len(s.Harms) > 0 }
 
-// Settles names the setting that is beyond doubt once the step is made.
-func (s *Step) Settles() finding.ID { return s.definition.id() }
+// Disruptive reports whether any of the steps is.
+func Disruptive(steps []Step) bool {
+	return slices.ContainsFunc(steps, func(s Step) bool { return s.Disruptive() })
+}
+
+// ResetsLink reports whether any of the steps can take the link down.
+func ResetsLink(steps []Step) bool {
+	return slices.ContainsFunc(steps, func(s Step) bool { return s.Resets > 0 })
+}
 
 // Repeats reports whether the step makes the same change as an earlier one.
 func (s *Step) Repeats(earlier Step) bool {

@@ -16,7 +16,7 @@ const keyToS key[rdma.ToS] = "roce.tos"
 func tosSetting() definition {
 	return &setting[rdma.ToS]{
 		key:    keyToS,
-		traits: traits{name: "rdma_cm's ToS", policy: "roce.dscp", scope: onPF | onVF, asked: setsToS, owner: deviceOf},
+		traits: traits{name: "rdma_cm's ToS", policy: "roce.dscp", scope: onPF | onVF, asked: setsToS, owner: deviceOf, inKernel: true},
 		read: func(port *host.Port) (rdma.ToS, error) {
 			defaults, err := readDefaults(port)
 			return defaults.ToS, err

@@ -25,6 +25,7 @@ const (
 type Verdict struct {
 	finding.Finding
 	Outlook Outlook
+	Bundle  Bundle
 	Shared  string // what holds the value, if other ports may have it too
 	// Contested says that its write would reach beyond its own group, which no waiver allows.
 	Contested bool
@@ -62,7 +63,7 @@ func (p *planner) judgeAll(obstacles map[finding.ID]error) (verdicts []Verdict) 
 
 // judge says nothing of a setting that the NIC lacks and the policy neither names nor needs.
 func (s *setting[T]) judge(p *planner, v *Verdict) bool {
-	*v = Verdict{Finding: finding.Finding{ID: s.id(), Port: p.Name, Status: finding.Pass}}
+	*v = Verdict{Bundle: s.bundle, Finding: finding.Finding{ID: s.id(), Port: p.Name, Status: finding.Pass}}
 	have, err := s.key.get(p)
 	want := have
 	if err == nil {

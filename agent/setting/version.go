@@ -24,7 +24,7 @@ type roceVersion struct {
 func versionSetting() definition {
 	return &setting[roceVersion]{
 		key:    keyVersion,
-		traits: traits{name: "rdma_cm's RoCE version", policy: "roce.version", scope: onPF | onVF, bundle: bundleVersion, owner: deviceOf},
+		traits: traits{name: "rdma_cm's RoCE version", policy: "roce.version", scope: onPF | onVF, bundle: BundleVersion, owner: deviceOf, inKernel: true},
 		read: func(port *host.Port) (roceVersion, error) {
 			defaults, err := readDefaults(port)
 			if errors.Is(err, fs.ErrPermission) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/roce-host/roce-host/agent/finding"
 	"github.com/roce-host/roce-host/agent/host"
 	"github.com/roce-host/roce-host/agent/policy"
 	"github.com/roce-host/roce-host/agent/text"
@@ -36,6 +37,16 @@ func (v perVLAN[T]) with(id policy.VLANID, value T) perVLAN[T] {
 	return v
 }
 
+// OfVLAN reports whether a setting belongs to RoCE's VLAN, and starts afresh with a new one.
+func OfVLAN(id finding.ID) bool { return id == finding.ID(keyVLANMTU) || id == finding.ID(keyEgress) }
+
+// onlyRoCEVLAN leaves out every VLAN but the group's.
+func onlyRoCEVLAN[T any](g *policy.Group, all perVLAN[T]) perVLAN[T] {
+	own := maps.Clone(all)
+	maps.DeleteFunc(own, func(id policy.VLANID, _ T) bool { return id != g.RoCE.VLAN })
+	return own
+}
+
 func showVLANs[T any](show func(T) string) func(perVLAN[T]) string {
 	return func(v perVLAN[T]) string {
 		var parts []string
@@ -59,14 +70,15 @@ func vlanMTUSetting() definition {
 	return &setting[perVLAN[int]]{
 		key: keyVLANMTU,
 		traits: traits{
-			name: "the VLAN's MTU", policy: "roce.vlan", scope: onPF | onVF, bundle: bundleSize,
+			name: "the VLAN's MTU", policy: "roce.vlan", scope: onPF | onVF, bundle: BundleSize,
 			asked: func(g *policy.Group) bool { return g.RoCE.VLAN != 0 && (g.MTU != 0 || g.RoCE.MTU != 0) },
-			owner: bondOf,
+			owner: bondOf, inKernel: true,
 		},
 		read:   readVLANs(func(vlan *host.Link) int { return vlan.MTU }),
 		show:   showVLANs(func(mtu int) string { return fmt.Sprint(mtu) }),
 		want:   wantVLANMTU,
 		change: changeVLANMTU,
+		own:    onlyRoCEVLAN[int],
 		adopt: func(_ *planner, have perVLAN[int], g *policy.Group) {
 			switch mtu := have[g.RoCE.VLAN]; {
 			case g.RoCE.VLAN == 0 || mtu == g.MTU:

@@ -3,17 +3,19 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
+	"os"
+	"os/signal"
 	"slices"
 	"time"
 
 	"github.com/urfave/cli/v2"
+	"golang.org/x/sys/unix"
 
 	"github.com/roce-host/roce-host/agent/apply"
 	"github.com/roce-host/roce-host/agent/finding"
 	"github.com/roce-host/roce-host/agent/host"
 	"github.com/roce-host/roce-host/agent/report"
-	"github.com/roce-host/roce-host/agent/text"
+	"github.com/roce-host/roce-host/agent/state"
 )
 
 func dryRunFlag() cli.Flag {
@@ -76,7 +78,9 @@ func applyPolicy(c *cli.Context, dryRun bool) error {
 			return err
 		}
 		options.Switch = uplinks.Check
-		return change(c, p.SHA256, options, func(s *apply.Store) (*apply.Outcome, error) { return s.Apply(k, p, options) })
+		return change(c, p.SHA256, options, func(ctx context.Context, s *state.Store) (*apply.Outcome, error) {
+			return apply.Apply(ctx, s, k, p, options)
+		})
 	})
 }
 
@@ -86,23 +90,56 @@ func rollBack(c *cli.Context) error {
 	}
 	options := apply.Options{DryRun: c.Bool("dry-run"), Disrupt: c.Bool("disrupt")}
 	return withKernel(func(k *host.Kernel) error {
-		return change(c, "", options, func(s *apply.Store) (*apply.Outcome, error) { return s.Rollback(k, options) })
+		return change(c, "", options, func(ctx context.Context, s *state.Store) (*apply.Outcome, error) {
+			return apply.Rollback(ctx, s, k, options)
+		})
 	})
 }
 
-// change runs under the lock, and prints once that is released: a stalled pipe must not stall the service.
-func change(c *cli.Context, policyHash string, options apply.Options, run func(*apply.Store) (*apply.Outcome, error)) error {
-	store, unlock := apply.SystemStore(), func() {}
-	if !options.DryRun {
-		ctx, cancel := context.WithTimeout(c.Context, 10*time.Minute)
-		defer cancel()
-		var err error
-		if unlock, err = store.Lock(ctx, func() { progress(c, "waiting for another roce-host to finish") }); err != nil {
-			return err
-		}
+// A writer is apply or rollback.
+type writer func(context.Context, *state.Store) (*apply.Outcome, error)
+
+// underLock has signals end the run between bundles, and not the process.
+func underLock(c *cli.Context, store *state.Store, run writer) (*apply.Outcome, error) {
+	waiting, cancel := context.WithTimeout(c.Context, 10*time.Minute)
+	defer cancel()
+	unlock, err := store.Lock(waiting, func() { progress(c, "waiting for the lock, which %s holds", store.LockHolder()) })
+	if err != nil {
+		return nil, err
 	}
-	o, failed := run(store)
-	unlock()
+	defer unlock()
+	ctx, stop := catchSignals(c)
+	defer stop()
+	return run(ctx, store)
+}
+
+// catchSignals gives a context that Ctrl-C, SIGTERM or a lost terminal ends.
+func catchSignals(c *cli.Context) (_ context.Context, stop func()) {
+	// SIGPIPE is caught and dropped: Ctrl-C also ends the reader of a pipe, and our note to it must not kill us.
+	pipe := make(chan os.Signal, 1)
+	signal.Notify(pipe, unix.SIGPIPE)
+	// A signal that was ignored at the start, as under nohup, stays so.
+	signals := append(slices.DeleteFunc([]os.Signal{unix.SIGINT, unix.SIGHUP}, signal.Ignored), unix.SIGTERM)
+	ctx, release := signal.NotifyContext(c.Context, signals...)
+	keepQuiet := context.AfterFunc(ctx, func() {
+		progress(c, "interrupted: finishing the settings that belong together, and then restoring the ports")
+	})
+	return ctx, func() {
+		keepQuiet()
+		release()
+		signal.Stop(pipe)
+	}
+}
+
+// change prints once the lock is released: a stalled pipe must not stall the service.
+func change(c *cli.Context, policyHash string, options apply.Options, run writer) error {
+	var o *apply.Outcome
+	var failed error
+	if options.DryRun {
+		o, failed = run(c.Context, state.System())
+	} else {
+		o, failed = underLock(c, state.System(), run)
+	}
 	if o == nil || failed != nil && !o.Changed {
 		return failed
 	}
@@ -126,6 +163,10 @@ func printOutcome(c *cli.Context, policyHash string, o *apply.Outcome, dryRun bo
 	if c.Bool("json") {
 		r := newReport(policyHash, o.Findings)
 		r.Changes = &report.Changes{Changed: o.Changed, Steps: append([]report.Step{}, o.Steps...)}
+		r.Interrupted = o.Interrupted
+		if !dryRun {
+			r.ReplacedPolicy = o.KeptAs
+		}
 		return report.JSON(c.App.Writer, r)
 	}
 	out := report.NewPrinter(c.App.Writer)
@@ -135,49 +176,4 @@ func printOutcome(c *cli.Context, policyHash string, o *apply.Outcome, dryRun bo
 	}
 	out.Line("%s", conclusion(o, dryRun, c.Command.Name == "rollback"))
 	return out.Flush()
-}
-
-func conclusion(o *apply.Outcome, dryRun, rollback bool) string {
-	made := slices.DeleteFunc(slices.Clone(o.Steps), func(s report.Step) bool { return s.Held })
-	ports := text.Count(len(text.GroupBy(made, func(s report.Step) string { return s.Port })), "port")
-	var line string
-	switch {
-	case o.Result == apply.Undone:
-		return "A write failed, and all that had been changed is restored."
-	case o.Result == apply.Stuck:
-		return "Not everything could be restored. The undo record is kept for roce-host rollback."
-	case o.Result != apply.Done:
-		if line = "Refused: nothing was changed."; dryRun {
-			line = "This would be refused."
-		}
-		if o.Contradicted {
-			line += " To go ahead of the switch, add --ignore-switch."
-		}
-		return line
-	case len(made) == 0 && rollback:
-		line = "No port to roll back."
-	case len(made) == 0:
-		line = "No port to change."
-	case dryRun:
-		line = fmt.Sprintf("Would make %s on %s.", text.Count(len(made), "change"), ports)
-	case rollback:
-		line = fmt.Sprintf("Rolled back %s on %s.", text.Count(len(made), "change"), ports)
-	default:
-		line = fmt.Sprintf("Made and read back %s on %s.", text.Count(len(made), "change"), ports)
-	}
-	if held := len(o.Steps) - len(made); held > 0 {
-		line += fmt.Sprintf(" Left for the next boot: %d.", held)
-	}
-	switch {
-	case o.Saved && dryRun:
-		line += " The saved policy would be replaced."
-	case o.Saved && rollback:
-		line += " The saved policy is as it was."
-	case o.Saved:
-		line += " The policy is saved."
-		if service, _ := apply.SystemStore().Service(); service == nil {
-			line += " The service is not running: systemctl restart roce-host."
-		}
-	}
-	return line
 }

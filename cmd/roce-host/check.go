@@ -7,13 +7,12 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/roce-host/roce-host/agent/apply"
+	"github.com/roce-host/roce-host/agent/assess"
 	"github.com/roce-host/roce-host/agent/check"
 	"github.com/roce-host/roce-host/agent/finding"
 	"github.com/roce-host/roce-host/agent/host"
-	"github.com/roce-host/roce-host/agent/plan"
-	"github.com/roce-host/roce-host/agent/policy"
 	"github.com/roce-host/roce-host/agent/report"
+	"github.com/roce-host/roce-host/agent/state"
 	"github.com/roce-host/roce-host/agent/uplink"
 )
 
@@ -58,61 +57,26 @@ func checkHost(c *cli.Context) error {
 		if err != nil {
 			return err
 		}
-		r := newReport("", nil)
-		var compared comparison
+		judged := assess.Host(h, p, state.System(), uplinks)
+		r := newReport("", judged.Findings)
 		if p != nil {
-			if compared, err = compareWithPolicy(h, p, uplinks); err != nil {
-				return err
-			}
-			r.PolicySHA256, r.Findings = p.SHA256, compared.findings
+			r.PolicySHA256 = p.SHA256
 		}
-		diagnosed := compared.withoutRepeats(check.Run(h, p, compared.members))
 		if c.Bool("json") {
-			r.Ports = check.Facts(h, p, compared.members)
+			r.Ports = check.Facts(h, p, judged.Members)
 		}
 		if sample != 0 {
-			grown, err := check.Sample(c.Context, h, p, compared.members, sample)
+			grown, err := check.Sample(c.Context, h, p, judged.Members, sample)
 			if err != nil {
 				return err
 			}
-			diagnosed = append(diagnosed, grown...)
+			r.Findings = append(r.Findings, p.Waive(grown)...)
 		}
-		r.Findings = append(r.Findings, p.Waive(diagnosed)...)
-		if err := printCheck(c, r, compared.paths); err != nil {
+		if err := printCheck(c, r, judged.Paths); err != nil {
 			return err
 		}
 		return verdict(r.Findings, c.Bool("strict"))
 	})
-}
-
-// A comparison is the host and its switches against a policy.
-type comparison struct {
-	members  []plan.Member
-	findings []finding.Finding
-	paths    []report.Block
-}
-
-func compareWithPolicy(h *host.Host, p *policy.Policy, uplinks *uplink.Uplinks) (comparison, error) {
-	store := apply.SystemStore()
-	doubts, err := store.Doubts()
-	if err != nil {
-		return comparison{}, err
-	}
-	compared := plan.Make(h, p, plan.Options{Doubts: doubts, Thorough: true})
-	findings, paths := uplinks.Follow(compared.Members)
-	if service, _ := store.Service(); service != nil {
-		findings = append(findings, service.Rivals...)
-	}
-	return comparison{compared.Members, append(plan.Findings(p, compared.AllVerdicts(), apply.Command(p)), p.Waive(findings)...), paths}, nil
-}
-
-// withoutRepeats drops the suspicion of a rival, or the lack of one, once the service has caught one at work.
-func (c comparison) withoutRepeats(diagnosed []finding.Finding) []finding.Finding {
-	isOwner := func(f finding.Finding) bool { return f.ID == "owner" }
-	if slices.ContainsFunc(c.findings, isOwner) {
-		return slices.DeleteFunc(diagnosed, isOwner)
-	}
-	return diagnosed
 }
 
 func printCheck(c *cli.Context, r report.Report, paths []report.Block) error {

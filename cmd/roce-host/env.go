@@ -9,7 +9,9 @@ import (
 
 	"github.com/roce-host/roce-host/agent/env"
 	"github.com/roce-host/roce-host/agent/host"
+	"github.com/roce-host/roce-host/agent/plan"
 	"github.com/roce-host/roce-host/agent/report"
+	"github.com/roce-host/roce-host/agent/state"
 )
 
 func envCommand() *cli.Command {
@@ -77,13 +79,22 @@ func giveEnv(c *cli.Context) error {
 	if err != nil {
 		return badInput(err)
 	}
+	store := state.System()
+	deferred, _, unread := store.Deferrals()
 	return withHost(func(h *host.Host) error {
-		target, err := env.Find(h, p, groups)
+		if unread != nil {
+			progress(c, "roce-host: warning: %v", unread)
+			deferred = plan.DeferAll(h)
+		}
+		target, err := env.Find(h, p, groups, env.Waiting{Deferred: deferred, Held: store.Service().Held})
 		if err == nil && c.Bool("gid-index") {
 			err = target.Pin()
 		}
 		if err != nil {
 			return &exitError{exitDisagrees, err}
+		}
+		if target.Warning != "" {
+			progress(c, "roce-host: warning: %s", target.Warning)
 		}
 		return deliverEnv(c, format, target, p.SHA256)
 	})

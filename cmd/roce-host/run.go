@@ -8,16 +8,17 @@ import (
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
+	"sync"
 	"time"
 
 	"github.com/urfave/cli/v2"
 	"golang.org/x/sys/unix"
 
 	"github.com/roce-host/roce-host/agent"
-	"github.com/roce-host/roce-host/agent/apply"
 	"github.com/roce-host/roce-host/agent/host"
 	"github.com/roce-host/roce-host/agent/metrics"
 	"github.com/roce-host/roce-host/agent/policy"
+	"github.com/roce-host/roce-host/agent/state"
 )
 
 func runCommand() *cli.Command {
@@ -57,10 +58,12 @@ func runService(c *cli.Context) error {
 	return withKernel(func(k *host.Kernel) error {
 		config.Kernel = k
 		service := agent.New(config)
-		if err := exportMetrics(ctx, service, c.App.Version, address, c.String("textfile")); err != nil {
+		stopMetrics, err := exportMetrics(service, c.App.Version, address, c.String("textfile"))
+		if err != nil {
 			return err
 		}
-		err := service.Run(ctx)
+		defer stopMetrics()
+		err = service.Run(ctx)
 		if errors.Is(err, agent.ErrAlreadyRunning) {
 			return &exitError{exitDisagrees, err}
 		}
@@ -90,7 +93,7 @@ func restartWithoutHugePages() {
 }
 
 func serviceConfig(c *cli.Context) (config agent.Config, err error) {
-	config = agent.Config{Store: apply.SystemStore(), Poll: c.Duration("poll"), Wait: c.Duration("wait"), LLDP: c.Bool("lldp"), Log: c.App.ErrWriter}
+	config = agent.Config{Store: state.System(), Poll: c.Duration("poll"), Wait: c.Duration("wait"), LLDP: c.Bool("lldp"), Log: c.App.ErrWriter}
 	switch {
 	case config.Poll < time.Second:
 		return config, badUsage("--poll must be at least 1s, not %s", config.Poll)
@@ -104,20 +107,26 @@ func serviceConfig(c *cli.Context) (config agent.Config, err error) {
 	return config, err
 }
 
-func exportMetrics(ctx context.Context, service *agent.Service, version, address, textfile string) error {
+// exportMetrics returns a function that ends the export, once the text file has the service's last word.
+func exportMetrics(service *agent.Service, version, address, textfile string) (stop func(), err error) {
 	if address == "" && textfile == "" {
-		return nil
+		return func() {}, nil
 	}
 	k, err := host.Open() // for the life of the process
 	if err != nil {
-		return err
+		return nil, err
 	}
 	exporter := metrics.New(service, k, version)
+	ctx, cancel := context.WithCancel(context.Background())
+	var writing sync.WaitGroup
 	if address != "" {
 		go exporter.Listen(ctx, address)
 	}
 	if textfile != "" {
-		go exporter.KeepTextfile(ctx, textfile)
+		writing.Go(func() { exporter.KeepTextfile(ctx, textfile) })
 	}
-	return nil
+	return func() {
+		cancel()
+		writing.Wait()
+	}, nil
 }

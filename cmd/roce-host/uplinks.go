@@ -8,11 +8,11 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/roce-host/roce-host/agent/apply"
 	"github.com/roce-host/roce-host/agent/fabric/cabling"
 	"github.com/roce-host/roce-host/agent/host"
 	"github.com/roce-host/roce-host/agent/plan"
 	"github.com/roce-host/roce-host/agent/policy"
+	"github.com/roce-host/roce-host/agent/state"
 	"github.com/roce-host/roce-host/agent/text"
 	"github.com/roce-host/roce-host/agent/uplink"
 )
@@ -31,9 +31,7 @@ func openUplinks(c *cli.Context, k *host.Kernel, p *policy.Policy) (*uplink.Upli
 	} else if err != nil {
 		return nil, badInput(err)
 	}
-	if service, _ := apply.SystemStore().Service(); service != nil {
-		maps.Copy(u.Heard, service.Heard)
-	}
+	maps.Copy(u.Heard, state.System().Service().Heard)
 	if !c.Bool("lldp") && len(switches.Files()) == 0 {
 		return u, nil
 	}

@@ -19,6 +19,14 @@ groups:
           summary: "{{ $labels.instance }} cannot read {{ or $labels.id \"its counters\" }}"
           description: What cannot be read is not known to be right. See journalctl -u roce-host.
 
+      - alert: RoceHostNotKept
+        expr: roce_host_finding{id="service",status="warn"} == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} is not keeping its ports"
+          description: Drift is not being repaired. systemctl status roce-host says why.
+
       - alert: RoceHostStepHeld
         expr: roce_host_held_steps > 0
         for: 1h
