@@ -46,16 +46,16 @@ func (s *Service) keep(ctx context.Context) error {
 		s.rereadPolicy()
 	}
 	marked := s.takeMarks()
+	h, runner, err := s.look()
+	if err != nil {
+		return err
+	}
 	if s.Policy == nil {
 		s.follow(nil)
 		s.kept, s.lastPass = nil, lastPass{at: time.Now()}
 		s.publish(nil)
 		s.systemd.ready()
 		return nil
-	}
-	h, runner, err := s.look()
-	if err != nil {
-		return err
 	}
 	p := s.plan(h, marked)
 	if err := s.updateDeferrals(p); err != nil {

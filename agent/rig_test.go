@@ -2,10 +2,12 @@ package agent
 
 import (
 	"context"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -13,7 +15,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/roce-host/roce-host/agent/finding"
-	"github.com/roce-host/roce-host/agent/host"
 	"github.com/roce-host/roce-host/agent/host/hosttest"
 	"github.com/roce-host/roce-host/agent/policy"
 	"github.com/roce-host/roce-host/agent/state"
@@ -30,60 +31,75 @@ type rig struct {
 	store    *state.Store
 	service  *Service
 	log      strings.Builder
+	logTo    io.Writer
 	reloads  chan os.Signal
+	stop     func()
 
 	slowPFC   time.Duration
 	brokenPFC string      // the port whose PFC writes fail
 	pfcWrites []time.Time // to that port
 }
 
+// TestMain keeps the services of these tests from talking to a systemd that runs the tests.
+func TestMain(m *testing.M) {
+	_, _ = os.Unsetenv("NOTIFY_SOCKET"), os.Unsetenv("JOURNAL_STREAM")
+	os.Exit(m.Run())
+}
+
 func withRig(t *testing.T, test func(*rig)) {
-	t.Setenv("NOTIFY_SOCKET", "")
-	t.Setenv("JOURNAL_STREAM", "")
 	synctest.Test(t, func(t *testing.T) {
 		r := &rig{T: t, Machine: hosttest.New(t), reloads: make(chan os.Signal)}
 		r.one, r.two = r.AddPort("ens1", "acme", "rdma1"), r.AddPort("ens2", "acme", "rdma2")
 		r.store = &state.Store{Dir: filepath.Join(r.Root, "run"), PolicyPath: filepath.Join(r.Root, "policy.toml")}
+		r.Intercept, r.logTo = r.failPFC, &r.log
+		t.Cleanup(func() {
+			if t.Failed() {
+				t.Log(r.log.String())
+			}
+		})
 		test(r)
 	})
 }
 
-type faultyDCB struct {
-	host.DCB
-	*rig
-}
-
-func (f faultyDCB) SetPFC(name string, pfc dcb.PFC) error {
-	time.Sleep(f.slowPFC)
-	if name == f.brokenPFC {
-		f.pfcWrites = append(f.pfcWrites, time.Now())
-		return unix.EIO
+func (r *rig) failPFC(nic *hosttest.NIC, kind hosttest.WriteKind, write func()) error {
+	if kind == hosttest.WritePFC {
+		time.Sleep(r.slowPFC)
+		if nic.Name == r.brokenPFC {
+			r.pfcWrites = append(r.pfcWrites, time.Now())
+			return unix.EIO
+		}
 	}
-	return f.DCB.SetPFC(name, pfc)
+	write()
+	return nil
 }
 
-// start runs the service until the test ends. An empty source is no policy.
+// start saves a policy, and runs the service until the test ends. An empty source is no policy.
 func (r *rig) start(source string) {
-	k := r.Kernel()
-	k.DCB = faultyDCB{k.DCB, r}
-	config := Config{Kernel: k, Store: r.store, Path: r.store.PolicyPath, Poll: time.Minute, Wait: 30 * time.Second, Log: &r.log}
 	if source != "" {
-		config.Policy = r.parse(source)
 		r.Write("policy.toml", strings.TrimSuffix(source, "\n"))
 	}
+	r.startSaved()
+}
+
+// startSaved runs the service on the policy that is saved, if any, until stop is called or the test ends.
+func (r *rig) startSaved() {
+	config := Config{
+		Kernel: r.Kernel(), Store: r.store, Path: r.store.PolicyPath, Poll: time.Minute, Wait: 30 * time.Second, Log: r.logTo,
+	}
+	if source, _ := r.store.SavedPolicy(); source != nil {
+		config.Policy = r.parse(string(source))
+	}
 	r.service = New(config)
-	ctx, stop := context.WithCancel(context.Background())
+	ctx, cancel := context.WithCancel(context.Background())
 	ended := make(chan error)
 	go func() { ended <- r.service.serve(ctx, r.reloads, nil) }()
-	r.Cleanup(func() {
-		stop()
+	r.stop = sync.OnceFunc(func() {
+		cancel()
 		if err := <-ended; err != nil {
 			r.Error(err)
 		}
-		if r.Failed() {
-			r.Log(r.log.String())
-		}
 	})
+	r.Cleanup(r.stop)
 	r.wait(time.Second)
 }
 

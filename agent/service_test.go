@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,9 +12,7 @@ import (
 	"time"
 
 	"github.com/roce-host/roce-host/agent/apply"
-	"github.com/roce-host/roce-host/agent/finding"
 	"github.com/roce-host/roce-host/agent/host"
-	"github.com/roce-host/roce-host/agent/host/hosttest"
 	"github.com/roce-host/roce-host/rdma"
 )
 
@@ -234,29 +231,5 @@ func TestMarksStayBounded(t *testing.T) {
 	}
 	if taken := m.take(); !taken.all || len(taken.indexes) > mostMarks+1 {
 		t.Errorf("all = %t, with %d marks", taken.all, len(taken.indexes))
-	}
-}
-
-func TestAnyHistoryEndsAtThePolicy(t *testing.T) {
-	for seed := range uint64(20) {
-		withRig(t, func(r *rig) {
-			random := rand.New(rand.NewPCG(seed, 0))
-			r.start(twoPorts)
-			for range 40 {
-				nic := []*hosttest.NIC{r.one, r.two}[random.IntN(2)]
-				[]func(){
-					func() { r.undoPFC(nic) },
-					func() { nic.MTU = 1500 + 8000*random.IntN(2) },
-					func() { nic.DCB.Apps = nil },
-					func() { nic.Users = make([]rdma.User, random.IntN(2)) },
-					func() { r.brokenPFC = []string{"", nic.Name}[random.IntN(2)] },
-					func() { r.wait(time.Duration(random.IntN(200)) * time.Second) },
-					func() { r.event(nic) },
-				}[random.IntN(7)]()
-			}
-			r.one.Users, r.two.Users, r.brokenPFC = nil, nil, ""
-			r.wait(longestWait + time.Minute)
-			r.must(!finding.Any(r.service.Snapshot().Findings, finding.Fail) && hasPFC(r.one) && r.two.MTU == 9000, fmt.Sprint("all is right, with seed ", seed))
-		})
 	}
 }

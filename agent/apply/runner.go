@@ -106,7 +106,7 @@ func (r *Runner) writePort(ctx context.Context, result *PortResult) {
 }
 
 func (r *Runner) compareAgain(d *setting.Diff) *setting.Diff {
-	return setting.Compare(d.Port, d.Goal, r.Doubts[d.Port.Identity()])
+	return d.Again(r.Doubts[d.Port.Identity()])
 }
 
 var errDidNotLast = errors.New("it did not last: a later write undid it")

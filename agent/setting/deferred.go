@@ -32,7 +32,7 @@ func (d *Diff) Present(bundle Bundle) State {
 func (d *Diff) keepInForce(doubts Doubts) {
 	for _, bundle := range Bundles() {
 		inForce := d.Goal.InForce.Of(bundle)
-		if len(inForce) == 0 || d.hasReachedGroup(bundle) {
+		if len(inForce) == 0 || !d.Goal.waitsOn && d.hasReachedGroup(bundle) {
 			continue
 		}
 		d.InForce = d.InForce.Or(inForce)

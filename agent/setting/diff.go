@@ -24,6 +24,9 @@ type Goal struct {
 	Thorough bool
 	// Leave has the settings that are judged, but for now not written.
 	Leave map[finding.ID]bool
+
+	// waitsOn keeps all of InForce in force, even in a bundle that reads as the group wants it.
+	waitsOn bool
 }
 
 // Leaving returns the goal with one more setting that is not to be written.
@@ -54,6 +57,14 @@ type Diff struct {
 // Compare reads the port and plans its steps. It writes nothing.
 func Compare(port *host.Port, goal Goal, doubts Doubts) *Diff {
 	return compare(port, goal, doubts, readings{})
+}
+
+// Again compares the port once more, after writes. What was deferred stays so, since the way to the values in force
+// can lead through those of the policy.
+func (d *Diff) Again(doubts Doubts) *Diff {
+	goal := d.Goal
+	goal.InForce, goal.waitsOn = d.InForce, true
+	return Compare(d.Port, goal, doubts)
 }
 
 // compare takes the settings in found as they are, and adds those that it reads.

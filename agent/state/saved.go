@@ -15,6 +15,7 @@ import (
 
 	"github.com/roce-host/roce-host/agent/plan"
 	"github.com/roce-host/roce-host/agent/policy"
+	"github.com/roce-host/roce-host/agent/text"
 	"github.com/roce-host/roce-host/agent/userfile"
 )
 
@@ -26,7 +27,7 @@ type Saved struct {
 
 // SavedPolicy gives the saved policy's text, or nil if there is none.
 func (s *Store) SavedPolicy() ([]byte, error) {
-	source, err := os.ReadFile(s.PolicyPath)
+	source, err := text.ReadRegular(s.PolicyPath, policy.MaxSize)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}

@@ -26,6 +26,10 @@ type Machine struct {
 	Network   Network
 	Exclusive bool
 	Writes    int // through netlink and ioctl
+	// Intercept, if set, sees each write to a NIC's driver.
+	Intercept Interceptor
+	// ListError fails each listing of the links.
+	ListError error
 
 	t testing.TB
 }
@@ -40,6 +44,10 @@ type NIC struct {
 	Statistics map[string]uint64
 	Neighbours []host.Neighbour
 	Users      []rdma.User
+	// AddReplaces has a new APP entry take the place of the old one for its protocol, as mlx5 and hns3 do.
+	AddReplaces bool
+	// DriverError fails each request for the driver's name.
+	DriverError error
 }
 
 // New returns a machine with no NICs.
@@ -131,12 +139,6 @@ func (m *Machine) named(name string) *NIC {
 	return m.NICs[slices.IndexFunc(m.NICs, func(n *NIC) bool { return n.Name == name })]
 }
 
-// wrote counts a write that has been made.
-func (m *Machine) wrote() error {
-	m.Writes++
-	return nil
-}
-
 type links struct{ *Machine }
 
 func (m links) List() (all []*host.Link, _ error) {
@@ -144,7 +146,7 @@ func (m links) List() (all []*host.Link, _ error) {
 		link, _ := m.Get(nic.Index)
 		all = append(all, link)
 	}
-	return all, nil
+	return all, m.ListError
 }
 
 func (m links) Get(index int) (*host.Link, error) {
@@ -154,12 +156,13 @@ func (m links) Get(index int) (*host.Link, error) {
 }
 
 func (m links) SetMTU(index, mtu int) error {
-	for _, nic := range m.NICs {
-		if nic.Index == index || nic.Master == index || nic.Parent == index && nic.MTU > mtu {
-			nic.MTU = mtu
+	return m.write(m.at(index), WriteMTU, func() {
+		for _, nic := range m.NICs {
+			if nic.Index == index || nic.Master == index || nic.Parent == index && nic.MTU > mtu {
+				nic.MTU = mtu
+			}
 		}
-	}
-	return m.wrote()
+	})
 }
 
 func (m links) SetEgress(index int, entries host.EgressMap) error {
@@ -167,15 +170,20 @@ func (m links) SetEgress(index int, entries host.EgressMap) error {
 	maps.Copy(merged, m.at(index).Egress)
 	maps.Copy(merged, entries)
 	maps.DeleteFunc(merged, func(_ rdma.SocketPriority, to dcb.Priority) bool { return to == 0 })
-	m.at(index).Egress = merged
-	return m.wrote()
+	return m.write(m.at(index), WriteOther, func() { m.at(index).Egress = merged })
 }
 
 func (m links) Neighbours(index int) ([]host.Neighbour, error) { return m.at(index).Neighbours, nil }
 
 type ethtool struct{ *Machine }
 
-func (m ethtool) DriverInfo(name string) (host.DriverInfo, error) { return m.named(name).Driver, nil }
+func (m ethtool) DriverInfo(name string) (host.DriverInfo, error) {
+	nic := m.named(name)
+	if nic.DriverError != nil {
+		return host.DriverInfo{}, nic.DriverError
+	}
+	return nic.Driver, nil
+}
 
 func (m ethtool) Pause(name string) (host.Pause, error) {
 	if pause := m.named(name).Pause; pause != nil {
@@ -185,15 +193,15 @@ func (m ethtool) Pause(name string) (host.Pause, error) {
 }
 
 func (m ethtool) SetPause(name string, pause host.Pause) error {
-	m.named(name).Pause = &pause
-	return m.wrote()
+	nic := m.named(name)
+	return m.write(nic, WritePause, func() { nic.Pause = &pause })
 }
 
 func (m ethtool) PrivateFlag(name, flag string) (bool, error) { return m.named(name).Flags[flag], nil }
 
 func (m ethtool) SetPrivateFlag(name, flag string, on bool) error {
-	m.named(name).Flags = map[string]bool{flag: on}
-	return m.wrote()
+	nic := m.named(name)
+	return m.write(nic, WriteOther, func() { nic.Flags = map[string]bool{flag: on} })
 }
 
 func (m ethtool) Statistics(name string) (map[string]uint64, error) {
@@ -210,42 +218,40 @@ func (m dcbnl) Get(name string) (dcb.State, error) {
 }
 
 func (m dcbnl) SetMode(name string, mode dcb.Mode) error {
-	m.named(name).DCB.Mode = &mode
-	return m.wrote()
+	nic := m.named(name)
+	return m.write(nic, WriteOther, func() { nic.DCB.Mode = &mode })
 }
 
 func (m dcbnl) SetETS(name string, ets dcb.ETS) error {
-	m.named(name).DCB.ETS = &ets
-	return m.wrote()
+	nic := m.named(name)
+	return m.write(nic, WriteETS, func() { nic.DCB.ETS = &ets })
 }
 
 func (m dcbnl) SetPFC(name string, pfc dcb.PFC) error {
-	m.named(name).DCB.PFC = &pfc
-	return m.wrote()
+	nic := m.named(name)
+	return m.write(nic, WritePFC, func() { nic.DCB.PFC = &pfc })
 }
 
 func (m dcbnl) SetMaxRate(name string, rates dcb.MaxRate) error {
-	m.named(name).DCB.MaxRate = &rates
-	return m.wrote()
+	nic := m.named(name)
+	return m.write(nic, WriteOther, func() { nic.DCB.MaxRate = &rates })
 }
 
 func (m dcbnl) SetBuffers(name string, buffers dcb.Buffers) error {
-	m.named(name).DCB.Buffers = &buffers
-	return m.wrote()
+	nic := m.named(name)
+	return m.write(nic, WriteOther, func() { nic.DCB.Buffers = &buffers })
 }
 
 func (m dcbnl) AddApps(name string, apps ...dcb.App) error {
-	state := m.named(name).DCB
-	for _, app := range apps {
-		state.Apps = append([]dcb.App{app}, state.Apps...)
-	}
-	return m.wrote()
+	nic := m.named(name)
+	return m.write(nic, WriteApp, func() { nic.addApps(apps) })
 }
 
 func (m dcbnl) DeleteApps(name string, apps ...dcb.App) error {
-	state := m.named(name).DCB
-	state.Apps = slices.DeleteFunc(slices.Clone(state.Apps), func(a dcb.App) bool { return slices.Contains(apps, a) })
-	return m.wrote()
+	nic := m.named(name)
+	return m.write(nic, WriteApp, func() {
+		nic.DCB.Apps = slices.DeleteFunc(slices.Clone(nic.DCB.Apps), func(a dcb.App) bool { return slices.Contains(apps, a) })
+	})
 }
 
 type nldev struct{ *Machine }
