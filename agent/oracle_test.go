@@ -86,6 +86,7 @@ type oracle struct {
 	running bool
 	// keepsPorts says that the service has had a policy while the count held.
 	keepsPorts bool
+	lastPolicy *simPolicy // that the service had
 	// undo is what the last apply that changed anything had found, or nil if that is not known.
 	undo *found
 
@@ -325,6 +326,7 @@ func (s *simulation) judgeService(run func()) {
 	p := s.savedPolicy()
 	if s.running {
 		s.keepsPorts = p != nil && (s.keepsPorts || !s.isOverfull())
+		s.lastPolicy = p
 		s.endReachedDeferrals(p)
 	}
 	before, after := s.watch(false, run)

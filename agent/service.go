@@ -184,7 +184,9 @@ func (s *Service) claim(ctx context.Context) error {
 		return fmt.Errorf("%w, as %s", ErrAlreadyRunning, earlier.PID)
 	}
 	s.booting = !earlier.HasRun && s.Policy != nil && startedAtBoot()
-	s.kept = earlier.Kept
+	if s.Policy != nil && s.Policy.SHA256 == earlier.Kept.PolicySHA256 {
+		s.kept = earlier.Kept.Ports
+	}
 	generation, saved, _ := s.Store.Generation()
 	s.stored.generation = generation
 	s.reread = saved // A policy may have been saved while we waited for the lock.

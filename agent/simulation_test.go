@@ -289,6 +289,7 @@ func (s *simulation) damageState() {
 func (s *simulation) startService() {
 	s.tell("the service starts")
 	s.running = true
+	s.keepsPorts = s.keepsPorts && s.savedPolicy() == s.lastPolicy
 	s.judgeService(s.startSaved)
 }
 

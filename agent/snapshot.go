@@ -151,12 +151,12 @@ func (s *Service) status(snapshot *Snapshot, stalled *stall) string {
 // announce tells the commands what is in force, and what of its health they should pass on.
 func (s *Service) announce(health []finding.Finding) error {
 	next := state.Service{
-		PolicyPath: s.Path, Generation: s.stored.generation, Kept: s.kept,
+		PolicyPath: s.Path, Generation: s.stored.generation,
 		Held: s.heldMarkings(), Heard: s.uplinks.published(), Rivals: s.rivals(),
 		Warnings: slices.DeleteFunc(slices.Clone(health), func(f finding.Finding) bool { return f.Status == finding.Pass }),
 	}
 	if s.Policy != nil {
-		next.Policy = s.Policy.Source
+		next.Policy, next.Kept = s.Policy.Source, state.Kept{PolicySHA256: s.Policy.SHA256, Ports: s.kept}
 	}
 	return s.announcer.Announce(next)
 }

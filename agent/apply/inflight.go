@@ -44,6 +44,7 @@ func restoreIP(port *host.Port, ip host.IPState) (restored int, lost []finding.F
 	if ip.Empty() {
 		return 0, nil
 	}
+	port.Host.BeforeWrite() // It may have to wait for the link.
 	restored, err := port.Host.RestoreIPState(ip)
 	if err == nil {
 		return restored, nil

@@ -39,7 +39,13 @@ func (e heldError) Error() string { return e.Reason() }
 func (t *transaction) write() bool {
 	d := t.result.Diff
 	steps := d.StepsOf(t.bundle)
-	failure := t.permit(d, t.Terms)
+	bundles := []setting.Bundle{t.bundle}
+	if t.StopAtFailure {
+		// A later bundle that is held would have this one taken back under the very job that holds it.
+		bundles = setting.Bundles()[slices.Index(setting.Bundles(), t.bundle):]
+		bundles = slices.DeleteFunc(bundles, t.result.Holds.Has)
+	}
+	failure := t.permit(d, t.Terms, bundles...)
 	t.healthy = d.Port.HealthyMembers()
 	if failure == nil {
 		failure = t.protect(d, func() *Failure {
@@ -83,16 +89,19 @@ func (t *transaction) report(failure *Failure) {
 	}
 	held, isHeld := errors.AsType[heldError](failure.Cause)
 	if isHeld {
-		t.result.Holds[t.bundle] = held.Hold
+		t.result.Holds[held.Step.Bundle] = held.Hold
 	}
 	if !isHeld || t.StopAtFailure || failure.HalfWritten {
 		t.result.Failures = append(t.result.Failures, failure)
 	}
 }
 
-// permit decides on the bundle afresh, and gives the reason if it may not be written now.
-func (t *transaction) permit(d *setting.Diff, terms plan.Terms) *Failure {
-	steps := d.StepsOf(t.bundle)
+// permit decides afresh, and gives the reason if one of the bundles may not be written now.
+func (t *transaction) permit(d *setting.Diff, terms plan.Terms, bundles ...setting.Bundle) *Failure {
+	var steps []setting.Step
+	for _, bundle := range bundles {
+		steps = append(steps, d.StepsOf(bundle)...)
+	}
 	facts := plan.Facts{}
 	if t.disrupted {
 		terms.Disrupt, terms.Defer = true, false
@@ -100,8 +109,10 @@ func (t *transaction) permit(d *setting.Diff, terms plan.Terms) *Failure {
 		facts.Uses = map[*host.Port]plan.Use{d.Port: plan.UseOf(d.Port, steps)}
 	}
 	decided := plan.Decide(&plan.Plan{Policy: t.Policy, Diffs: []*setting.Diff{d}}, facts, terms).Ports[0]
-	if hold, held := decided.Holds[t.bundle]; held {
-		return failureOf(&hold.Step, heldError{hold})
+	for _, bundle := range bundles {
+		if hold, held := decided.Holds[bundle]; held {
+			return failureOf(&hold.Step, heldError{hold})
+		}
 	}
 	if decided.Barred {
 		return blocked(d, &steps[0])
@@ -137,7 +148,7 @@ func (t *transaction) makeSteps(d *setting.Diff, terms plan.Terms, made *[]setti
 		step := &steps[i]
 		// The very first step has just been permitted. A new plan, or the first harm after slow writes, needs it again.
 		if t.begun && (i == 0 || step.Disruptive() && !t.disrupted) {
-			if failure := t.permit(d, terms); failure != nil {
+			if failure := t.permit(d, terms, t.bundle); failure != nil {
 				return false, failure
 			}
 		}

@@ -32,7 +32,8 @@ func Host(h *host.Host, p *policy.Policy, store *state.Store, uplinks *uplink.Up
 	service := store.Service()
 	if p != nil {
 		compared, unread := compare(h, p, store)
-		a.Findings = plan.Findings(p, compared.AllVerdicts(), explainHolds(compared, store))
+		fix := explainHolds(compared, store)
+		a.Findings = plan.Findings(p, compared.AllVerdicts(), fix)
 		others, a.Paths = uplinks.Follow(compared.Members)
 		others = append(others, unread...)
 		a.Members = append(compared.Deferrals(), service.Held...).MarkedAsInForce(compared.Members)
@@ -43,7 +44,9 @@ func Host(h *host.Host, p *policy.Policy, store *state.Store, uplinks *uplink.Up
 		others = append(others, service.Rivals...)
 		diagnosed = slices.DeleteFunc(diagnosed, func(f finding.Finding) bool { return f.ID == finding.Owner })
 	}
-	if p == nil && !slices.ContainsFunc(diagnosed, func(f finding.Finding) bool { return f.Port != "" }) {
+	// In a container, which has no port of its own, the GIDs stand for one.
+	isOfPort := func(f finding.Finding) bool { return f.Port != "" || f.ID == "gid.missing" }
+	if p == nil && !slices.ContainsFunc(diagnosed, isOfPort) {
 		diagnosed = append(diagnosed, finding.Finding{
 			ID: finding.PortCount, Status: finding.Unknown,
 			Message: "no port was judged: there is no policy, and no RoCE port is in use",

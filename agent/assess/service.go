@@ -29,7 +29,7 @@ func judgeService(h *host.Host, service state.Service, store *state.Store) []fin
 	if saved == nil && !service.HasRun && !check.HasServiceUnit(h) {
 		return nil
 	}
-	return serviceWarning("the service is not running, so drift is not repaired", "systemctl start roce-host")
+	return serviceWarning("the service is stopped, so drift is not repaired", "systemctl start roce-host")
 }
 
 // judgePolicyFile compares the policy in force with the file that the next start will read.

@@ -29,7 +29,8 @@ func trafficPriority(s *sampled) verdict {
 			judge = s.broken
 		}
 		return judge("at least %.0f%% of the RDMA bytes that %s sent left on another priority than %s, mostly %d", 100*share, s.Name, meant, priority).
-			values(meant, priority).fix(`eval "$(roce-host env)"  # in the job's environment: its library sets a traffic class of its own`)
+			values(meant, priority).fix(`settings=$(roce-host env) && eval "$settings"` +
+			"  # in the job's environment: its library sets a traffic class of its own")
 	}
 	if share, priority := s.astray(counter.RxRDMABytes, counter.RxBytes, meant); share >= most {
 		return warn("at least %.0f%% of the RDMA bytes that %s received came on another priority than %s, mostly %d", 100*share, s.Name, meant, priority).

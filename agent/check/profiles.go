@@ -53,8 +53,8 @@ func (m *machine) netplanProfiles() (profiles []profile, _ error) {
 			Network struct{ Ethernets, Bonds map[string]yaml.Node }
 		}
 		content, err := m.ReadConfig(path)
-		if err == nil {
-			err = yaml.Unmarshal(content, &file)
+		if err == nil && yaml.Unmarshal(content, &file) != nil {
+			err = errMalformed
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)

@@ -2,6 +2,7 @@ package check
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -10,6 +11,9 @@ import (
 
 	"github.com/coreos/go-systemd/v22/unit"
 )
+
+// errMalformed stands in for a parser's own error, which may quote a line with a password.
+var errMalformed = errors.New("its syntax is not understood")
 
 // options are those of a file in systemd's syntax, which NetworkManager shares.
 type options []option
@@ -27,7 +31,7 @@ func (m *machine) readOptions(paths ...string) (all options, err error) {
 		}
 		parsed, err := unit.DeserializeOptions(bytes.NewReader(content))
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
+			return nil, fmt.Errorf("%s: %w", path, errMalformed)
 		}
 		for _, o := range parsed {
 			all = append(all, option{o, path})

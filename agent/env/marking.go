@@ -40,8 +40,8 @@ func (t *Target) takeMarking(compared *plan.Plan) error {
 	}
 	if ports != nil {
 		slices.Sort(settings)
-		t.Warning = fmt.Sprintf("%s is not as the policy says on %s, so jobs with these settings may run lossy; "+
-			"roce-host check says more", strings.Join(slices.Compact(settings), ", "), text.Fold(slices.Compact(ports)))
+		t.Warning = fmt.Sprintf("the policy is not in force on %s (%s), so jobs with these settings may run lossy; "+
+			"roce-host check says more", text.Fold(slices.Compact(ports)), strings.Join(slices.Compact(settings), ", "))
 	}
 	return nil
 }

@@ -30,8 +30,9 @@ type Host struct {
 	byNetdev map[int]*Device
 	ports    map[int]*Port // nil for a link that is not one
 
-	addresses cached[[]Address]
-	routes    cached[[]Route]
+	addresses   cached[[]Address]
+	routes      cached[[]Route]
+	connections cached[[]Connection]
 }
 
 // Scan lists the netdevs and RDMA devices. All else is read when it is asked for.

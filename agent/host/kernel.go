@@ -19,8 +19,7 @@ type Kernel struct {
 	Network Network
 	Files   rdma.FS
 
-	closers     []func() error
-	connections connectionCache
+	closers []func() error
 }
 
 // Links is rtnetlink.
@@ -42,6 +41,7 @@ type Ethtool interface {
 	PrivateFlag(name, flag string) (bool, error)
 	SetPrivateFlag(name, flag string, on bool) error
 	Statistics(name string) (map[string]uint64, error)
+	SpeedMbit(name string) (int, error)
 }
 
 // DCB is what a Host uses of dcb.Client.

@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -91,9 +90,12 @@ func (p *Port) PhysicalBus() string {
 
 // SpeedMbit is the link's speed, or 0 while it has none.
 func (p *Port) SpeedMbit() int {
-	text, _ := p.Host.Kernel.Files.Read(p.Sysfs("speed"))
-	speed, _ := strconv.Atoi(text)
-	return max(speed, 0)
+	// A driver may report the configured speed of a port that is down.
+	if !p.Up {
+		return 0
+	}
+	speed, _ := p.Host.Kernel.Ethtool.SpeedMbit(p.Name)
+	return speed
 }
 
 // DCB reads all of the port's DCB state.

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
-	"sync"
 
 	"golang.org/x/sys/unix"
 
@@ -65,7 +64,7 @@ func (h *Host) tablesWithDefaultRoute(link *Link) (tables []uint32, err error) {
 }
 
 func (h *Host) countConnections(links []*Link) (count int, err error) {
-	connections, err := h.Kernel.connections.of(h)
+	connections, err := h.connections.get(h.Kernel.Network.Connections)
 	if err != nil {
 		return 0, fmt.Errorf("list the sockets: %w", err)
 	}
@@ -92,21 +91,4 @@ func (h *Host) countConnections(links []*Link) (count int, err error) {
 		}
 	}
 	return count, nil
-}
-
-// A connectionCache keeps the latest Host's list of connections, which is long on a storage server.
-type connectionCache struct {
-	mu   sync.Mutex
-	host *Host
-	list cached[[]Connection]
-}
-
-func (c *connectionCache) of(h *Host) ([]Connection, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.host != h {
-		c.host = h
-		c.list.forget()
-	}
-	return c.list.get(h.Kernel.Network.Connections)
 }

@@ -30,14 +30,20 @@ type Service struct {
 	Policy     []byte     `json:"policy"` // the one in force; nil while idle
 	Generation Generation `json:"generation"`
 
-	// Kept has the ports that it has taken on. The next service goes on keeping them, though their group is overfull.
-	Kept []host.Identity `json:"kept,omitempty"`
+	Kept Kept `json:"kept,omitzero"`
 	// Held has the marking that is in force on each port where a new policy's marking waits for the port to be idle.
 	Held plan.Deferrals `json:"held,omitempty"`
 	// Warnings has a finding for each way in which it is not keeping the ports.
 	Warnings []finding.Finding `json:"warnings,omitempty"`
 	Rivals   []finding.Finding `json:"rivals,omitempty"`
 	Heard    uplink.Heard      `json:"heard,omitempty"`
+}
+
+// Kept has the ports that a service has taken on. If the next one has the same policy, it goes on keeping them,
+// even though their group has too many ports by then.
+type Kept struct {
+	PolicySHA256 string          `json:"policy_sha256"`
+	Ports        []host.Identity `json:"ports"`
 }
 
 // Service gives what the running service has announced or, of one that has ended, the ports that it kept.

@@ -29,6 +29,7 @@ tests:
       - {series: 'roce_host_finding{instance="fail",port="ens1",id="pfc",status="fail"}', values: 1x420}
       - {series: 'roce_host_finding{instance="unknown",id="ets",status="unknown"}', values: 1x420}
       - {series: 'roce_host_read_failed{instance="unread"}', values: 1x420}
+      - {series: 'roce_host_finding{instance="unkept",id="service",status="warn"}', values: 1x420}
       - {series: 'roce_host_held_steps{instance="held"}', values: 1x420}
       - {series: 'roce_host_repairs_total{instance="fought"}', values: 0x400 1+1x20}
       - {series: 'roce_host_policy_invalid{instance="invalid"}', values: 1x420}
@@ -46,6 +47,7 @@ tests:
           - {labels: '{alertname="RoceHostFails",instance="fail"}', value: 1}
           - {labels: '{alertname="RoceHostCannotRead",instance="unknown"}', value: 1}
           - {labels: '{alertname="RoceHostCannotRead",instance="unread"}', value: 1}
+          - {labels: '{alertname="RoceHostNotKept",instance="unkept"}', value: 1}
           - {labels: '{alertname="RoceHostStepHeld",instance="held"}', value: 1}
           - {labels: '{alertname="RoceHostKeepsRepairing",instance="fought"}', value: 1}
           - {labels: '{alertname="RoceHostPolicyInvalid",instance="invalid"}', value: 1}

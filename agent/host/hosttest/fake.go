@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"testing"
 
 	"golang.org/x/sys/unix"
@@ -206,6 +207,16 @@ func (m ethtool) SetPrivateFlag(name, flag string, on bool) error {
 
 func (m ethtool) Statistics(name string) (map[string]uint64, error) {
 	return maps.Clone(m.named(name).Statistics), nil
+}
+
+// SpeedMbit gives what the test has written to the port's speed in sysfs.
+func (m ethtool) SpeedMbit(name string) (int, error) {
+	text, err := rdma.FS{Root: m.Root}.Read("sys/class/net", name, "speed")
+	if err != nil {
+		return 0, err
+	}
+	speed, err := strconv.Atoi(text)
+	return max(speed, 0), err
 }
 
 type dcbnl struct{ *Machine }
