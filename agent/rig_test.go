@@ -43,6 +43,10 @@ type rig struct {
 // TestMain keeps the services of these tests from talking to a systemd that runs the tests.
 func TestMain(m *testing.M) {
 	_, _ = os.Unsetenv("NOTIFY_SOCKET"), os.Unsetenv("JOURNAL_STREAM")
+	// The store lives in memory on a real host too. On a disk, its syncs would take most of the simulation's time.
+	if unix.Access("/dev/shm", unix.W_OK) == nil {
+		_ = os.Setenv("TMPDIR", "/dev/shm")
+	}
 	os.Exit(m.Run())
 }
 
