@@ -76,6 +76,7 @@ func TestSlurmHealthScript(t *testing.T) {
 		{"roce-host: gid.index", "link=pass pcie.acs=unknown", 0, resumed},
 		{"roce-host: mtu,pfc", "pfc=pass pfc=unknown mtu=pass", 0, drained + "pfc"},
 		{"roce-host: pfc", "ports.count=unknown", 0, drained + "pfc"},
+		{"roce-host: pfc", "link=pass service=warn", 0, drained + "pfc"},
 		{"roce-host: pfc", "pfc=unknown link=fail", 1, drained + "link,pfc"},
 		{"roce-host: switch.pfc", "switch.port=unknown", 0, drained + "switch.pfc"},
 		{"roce-host: gid.index,library.class", "library.file=unknown", 0, drained + "gid.index,library.class"},

@@ -131,7 +131,8 @@ func TestNothingIsLostToKill(t *testing.T) {
 		wantRestored(t, first, r)
 	}
 	run(t, "apply", "--save", next)
-	if files, err := os.ReadDir(filepath.Dir(policy.DefaultPath)); err != nil || len(files) != 1 {
+	// That is the policy, and the folder of those that were replaced.
+	if files, err := os.ReadDir(filepath.Dir(policy.DefaultPath)); err != nil || len(files) != 2 {
 		t.Errorf("the kills left %v behind, %v", files, err)
 	}
 	if t.Logf("%d kills came in time", kills); kills == 0 {
