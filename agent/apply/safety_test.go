@@ -210,9 +210,10 @@ func TestAJobThatStartsInMidApply(t *testing.T) {
 	})
 	t.Run("after a bundle's first harm, which is finished", func(t *testing.T) {
 		f, one, _ := twoPorts(t)
-		f.before(one, hosttest.WritePause, startJob(one))
+		one.DCB.Mode = new(dcb.ModeFirmware) // Taking DCB from the firmware calls for a new plan, and a new decision.
+		f.before(one, hosttest.WriteOther, startJob(one))
 		f.apply(apply.Done, jumbo)
-		if !one.HasFlowControl() {
+		if one.DCB.PFC.Enabled == 0 {
 			t.Errorf("the NICs have\n%s", f.hardware())
 		}
 	})

@@ -83,6 +83,10 @@ func pauseOnly(b *bench) {
 	}
 }
 
+func withBuffers(b *bench) {
+	b.one.DCB.Buffers, b.two.DCB.Buffers = &dcb.Buffers{Size: [8]uint32{256 << 10}}, &dcb.Buffers{Size: [8]uint32{256 << 10}}
+}
+
 func secondIsDown(b *bench) { b.two.InService = false }
 
 func third(b *bench) { b.addRightPort(3).MTU = 1500 }
@@ -149,6 +153,11 @@ func TestWhatIsHarmful(t *testing.T) {
 		"PFC that turns pause off": {
 			setUp{driver("mlx4_en"), pauseOnly}, "pause = 'keep'\ntrust = 'pcp'\nets = 'keep'", held, "marking",
 		},
+		"another owner, without a reset": {setUp{driver("mlx4_en"), func(b *bench) {
+			b.one.DCB.Mode, b.two.DCB.Mode = new(dcb.ModeHost|dcb.ModeCEE), new(dcb.ModeHost|dcb.ModeCEE)
+		}}, "trust = 'pcp'\nets = 'keep'", held, "marking"},
+		"a smaller lossless buffer":         {setUp{withBuffers}, "buffers.size = { 0 = '128KiB' }", held, "marking"},
+		"a larger lossless buffer":          {setUp{withBuffers}, "buffers.size = { 0 = '512KiB' }", free, "marking"},
 		"a larger MTU on an unknown driver": {setUp{driver("acme")}, "mtu = 9100", held, "size"},
 		"a knob of an unknown driver": {setUp{driver("acme"), func(b *bench) {
 			for n := range 2 * 2 * 8 {
