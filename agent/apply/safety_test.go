@@ -82,7 +82,7 @@ func (f *fixture) applyWith(want apply.Result, keys string, options apply.Option
 }
 
 // kill has an apply die at the first write of one kind, by a panic that none of its clean-ups outlives.
-func (f *fixture) kill(keys string, nic *hosttest.NIC, kind hosttest.WriteKind) {
+func (f *fixture) kill(nic *hosttest.NIC, kind hosttest.WriteKind) {
 	driver := f.Intercept
 	f.Intercept = func(written *hosttest.NIC, writtenKind hosttest.WriteKind, write func()) error {
 		if written == nic && writtenKind == kind {
@@ -100,7 +100,7 @@ func (f *fixture) kill(keys string, nic *hosttest.NIC, kind hosttest.WriteKind) 
 			f.t.Fatal("the apply was not killed")
 		}
 	}()
-	_, _ = apply.Apply(f.t.Context(), f.store, f.kernel, f.policy(keys), apply.Options{})
+	_, _ = apply.Apply(f.t.Context(), f.store, f.kernel, f.policy(jumbo), apply.Options{})
 }
 
 // runAlone has the runner write as it does for the service, with no undo of the whole run behind it.
@@ -286,11 +286,11 @@ func TestRoutesOutlastALinkReset(t *testing.T) {
 		"apply":    func(f *fixture, _ *hosttest.NIC) { f.apply(apply.Done, jumbo) },
 		"rollback": func(f *fixture, _ *hosttest.NIC) { f.apply(apply.Done, jumbo); f.rollback() },
 		"a kill, and rollback": func(f *fixture, nic *hosttest.NIC) {
-			f.kill(jumbo, nic, hosttest.WritePFC)
+			f.kill(nic, hosttest.WritePFC)
 			f.rollback()
 		},
 		"a kill, and apply": func(f *fixture, nic *hosttest.NIC) {
-			f.kill(jumbo, nic, hosttest.WritePFC)
+			f.kill(nic, hosttest.WritePFC)
 			f.wantFinding(f.apply(apply.Done, jumbo).Problems, finding.Rollback, finding.Warn, "routes, addresses or neighbours")
 		},
 	} {
@@ -324,7 +324,7 @@ func TestAPlanSaysWhatElseAResetHits(t *testing.T) {
 
 func TestTheNextWriterGivesAKilledOnesPortItsFlowControlBack(t *testing.T) {
 	f, one, _ := twoPorts(t)
-	f.kill(jumbo, one, hosttest.WritePFC)
+	f.kill(one, hosttest.WritePFC)
 	o := f.apply(apply.Refused, "count = 3")
 	f.wantFinding(o.Problems, finding.Rollback, finding.Warn, "flow control, which is back")
 	if !one.Pause.RX {
@@ -335,7 +335,7 @@ func TestTheNextWriterGivesAKilledOnesPortItsFlowControlBack(t *testing.T) {
 func TestARetryKeepsWhatTheKilledApplyFound(t *testing.T) {
 	f, _, two := twoPorts(t)
 	found := f.hardware()
-	f.kill(jumbo, two, hosttest.WriteETS)
+	f.kill(two, hosttest.WriteETS)
 	f.apply(apply.Done, "mtu = 9100")
 	f.rollback()
 	f.wantHardware(found)
