@@ -10,9 +10,9 @@ import (
 
 	"github.com/coreos/go-systemd/v22/journal"
 
-	"github.com/roce-host/roce-host/agent/finding"
-	"github.com/roce-host/roce-host/agent/setting"
-	"github.com/roce-host/roce-host/agent/text"
+	"github.com/roce-host/roce-host/internal/change/setting"
+	"github.com/roce-host/roce-host/internal/finding"
+	"github.com/roce-host/roce-host/internal/text"
 )
 
 // A logger writes journal entries with fields, or plain lines outside systemd. It writes from a goroutine of its

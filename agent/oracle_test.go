@@ -8,14 +8,13 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/roce-host/roce-host/agent/apply"
-	"github.com/roce-host/roce-host/agent/assess"
-	"github.com/roce-host/roce-host/agent/env"
-	"github.com/roce-host/roce-host/agent/fabric/cabling"
-	"github.com/roce-host/roce-host/agent/finding"
-	"github.com/roce-host/roce-host/agent/host/hosttest"
-	"github.com/roce-host/roce-host/agent/policy"
-	"github.com/roce-host/roce-host/agent/uplink"
+	"github.com/roce-host/roce-host/internal/change/apply"
+	"github.com/roce-host/roce-host/internal/diagnosis/assess"
+	"github.com/roce-host/roce-host/internal/diagnosis/env"
+	"github.com/roce-host/roce-host/internal/fabric/uplink"
+	"github.com/roce-host/roce-host/internal/finding"
+	"github.com/roce-host/roce-host/internal/host/hosttest"
+	"github.com/roce-host/roce-host/internal/policy"
 )
 
 // The oracle knows what each policy means and what each write can harm without asking the product.
@@ -439,7 +438,7 @@ func hasFinding(findings []finding.Finding, id finding.ID, status finding.Status
 // check gives the findings of that command on the saved policy, without the passes.
 func (r *rig) check() []finding.Finding {
 	p, _ := policy.Load(r.store.PolicyPath)
-	findings := assess.Host(r.Scan(), p, r.store, &uplink.Uplinks{Switches: &cabling.Switches{}}).Findings
+	findings := assess.Host(r.Scan(), p, r.store, &uplink.Uplinks{Switches: &uplink.Switches{}}).Findings
 	return slices.DeleteFunc(findings, func(f finding.Finding) bool { return f.Status == finding.Pass })
 }
 

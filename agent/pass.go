@@ -7,11 +7,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/roce-host/roce-host/agent/apply"
-	"github.com/roce-host/roce-host/agent/finding"
-	"github.com/roce-host/roce-host/agent/host"
-	"github.com/roce-host/roce-host/agent/plan"
-	"github.com/roce-host/roce-host/agent/setting"
+	"github.com/roce-host/roce-host/internal/change/apply"
+	"github.com/roce-host/roce-host/internal/change/plan"
+	"github.com/roce-host/roce-host/internal/change/setting"
+	"github.com/roce-host/roce-host/internal/finding"
+	"github.com/roce-host/roce-host/internal/host"
 )
 
 // lastPass is how the last pass that could be made has left the ports.

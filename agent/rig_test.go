@@ -14,11 +14,11 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/roce-host/roce-host/agent/finding"
-	"github.com/roce-host/roce-host/agent/host/hosttest"
-	"github.com/roce-host/roce-host/agent/policy"
-	"github.com/roce-host/roce-host/agent/state"
 	"github.com/roce-host/roce-host/dcb"
+	"github.com/roce-host/roce-host/internal/change/state"
+	"github.com/roce-host/roce-host/internal/finding"
+	"github.com/roce-host/roce-host/internal/host/hosttest"
+	"github.com/roce-host/roce-host/internal/policy"
 )
 
 const twoPorts = "[ports.gpu]\nmatch.name = \"ens*\"\ncount = 2\nmtu = 9000\n"

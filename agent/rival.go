@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/roce-host/roce-host/agent/finding"
-	"github.com/roce-host/roce-host/agent/host"
-	"github.com/roce-host/roce-host/agent/setting"
+	"github.com/roce-host/roce-host/internal/change/setting"
+	"github.com/roce-host/roce-host/internal/finding"
+	"github.com/roce-host/roce-host/internal/host"
 )
 
 // A setting that is undone rivalUndos times within rivalWindow is left to its rival, at first for firstBackoff.

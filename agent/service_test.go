@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/roce-host/roce-host/agent/apply"
-	"github.com/roce-host/roce-host/agent/host"
+	"github.com/roce-host/roce-host/internal/change/apply"
+	"github.com/roce-host/roce-host/internal/host"
 	"github.com/roce-host/roce-host/rdma"
 )
 

@@ -12,10 +12,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/roce-host/roce-host/agent/apply"
-	"github.com/roce-host/roce-host/agent/host"
-	"github.com/roce-host/roce-host/agent/host/hosttest"
 	"github.com/roce-host/roce-host/dcb"
+	"github.com/roce-host/roce-host/internal/change/apply"
+	"github.com/roce-host/roce-host/internal/host"
+	"github.com/roce-host/roce-host/internal/host/hosttest"
 	"github.com/roce-host/roce-host/rdma"
 )
 

@@ -6,12 +6,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/roce-host/roce-host/agent/finding"
-	"github.com/roce-host/roce-host/agent/plan"
-	"github.com/roce-host/roce-host/agent/policy"
-	"github.com/roce-host/roce-host/agent/report"
-	"github.com/roce-host/roce-host/agent/state"
-	"github.com/roce-host/roce-host/agent/text"
+	"github.com/roce-host/roce-host/internal/change/plan"
+	"github.com/roce-host/roce-host/internal/change/state"
+	"github.com/roce-host/roce-host/internal/finding"
+	"github.com/roce-host/roce-host/internal/policy"
+	"github.com/roce-host/roce-host/internal/report"
+	"github.com/roce-host/roce-host/internal/text"
 )
 
 // A Snapshot is how the last pass left things. It never changes.

@@ -4,9 +4,9 @@ import (
 	"errors"
 	"reflect"
 
-	"github.com/roce-host/roce-host/agent/host"
-	"github.com/roce-host/roce-host/agent/plan"
-	"github.com/roce-host/roce-host/agent/state"
+	"github.com/roce-host/roce-host/internal/change/plan"
+	"github.com/roce-host/roce-host/internal/change/state"
+	"github.com/roce-host/roce-host/internal/host"
 )
 
 // storedState is the service's last good reading of the store, from which it rebuilds a file that is lost.

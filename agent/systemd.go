@@ -7,7 +7,7 @@ import (
 
 	"github.com/coreos/go-systemd/v22/daemon"
 
-	"github.com/roce-host/roce-host/agent/text"
+	"github.com/roce-host/roce-host/internal/text"
 )
 
 // A supervisor is systemd. Without one, its methods do nothing.

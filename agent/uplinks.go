@@ -11,12 +11,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/roce-host/roce-host/agent/fabric/cabling"
-	"github.com/roce-host/roce-host/agent/finding"
-	"github.com/roce-host/roce-host/agent/plan"
-	"github.com/roce-host/roce-host/agent/policy"
-	"github.com/roce-host/roce-host/agent/uplink"
 	"github.com/roce-host/roce-host/dcb/lldp"
+	"github.com/roce-host/roce-host/internal/change/plan"
+	"github.com/roce-host/roce-host/internal/fabric/neighbor"
+	"github.com/roce-host/roce-host/internal/fabric/uplink"
+	"github.com/roce-host/roce-host/internal/finding"
+	"github.com/roce-host/roce-host/internal/policy"
 )
 
 const deaf = "LLDP is not heard"
@@ -30,15 +30,15 @@ type uplinks struct {
 
 	mu       sync.Mutex
 	policy   *policy.Policy
-	switches *cabling.Switches // nil until they are read
+	switches *uplink.Switches // nil until they are read
 	unread   error
 	stamp    string // of the files as they were read
 	reading  bool
-	heard    uplink.Heard
+	heard    neighbor.Heard
 }
 
 func newUplinks(m *marks, log *logger, poll time.Duration) *uplinks {
-	return &uplinks{marks: m, log: log, poll: poll, heard: uplink.Heard{}}
+	return &uplinks{marks: m, log: log, poll: poll, heard: neighbor.Heard{}}
 }
 
 // load starts on the switch files of a new policy.
@@ -46,7 +46,7 @@ func (u *uplinks) load(p *policy.Policy) {
 	u.mu.Lock()
 	u.policy, u.switches, u.unread, u.stamp, u.reading = p, nil, nil, "", false
 	if p != nil && len(p.Switch.Config) == 0 {
-		u.switches, u.unread = cabling.Load(p)
+		u.switches, u.unread = uplink.Load(p)
 	}
 	u.mu.Unlock()
 	u.refresh()
@@ -62,11 +62,11 @@ func (u *uplinks) refresh() {
 	}
 	u.reading = true
 	go func() {
-		var switches *cabling.Switches
+		var switches *uplink.Switches
 		var err error
 		now := stampOf(p)
 		if now != stamp {
-			switches, err = cabling.Load(p)
+			switches, err = uplink.Load(p)
 		}
 		u.mu.Lock()
 		defer u.mu.Unlock()
@@ -112,7 +112,7 @@ func (u *uplinks) check(member plan.Member) []finding.Finding {
 	return known.Check([]plan.Member{member})
 }
 
-func (u *uplinks) published() uplink.Heard {
+func (u *uplinks) published() neighbor.Heard {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	return maps.Clone(u.heard)
@@ -135,12 +135,12 @@ func (u *uplinks) listen(members []plan.Member, wanted bool) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	earlier := u.heard
-	u.heard = uplink.Heard{}
+	u.heard = neighbor.Heard{}
 	for _, m := range members {
 		if hearing, listening := earlier[m.Port.Index]; listening {
 			u.heard[m.Port.Index] = hearing
 		} else if uplink.HasCable(m.Port) && u.listener.Add(m.Port.Index) == nil {
-			u.heard[m.Port.Index] = uplink.Hearing{Since: time.Now()}
+			u.heard[m.Port.Index] = neighbor.Hearing{Since: time.Now()}
 		}
 	}
 }

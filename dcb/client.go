@@ -8,7 +8,7 @@ import (
 	"github.com/vishvananda/netlink/nl"
 	"golang.org/x/sys/unix"
 
-	"github.com/roce-host/roce-host/dcb/nlconn"
+	"github.com/roce-host/roce-host/internal/nlconn"
 )
 
 // maxApps is what fits in the 16-bit length of the attribute around the table.

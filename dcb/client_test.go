@@ -14,7 +14,7 @@ import (
 	"github.com/vishvananda/netlink/nl"
 	"golang.org/x/sys/unix"
 
-	"github.com/roce-host/roce-host/dcb/nlconn"
+	"github.com/roce-host/roce-host/internal/nlconn"
 )
 
 // fakeKernel gives its replies in order, and keeps the requests.

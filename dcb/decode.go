@@ -3,7 +3,7 @@ package dcb
 import (
 	"errors"
 
-	"github.com/roce-host/roce-host/dcb/nlconn"
+	"github.com/roce-host/roce-host/internal/nlconn"
 )
 
 var errMalformed = errors.New("malformed dcbnl reply")

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/roce-host/roce-host/dcb"
-	vm "github.com/roce-host/roce-host/dcb/vmtest"
+	vm "github.com/roce-host/roce-host/internal/vmtest"
 	"github.com/roce-host/roce-host/test/nic"
 )
 

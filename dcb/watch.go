@@ -3,7 +3,7 @@ package dcb
 import (
 	"golang.org/x/sys/unix"
 
-	"github.com/roce-host/roce-host/dcb/nlconn"
+	"github.com/roce-host/roce-host/internal/nlconn"
 )
 
 // A Watcher receives the DCB events of every port.

@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"testing"
 
-	vm "github.com/roce-host/roce-host/dcb/vmtest"
+	vm "github.com/roce-host/roce-host/internal/vmtest"
 )
 
 func users(t *testing.T, c *Client, p Port) []User {

@@ -10,7 +10,7 @@ import (
 	"github.com/vishvananda/netlink/nl"
 	"golang.org/x/sys/unix"
 
-	"github.com/roce-host/roce-host/dcb/nlconn"
+	"github.com/roce-host/roce-host/internal/nlconn"
 )
 
 // The numbers and layouts of rdma/ib_user_verbs.h, ib_user_ioctl_cmds.h and ib_user_ioctl_verbs.h.

@@ -15,7 +15,7 @@ import (
 	"github.com/Mellanox/rdmamap"
 	"golang.org/x/sys/unix"
 
-	vm "github.com/roce-host/roce-host/dcb/vmtest"
+	vm "github.com/roce-host/roce-host/internal/vmtest"
 	"github.com/roce-host/roce-host/test/nic"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/roce-host/roce-host/dcb/nlconn"
+	"github.com/roce-host/roce-host/internal/nlconn"
 )
 
 // A Watcher tells when RDMA devices come, go or are renamed. It reads uevents,

@@ -11,10 +11,10 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/roce-host/roce-host/agent"
-	"github.com/roce-host/roce-host/agent/counter"
-	"github.com/roce-host/roce-host/agent/finding"
-	"github.com/roce-host/roce-host/agent/host"
-	"github.com/roce-host/roce-host/agent/text"
+	"github.com/roce-host/roce-host/internal/finding"
+	"github.com/roce-host/roce-host/internal/host"
+	"github.com/roce-host/roce-host/internal/host/counter"
+	"github.com/roce-host/roce-host/internal/text"
 )
 
 // A Service is what metrics need of agent.Service.

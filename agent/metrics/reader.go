@@ -4,12 +4,12 @@ import (
 	"errors"
 	"time"
 
-	"github.com/roce-host/roce-host/agent/check"
-	"github.com/roce-host/roce-host/agent/counter"
-	"github.com/roce-host/roce-host/agent/finding"
-	"github.com/roce-host/roce-host/agent/host"
-	"github.com/roce-host/roce-host/agent/plan"
-	"github.com/roce-host/roce-host/agent/policy"
+	"github.com/roce-host/roce-host/internal/change/plan"
+	"github.com/roce-host/roce-host/internal/diagnosis/check"
+	"github.com/roce-host/roce-host/internal/finding"
+	"github.com/roce-host/roce-host/internal/host"
+	"github.com/roce-host/roce-host/internal/host/counter"
+	"github.com/roce-host/roce-host/internal/policy"
 )
 
 // A reading is what the service itself does not look at.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/roce-host/roce-host/agent/policy"
+	"github.com/roce-host/roce-host/internal/policy"
 )
 
 // readTimeout is how long a page waits for the NICs. A driver's write holds the kernel's RTNL lock, which

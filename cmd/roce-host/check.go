@@ -7,13 +7,13 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/roce-host/roce-host/agent/assess"
-	"github.com/roce-host/roce-host/agent/check"
-	"github.com/roce-host/roce-host/agent/finding"
-	"github.com/roce-host/roce-host/agent/host"
-	"github.com/roce-host/roce-host/agent/report"
-	"github.com/roce-host/roce-host/agent/state"
-	"github.com/roce-host/roce-host/agent/uplink"
+	"github.com/roce-host/roce-host/internal/change/state"
+	"github.com/roce-host/roce-host/internal/diagnosis/assess"
+	"github.com/roce-host/roce-host/internal/diagnosis/check"
+	"github.com/roce-host/roce-host/internal/fabric/uplink"
+	"github.com/roce-host/roce-host/internal/finding"
+	"github.com/roce-host/roce-host/internal/host"
+	"github.com/roce-host/roce-host/internal/report"
 )
 
 func checkCommand() *cli.Command {

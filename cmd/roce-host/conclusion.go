@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/roce-host/roce-host/agent/apply"
-	"github.com/roce-host/roce-host/agent/report"
-	"github.com/roce-host/roce-host/agent/state"
-	"github.com/roce-host/roce-host/agent/text"
+	"github.com/roce-host/roce-host/internal/change/apply"
+	"github.com/roce-host/roce-host/internal/change/state"
+	"github.com/roce-host/roce-host/internal/report"
+	"github.com/roce-host/roce-host/internal/text"
 )
 
 // conclusion is the last line of apply, plan and rollback.

@@ -7,11 +7,11 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/roce-host/roce-host/agent/env"
-	"github.com/roce-host/roce-host/agent/host"
-	"github.com/roce-host/roce-host/agent/plan"
-	"github.com/roce-host/roce-host/agent/report"
-	"github.com/roce-host/roce-host/agent/state"
+	"github.com/roce-host/roce-host/internal/change/plan"
+	"github.com/roce-host/roce-host/internal/change/state"
+	"github.com/roce-host/roce-host/internal/diagnosis/env"
+	"github.com/roce-host/roce-host/internal/host"
+	"github.com/roce-host/roce-host/internal/report"
 )
 
 func envCommand() *cli.Command {

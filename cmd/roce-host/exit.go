@@ -3,7 +3,7 @@ package main
 import (
 	"fmt"
 
-	"github.com/roce-host/roce-host/agent/finding"
+	"github.com/roce-host/roce-host/internal/finding"
 )
 
 type exitCode int

@@ -3,8 +3,8 @@ package main
 import (
 	"github.com/urfave/cli/v2"
 
-	"github.com/roce-host/roce-host/agent/fleet"
-	"github.com/roce-host/roce-host/agent/text"
+	"github.com/roce-host/roce-host/internal/diagnosis/fleet"
+	"github.com/roce-host/roce-host/internal/text"
 )
 
 func fleetCommand() *cli.Command {

@@ -5,10 +5,10 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/roce-host/roce-host/agent/fabric"
-	"github.com/roce-host/roce-host/agent/host"
-	"github.com/roce-host/roce-host/agent/inspect"
-	"github.com/roce-host/roce-host/agent/policy"
+	"github.com/roce-host/roce-host/internal/diagnosis/inspect"
+	"github.com/roce-host/roce-host/internal/fabric"
+	"github.com/roce-host/roce-host/internal/host"
+	"github.com/roce-host/roce-host/internal/policy"
 )
 
 func initCommand() *cli.Command {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/roce-host/roce-host/agent/text"
+	"github.com/roce-host/roce-host/internal/text"
 )
 
 // version is set by the Makefile, from git.

@@ -10,10 +10,10 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/roce-host/roce-host/agent/finding"
-	"github.com/roce-host/roce-host/agent/host"
-	"github.com/roce-host/roce-host/agent/policy"
-	"github.com/roce-host/roce-host/agent/probe"
+	"github.com/roce-host/roce-host/internal/diagnosis/probe"
+	"github.com/roce-host/roce-host/internal/finding"
+	"github.com/roce-host/roce-host/internal/host"
+	"github.com/roce-host/roce-host/internal/policy"
 )
 
 func probeCommand() *cli.Command {

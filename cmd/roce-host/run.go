@@ -15,10 +15,10 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/roce-host/roce-host/agent"
-	"github.com/roce-host/roce-host/agent/host"
 	"github.com/roce-host/roce-host/agent/metrics"
-	"github.com/roce-host/roce-host/agent/policy"
-	"github.com/roce-host/roce-host/agent/state"
+	"github.com/roce-host/roce-host/internal/change/state"
+	"github.com/roce-host/roce-host/internal/host"
+	"github.com/roce-host/roce-host/internal/policy"
 )
 
 func runCommand() *cli.Command {

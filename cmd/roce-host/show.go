@@ -3,9 +3,9 @@ package main
 import (
 	"github.com/urfave/cli/v2"
 
-	"github.com/roce-host/roce-host/agent/host"
-	"github.com/roce-host/roce-host/agent/inspect"
-	"github.com/roce-host/roce-host/agent/report"
+	"github.com/roce-host/roce-host/internal/diagnosis/inspect"
+	"github.com/roce-host/roce-host/internal/host"
+	"github.com/roce-host/roce-host/internal/report"
 )
 
 func showCommand() *cli.Command {

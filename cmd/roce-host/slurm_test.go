@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/roce-host/roce-host/agent/finding"
-	"github.com/roce-host/roce-host/agent/report"
+	"github.com/roce-host/roce-host/internal/finding"
+	"github.com/roce-host/roce-host/internal/report"
 )
 
 // healthScript returns the Slurm health check as the manual gives it.

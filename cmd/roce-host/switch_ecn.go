@@ -7,8 +7,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/roce-host/roce-host/agent/fabric"
-	"github.com/roce-host/roce-host/agent/report"
+	"github.com/roce-host/roce-host/internal/fabric"
+	"github.com/roce-host/roce-host/internal/report"
 )
 
 func switchECNCommand() *cli.Command {

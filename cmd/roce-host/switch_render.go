@@ -7,11 +7,11 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/roce-host/roce-host/agent/fabric"
-	"github.com/roce-host/roce-host/agent/fabric/audit"
-	"github.com/roce-host/roce-host/agent/fabric/dialect"
-	"github.com/roce-host/roce-host/agent/policy"
-	"github.com/roce-host/roce-host/agent/report"
+	"github.com/roce-host/roce-host/internal/fabric"
+	"github.com/roce-host/roce-host/internal/fabric/audit"
+	"github.com/roce-host/roce-host/internal/fabric/dialect"
+	"github.com/roce-host/roce-host/internal/policy"
+	"github.com/roce-host/roce-host/internal/report"
 )
 
 func switchRenderCommand() *cli.Command {

@@ -9,9 +9,9 @@ import (
 	"github.com/urfave/cli/v2"
 	"golang.org/x/term"
 
-	"github.com/roce-host/roce-host/agent/host"
-	"github.com/roce-host/roce-host/agent/report"
-	"github.com/roce-host/roce-host/agent/top"
+	"github.com/roce-host/roce-host/internal/diagnosis/top"
+	"github.com/roce-host/roce-host/internal/host"
+	"github.com/roce-host/roce-host/internal/report"
 )
 
 func topCommand() *cli.Command {

@@ -8,13 +8,13 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/roce-host/roce-host/agent/fabric/cabling"
-	"github.com/roce-host/roce-host/agent/host"
-	"github.com/roce-host/roce-host/agent/plan"
-	"github.com/roce-host/roce-host/agent/policy"
-	"github.com/roce-host/roce-host/agent/state"
-	"github.com/roce-host/roce-host/agent/text"
-	"github.com/roce-host/roce-host/agent/uplink"
+	"github.com/roce-host/roce-host/internal/change/plan"
+	"github.com/roce-host/roce-host/internal/change/state"
+	"github.com/roce-host/roce-host/internal/fabric/neighbor"
+	"github.com/roce-host/roce-host/internal/fabric/uplink"
+	"github.com/roce-host/roce-host/internal/host"
+	"github.com/roce-host/roce-host/internal/policy"
+	"github.com/roce-host/roce-host/internal/text"
 )
 
 func lldpFlag() cli.Flag {
@@ -23,8 +23,8 @@ func lldpFlag() cli.Flag {
 
 // openUplinks reads the policy's switch files, and listens for whatever LLDP is needed and not yet heard.
 func openUplinks(c *cli.Context, k *host.Kernel, p *policy.Policy) (*uplink.Uplinks, error) {
-	switches, err := cabling.Load(p)
-	u := &uplink.Uplinks{Switches: switches, Heard: uplink.Heard{}}
+	switches, err := uplink.Load(p)
+	u := &uplink.Uplinks{Switches: switches, Heard: neighbor.Heard{}}
 	// Switch files hold passwords, so they are often root's alone.
 	if errors.Is(err, fs.ErrPermission) && os.Geteuid() != 0 {
 		u.Unread = err
@@ -41,7 +41,7 @@ func openUplinks(c *cli.Context, k *host.Kernel, p *policy.Policy) (*uplink.Upli
 	}
 	if ports := u.Unheard(plan.Match(h, p).Members, c.Bool("lldp")); ports != nil {
 		err := u.Heard.Listen(c.Context, ports, func(silent int) {
-			progress(c, "listening for LLDP, for up to %s: heard %d of %s", uplink.Patience, len(ports)-silent, text.Count(len(ports), "port"))
+			progress(c, "listening for LLDP, for up to %s: heard %d of %s", neighbor.Patience, len(ports)-silent, text.Count(len(ports), "port"))
 		})
 		if err != nil {
 			progress(c, "cannot listen for LLDP: %v", err)

@@ -6,7 +6,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/roce-host/roce-host/agent/text"
+	"github.com/roce-host/roce-host/internal/text"
 )
 
 func jsonFlag() cli.Flag {

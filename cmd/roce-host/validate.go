@@ -6,9 +6,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/roce-host/roce-host/agent/policy"
-	"github.com/roce-host/roce-host/agent/report"
-	"github.com/roce-host/roce-host/agent/text"
+	"github.com/roce-host/roce-host/internal/policy"
+	"github.com/roce-host/roce-host/internal/report"
+	"github.com/roce-host/roce-host/internal/text"
 )
 
 func validateCommand() *cli.Command {

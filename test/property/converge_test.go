@@ -11,13 +11,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/roce-host/roce-host/agent/finding"
-	"github.com/roce-host/roce-host/agent/host"
-	"github.com/roce-host/roce-host/agent/plan"
-	"github.com/roce-host/roce-host/agent/policy"
-	"github.com/roce-host/roce-host/agent/policy/policytest"
-	"github.com/roce-host/roce-host/agent/setting"
 	"github.com/roce-host/roce-host/dcb"
+	"github.com/roce-host/roce-host/internal/change/plan"
+	"github.com/roce-host/roce-host/internal/change/setting"
+	"github.com/roce-host/roce-host/internal/finding"
+	"github.com/roce-host/roce-host/internal/host"
+	"github.com/roce-host/roce-host/internal/policy"
+	"github.com/roce-host/roce-host/internal/policy/policytest"
 	"github.com/roce-host/roce-host/test/nic"
 )
 

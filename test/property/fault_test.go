@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/roce-host/roce-host/agent/policy"
+	"github.com/roce-host/roce-host/internal/policy"
 	"github.com/roce-host/roce-host/test/nic"
 )
 

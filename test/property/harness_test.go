@@ -15,7 +15,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/roce-host/roce-host/agent/report"
+	"github.com/roce-host/roce-host/internal/report"
 	"github.com/roce-host/roce-host/test/nic"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/roce-host/roce-host/agent/policy"
 	"github.com/roce-host/roce-host/dcb"
+	"github.com/roce-host/roce-host/internal/policy"
 	"github.com/roce-host/roce-host/rdma"
 	"github.com/roce-host/roce-host/test/nic"
 )

@@ -11,14 +11,14 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/roce-host/roce-host/agent/fabric"
-	"github.com/roce-host/roce-host/agent/fabric/audit"
-	"github.com/roce-host/roce-host/agent/fabric/dialect"
-	"github.com/roce-host/roce-host/agent/fabric/dialect/summary"
-	"github.com/roce-host/roce-host/agent/fleet"
-	"github.com/roce-host/roce-host/agent/policy"
-	"github.com/roce-host/roce-host/agent/report"
 	"github.com/roce-host/roce-host/dcb"
+	"github.com/roce-host/roce-host/internal/diagnosis/fleet"
+	"github.com/roce-host/roce-host/internal/fabric"
+	"github.com/roce-host/roce-host/internal/fabric/audit"
+	"github.com/roce-host/roce-host/internal/fabric/dialect"
+	"github.com/roce-host/roce-host/internal/fabric/dialect/summary"
+	"github.com/roce-host/roce-host/internal/policy"
+	"github.com/roce-host/roce-host/internal/report"
 	"github.com/roce-host/roce-host/rdma"
 )
 

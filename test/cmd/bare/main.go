@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/roce-host/roce-host/dcb"
-	"github.com/roce-host/roce-host/dcb/nlconn"
+	"github.com/roce-host/roce-host/internal/nlconn"
 	"github.com/roce-host/roce-host/rdma"
 )
 

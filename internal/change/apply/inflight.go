@@ -1,0 +1,105 @@
+package apply
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/roce-host/roce-host/internal/change/plan"
+	"github.com/roce-host/roce-host/internal/change/setting"
+	"github.com/roce-host/roce-host/internal/change/state"
+	"github.com/roce-host/roce-host/internal/finding"
+	"github.com/roce-host/roce-host/internal/host"
+)
+
+// protect calls write, and then puts back the routes, addresses and neighbours that a link reset has taken.
+// It first stores those and the port's flow control, so that the next writer can put them back if this one is killed.
+func (t *transaction) protect(d *setting.Diff, write func() *Failure) *Failure {
+	port, steps := d.Port, d.StepsOf(t.bundle)
+	if !setting.Disruptive(steps) {
+		return write()
+	}
+	found := state.InFlight{Port: port.Identity(), Settings: d.Before().Of(t.bundle)}
+	if setting.ResetsLink(steps) {
+		var err error
+		found.IP, err = port.IPState()
+		if err != nil {
+			return failureOf(&steps[0], fmt.Errorf("the routes that a link reset can take could not be read: %w", err))
+		}
+	}
+	if found.IP.Empty() && !found.Settings.HasFlowControl() {
+		return write()
+	}
+	if err := t.Store.SaveInFlight(found); err != nil {
+		return failureOf(&steps[0], fmt.Errorf("what the port has now could not be stored: %w", err))
+	}
+	failure := write()
+	_, lost := restoreIP(port, found.IP)
+	t.result.Lost = append(t.result.Lost, lost...)
+	_ = t.Store.RemoveInFlight() // If it stays, the next writer finds nothing missing.
+	return failure
+}
+
+// restoreIP returns how many things it put back, and a finding if there are others that it could not.
+func restoreIP(port *host.Port, ip host.IPState) (restored int, lost []finding.Finding) {
+	if ip.Empty() {
+		return 0, nil
+	}
+	port.Host.BeforeWrite() // It may have to wait for the link.
+	restored, err := port.Host.RestoreIPState(ip)
+	if err == nil {
+		return restored, nil
+	}
+	return restored, []finding.Finding{{
+		ID: finding.Rollback, Port: port.Name, Status: finding.Fail,
+		Message: fmt.Sprintf("a link reset took from %s what could not be put back: %v", port.Name, err),
+		Fix:     "add it again, or have the network manager bring the port up again",
+	}}
+}
+
+// Recover mends what a writer that was killed in mid-bundle has left: a port without its routes, or with neither
+// pause nor PFC. Every writer calls it first. It returns findings that say what it did.
+func (r *Runner) Recover(h *host.Host) (findings []finding.Finding, err error) {
+	found, err := r.Store.InFlight()
+	switch {
+	case errors.Is(err, state.ErrDamaged):
+		return []finding.Finding{Rebuilt(err)}, r.Store.RemoveInFlight()
+	case found == nil:
+		return nil, err
+	}
+	if port := h.Find(found.Port); port != nil {
+		findings = r.recoverPort(port, found)
+	}
+	return findings, r.Store.RemoveInFlight()
+}
+
+func (r *Runner) recoverPort(port *host.Port, found *state.InFlight) (findings []finding.Finding) {
+	say := func(what string) {
+		findings = append(findings, finding.Finding{
+			ID: finding.Rollback, Port: port.Name, Status: finding.Warn,
+			Message: fmt.Sprintf("a run that was killed had left %s without %s", port.Name, what),
+		})
+	}
+	if found.Settings.HasFlowControl() && !setting.HasFlowControl(port) {
+		mender := *r
+		mender.Policy = nil
+		// It counts as begun, so that each step is decided on: a job may have started since.
+		t := &transaction{Runner: &mender, bundle: setting.BundleMarking, begun: true}
+		t.result = &PortResult{PortDecision: plan.PortDecision{Holds: plan.Holds{}}}
+		t.restore(port, found.Settings)
+		if setting.HasFlowControl(port) {
+			say("flow control, which is back")
+		} else {
+			say("flow control, which cannot be put back now")
+		}
+	}
+	restored, lost := restoreIP(port, found.IP)
+	if restored > 0 {
+		say("some of its routes, addresses or neighbours, which are back")
+	}
+	return append(findings, lost...)
+}
+
+// Rebuilt is the warning that a damaged file of the store has been replaced, and what it held is forgotten.
+func Rebuilt(damage error) finding.Finding {
+	return finding.Finding{ID: finding.State, Status: finding.Warn, Message: damage.Error() + ", so it is started afresh"}
+}

@@ -1,0 +1,66 @@
+package apply
+
+import (
+	"fmt"
+
+	"github.com/roce-host/roce-host/internal/change/plan"
+	"github.com/roce-host/roce-host/internal/change/setting"
+	"github.com/roce-host/roce-host/internal/change/state"
+	"github.com/roce-host/roce-host/internal/finding"
+	"github.com/roce-host/roce-host/internal/host"
+	"github.com/roce-host/roce-host/internal/policy"
+)
+
+// WouldUndo gives a finding, without its fix, for each port on which the running service would undo the steps.
+// next is what will be saved by then, or nil if that does not change.
+func WouldUndo(store *state.Store, diffs []*setting.Diff, next *state.Saved) (findings []finding.Finding) {
+	service := store.Service()
+	if !service.Running || len(diffs) == 0 {
+		return nil
+	}
+	kept := keptBy(service, store, next)
+	inForce, err := policy.Parse(service.PolicyPath, kept.Policy)
+	if kept.Policy == nil || err != nil {
+		return nil
+	}
+	members := map[*host.Port]plan.Member{}
+	for _, m := range plan.Match(diffs[0].Port.Host, inForce).Members {
+		members[m.Port] = m
+	}
+	for _, d := range diffs {
+		m, isKept := members[d.Port]
+		if !isKept || len(d.Steps) == 0 {
+			continue
+		}
+		if id, undone := d.UndoneBy(setting.Goal{Group: m.Group, InForce: kept.Deferred.InForce(m)}); undone {
+			findings = append(findings, finding.Finding{
+				ID: finding.Owner, Port: d.Port.Name, Status: finding.Fail,
+				Message: fmt.Sprintf("the running service keeps %s applied, and would undo the change of %s",
+					service.PolicyPath, id),
+			})
+		}
+	}
+	return findings
+}
+
+// keptBy gives what the service will go by once the lock is free.
+func keptBy(service state.Service, store *state.Store, next *state.Saved) state.Saved {
+	followsStore := service.PolicyPath == store.PolicyPath
+	if followsStore && next != nil {
+		return *next
+	}
+	kept := state.Saved{Policy: service.Policy}
+	kept.Deferred, _, _ = store.Deferrals()
+	generation, exists, err := store.Generation()
+	if followsStore && exists && err == nil && generation != service.Generation {
+		kept.Policy, _ = store.SavedPolicy() // It has yet to see the last save.
+	}
+	return kept
+}
+
+func withFix(findings []finding.Finding, fix string) []finding.Finding {
+	for i := range findings {
+		findings[i].Fix = fix
+	}
+	return findings
+}

@@ -1,0 +1,137 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/roce-host/roce-host/internal/change/setting"
+	"github.com/roce-host/roce-host/internal/finding"
+	"github.com/roce-host/roce-host/internal/host"
+	"github.com/roce-host/roce-host/internal/policy"
+	"github.com/roce-host/roce-host/internal/text"
+)
+
+// A Member is a port with the group that takes it.
+type Member struct {
+	Port  *host.Port
+	Group *policy.Group
+}
+
+// A Matching says which of a host's ports a policy takes.
+type Matching struct {
+	Members []Member // in name order
+	// Verdicts has each group's count, and each port that two groups claim and so neither gets.
+	Verdicts []setting.Verdict
+	// Ambiguous reports whether there is such a port.
+	Ambiguous bool
+	// Overfull lists the groups that match more ports than their count, unless a waiver accepts that.
+	Overfull []*policy.Group
+}
+
+// Match finds the ports of each group.
+func Match(h *host.Host, p *policy.Policy) Matching {
+	var m Matching
+	taken := map[*policy.Group][]string{}
+	for _, link := range h.Links {
+		var groups []*policy.Group
+		for _, g := range p.Groups {
+			if takes(g, h, link) {
+				groups, taken[g] = append(groups, g), append(taken[g], link.Name)
+			}
+		}
+		if len(groups) == 1 {
+			m.Members = append(m.Members, Member{h.Port(link), groups[0]})
+		} else if groups != nil {
+			m.Ambiguous = true
+			m.Verdicts = append(m.Verdicts, setting.Verdict{Outlook: setting.Blocking, Finding: finding.Finding{
+				ID: finding.PortCount, Port: link.Name, Status: finding.Fail, Source: groups[1].Source("match"),
+				Message: fmt.Sprintf("%s is in both group %s and group %s", link.Name, groups[0].Name, groups[1].Name),
+				Fix:     "narrow one match, or add match.exclude",
+			}})
+		}
+	}
+	for _, g := range p.Groups {
+		count := judgeCount(h, g, taken[g])
+		m.Verdicts = append(m.Verdicts, count)
+		if Stops(p, []setting.Verdict{count}, setting.Blocking) {
+			m.Overfull = append(m.Overfull, g)
+		}
+	}
+	return m
+}
+
+// takes tries the name first, which costs no call to the kernel.
+func takes(g *policy.Group, h *host.Host, link *host.Link) bool {
+	m := g.Match
+	holds := func(globs policy.Globs, values ...string) bool {
+		return len(globs) == 0 || slices.ContainsFunc(values, func(v string) bool { return v != "" && globs.Match(v) })
+	}
+	if !holds(m.Name, link.Name) || m.Exclude.Match(link.Name) || link.IPoIB != (g.IPoIB != "") {
+		return false
+	}
+	port := h.Port(link)
+	if port == nil {
+		return false
+	}
+	var device, bond string
+	if port.RDMA != nil {
+		device = port.RDMA.Device
+	}
+	if port.Bond != nil {
+		bond = port.Bond.Name
+	}
+	// A bond's members all show the bond's address.
+	mac := link.PermanentMAC.String()
+	if port.Bond == nil && !m.MAC.Match(mac) {
+		mac = link.Address.String()
+	}
+	return holds(m.Driver, port.Driver.Name) && holds(m.PCI, port.Driver.Bus) && holds(m.MAC, mac) &&
+		holds(m.RDMA, device) && holds(m.Bond, bond) && port.IsVF() == (m.Function == policy.VF)
+}
+
+func judgeCount(h *host.Host, g *policy.Group, names []string) setting.Verdict {
+	v := setting.Verdict{Finding: finding.Finding{
+		ID: finding.PortCount, Status: finding.Pass, Want: strconv.Itoa(g.Count), Got: strconv.Itoa(len(names)),
+		Message: fmt.Sprintf("group %s has %s", g.Name, text.Count(len(names), "port")),
+	}}
+	if g.Count == 0 {
+		v.Want = "at least 1"
+	}
+	if len(names) > 0 && (g.Count == 0 || g.Count == len(names)) {
+		return v
+	}
+	if names != nil {
+		v.Message += " (" + text.Fold(names) + ")"
+	}
+	v.Status, v.Source, v.Message = finding.Fail, g.Source("count"), v.Message+", but the policy expects "+v.Want
+	v.Fix = countFix(h, g, names)
+	switch {
+	case g.VerifyOnly:
+	case len(names) > g.Count:
+		v.Outlook = setting.Blocking
+	default:
+		v.Outlook = setting.Waiting
+	}
+	return v
+}
+
+func countFix(h *host.Host, g *policy.Group, taken []string) string {
+	for _, link := range h.Links {
+		switch {
+		case taken != nil || !g.Match.Name.Match(link.Name):
+		case link.Kind == host.KindBond:
+			return fmt.Sprintf("%s is a bond: take its members with match.bond", link.Name)
+		case link.IPoIB && g.IPoIB == "":
+			return fmt.Sprintf("%s is IPoIB: give the group an ipoib.mode", link.Name)
+		}
+	}
+	var all []string
+	for _, port := range h.Ports() {
+		all = append(all, port.Name)
+	}
+	if all == nil {
+		return "no port here has an RDMA device, or a driver that could provide one: load the NIC's drivers"
+	}
+	return "correct match or count, or find the missing NIC; the RDMA ports here are " + text.Fold(all)
+}

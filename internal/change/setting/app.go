@@ -1,0 +1,113 @@
+package setting
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/roce-host/roce-host/dcb"
+	"github.com/roce-host/roce-host/internal/finding"
+	"github.com/roce-host/roce-host/internal/host"
+	"github.com/roce-host/roce-host/internal/policy"
+	"github.com/roce-host/roce-host/rdma"
+)
+
+const keyApp key[appTable] = "dcbx.app"
+
+// appSetting is the APP entries that tell firmware which priority is RoCE's.
+func appSetting() definition {
+	return &setting[appTable]{
+		key: keyApp,
+		traits: traits{
+			name: "RoCE's APP entry", policy: "app", scope: onPF, dcb: true,
+			asked:  func(g *policy.Group) bool { return g.App != nil },
+			needed: func(g *policy.Group) bool { return *g.App },
+		},
+		read:   readRoCEApps,
+		show:   showRoCEApps,
+		same:   appTable.equal,
+		doubt:  doubtApps(keyApp),
+		want:   wantRoCEApps,
+		change: changeRoCEApps,
+		adopt: func(_ *planner, have appTable, g *policy.Group) {
+			if have.equal(roceApps(g.RoCE.Priority)) {
+				g.App = new(true)
+			}
+		},
+	}
+}
+
+// roceApps has v1's entry and then v2's.
+func roceApps(priority dcb.Priority) appTable {
+	return appTable{
+		{Selector: dcb.SelectEtherType, Protocol: dcb.RoCEv1EtherType, Priority: priority},
+		{Selector: dcb.SelectUDP, Protocol: dcb.RoCEv2UDPPort, Priority: priority},
+	}
+}
+
+func readRoCEApps(port *host.Port) (appTable, error) {
+	if port.Rules.App.Unsupported {
+		return nil, unsupported("%s takes no APP entries for RoCE", port.Driver.Name).fix("remove app from the policy")
+	}
+	table, err := readApps(port, func(a dcb.App) bool { return len(roceApps(0).of(a)) > 0 })
+	if control, _ := readDCBX(port); err != nil || control.Owner == policy.Host || len(table) > 0 {
+		return table, err
+	}
+	// What firmware learns from the switch never reaches the kernel's own list.
+	state, _ := port.DCB()
+	for _, ours := range roceApps(0) {
+		if i := slices.IndexFunc(state.Peer.Apps, func(a dcb.App) bool { return a.Protocol == ours.Protocol }); i >= 0 {
+			ours.Priority = state.Peer.Apps[i].Priority
+			table = append(table, ours)
+		}
+	}
+	return table, nil
+}
+
+func showRoCEApps(t appTable) string {
+	var parts []string
+	for _, app := range t {
+		version := rdma.V2
+		if app.Selector == dcb.SelectEtherType {
+			version = rdma.V1
+		}
+		parts = append(parts, fmt.Sprintf("%s=%d", version, app.Priority))
+	}
+	if parts == nil {
+		return "none"
+	}
+	return strings.Join(parts, " ")
+}
+
+func wantRoCEApps(p *planner, have appTable) (appTable, error) {
+	if !*p.group.App {
+		return appTable{}, nil
+	}
+	want := roceApps(p.group.RoCE.Priority)
+	// A switch need only advertise the version in use.
+	if inUse := want[p.group.RoCE.Version-1]; p.group.DCBX == policy.Firmware && have.of(inUse).equal(appTable{inUse}) {
+		return have, nil
+	}
+	return want, nil
+}
+
+func changeRoCEApps(p *planner, have, want appTable) error {
+	edits := appEdits(have, want, false)
+	if doubtApps(keyApp)(p, have) != "" {
+		edits = append(appEdits(have, nil, false), appEdits(nil, want, false)...)
+	}
+	if p.Rules.App.NoDelete && len(want) == 0 && p.group != nil {
+		return refuse("%s cannot take an APP entry out of its firmware", p.Driver.Name).fix("remove app from the policy")
+	}
+	step := Step{
+		Resets: entryResets(p, edits),
+		Harms:  harmIf(p.Rules.App.TagsTraffic || len(have) > 0, "changes the priority of RoCE packets"),
+		Taints: []finding.ID{finding.ID(keyApp)},
+		write:  writeApps(p.Port, edits),
+	}
+	if p.Rules.App.NoDelete && len(have) < len(want) {
+		step.NoUndo = "the firmware's APP table, which deletes do not reach"
+	}
+	keyApp.step(p, want, step)
+	return nil
+}

@@ -1,0 +1,84 @@
+package setting
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/roce-host/roce-host/internal/finding"
+	"github.com/roce-host/roce-host/internal/host"
+)
+
+// A Step is one change of one setting.
+type Step struct {
+	Port     *host.Port
+	Setting  finding.ID // what the user is told that it changes
+	Writes   finding.ID // the setting that is written and read back: the DSCP map, where Setting is trust
+	From, To string
+	Note     string // what follows from it
+	Bundle   Bundle
+	Shared   string // the bond, VLAN or RDMA device that it writes, which other ports may have too
+
+	Harms  []string // how it can hurt a running job
+	Resets int      // how often it can take the link down
+	NoUndo string   // what the driver will not bring back afterwards
+	// WholeBond says that it changes every member of the port's bond at once.
+	WholeBond bool
+	// Unsettles says that what it leaves behind is a guess, so the rest must be planned again.
+	Unsettles bool
+	// Taints lists the settings that may read right, but be wrong, if the write fails.
+	Taints []finding.ID
+
+	write      func() error
+	hint       string // the likely cause of a failure
+	definition definition
+	want       any
+}
+
+// Disruptive reports whether the step must wait while the port is busy.
+func (s *Step) Disruptive() bool { return len(s.Harms) > 0 }
+
+// Disruptive reports whether any of the steps is.
+func Disruptive(steps []Step) bool {
+	return slices.ContainsFunc(steps, func(s Step) bool { return s.Disruptive() })
+}
+
+// ResetsLink reports whether any of the steps can take the link down.
+func ResetsLink(steps []Step) bool {
+	return slices.ContainsFunc(steps, func(s Step) bool { return s.Resets > 0 })
+}
+
+// Repeats reports whether the step makes the same change as an earlier one.
+func (s *Step) Repeats(earlier Step) bool {
+	return s.Setting == earlier.Setting && s.From == earlier.From && s.To == earlier.To
+}
+
+// Run makes the write, and reads it back.
+func (s *Step) Run() error {
+	err := s.write()
+	if err == nil {
+		err = s.readBack()
+	}
+	if err != nil && s.hint != "" {
+		return fmt.Errorf("%w (%s)", err, s.hint)
+	}
+	return err
+}
+
+func (s *Step) readBack() error {
+	got, err := s.definition.reading(s.Port)
+	if err != nil {
+		return fmt.Errorf("the write could not be read back: %w", err)
+	}
+	if !s.definition.equal(got, s.want) {
+		return fmt.Errorf("the driver took the write, but it reads back as %s", s.definition.describe(got))
+	}
+	return nil
+}
+
+// harmIf gives the harm where it applies.
+func harmIf(applies bool, harm string) []string {
+	if applies {
+		return []string{harm}
+	}
+	return nil
+}

@@ -1,0 +1,63 @@
+package state
+
+import (
+	"github.com/roce-host/roce-host/internal/change/plan"
+	"github.com/roce-host/roce-host/internal/change/setting"
+	"github.com/roce-host/roce-host/internal/host"
+)
+
+type doubted struct {
+	Port     host.Identity  `json:"port"`
+	Settings setting.Doubts `json:"settings"`
+}
+
+// Doubts gives the settings whose last write failed in a way that reading cannot show. It never gives a nil map.
+func (s *Store) Doubts() (doubts plan.Doubts, exists bool, err error) {
+	list, exists, err := load[[]doubted](s, doubtsFile)
+	doubts = plan.Doubts{}
+	for _, d := range list {
+		doubts[d.Port] = d.Settings
+	}
+	return doubts, exists, err
+}
+
+// SaveDoubts writes the file even if there are none, so that a missing file means a lost one.
+func (s *Store) SaveDoubts(doubts plan.Doubts) error {
+	list := []doubted{}
+	for port, settings := range doubts {
+		if len(settings) > 0 {
+			list = append(list, doubted{port, settings})
+		}
+	}
+	return save(s, doubtsFile, list)
+}
+
+// Deferrals gives the changes that apply --defer has put off.
+func (s *Store) Deferrals() (deferrals plan.Deferrals, exists bool, err error) {
+	return load[plan.Deferrals](s, deferredFile)
+}
+
+// SaveDeferrals writes the file even if there are none, so that a missing file means a lost one.
+func (s *Store) SaveDeferrals(deferrals plan.Deferrals) error {
+	return save(s, deferredFile, append(plan.Deferrals{}, deferrals...))
+}
+
+// InFlight is what a port had before the bundle that is being written now.
+// It is stored only where a run that is killed would leave the port without its routes or its flow control.
+type InFlight struct {
+	Port     host.Identity `json:"port"`
+	Settings setting.State `json:"settings"`
+	IP       host.IPState  `json:"ip"`
+}
+
+// InFlight gives nil unless a bundle is being written, or its writer was killed.
+func (s *Store) InFlight() (*InFlight, error) {
+	inFlight, _, err := load[*InFlight](s, inFlightFile)
+	return inFlight, err
+}
+
+// SaveInFlight is called before a bundle's first write.
+func (s *Store) SaveInFlight(inFlight InFlight) error { return save(s, inFlightFile, inFlight) }
+
+// RemoveInFlight is called once the bundle is whole, or taken back.
+func (s *Store) RemoveInFlight() error { return removeIfThere(s.path(inFlightFile)) }

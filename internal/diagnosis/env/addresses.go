@@ -1,0 +1,54 @@
+package env
+
+import (
+	"net/netip"
+	"slices"
+
+	"github.com/roce-host/roce-host/internal/change/plan"
+	"github.com/roce-host/roce-host/internal/host"
+	"github.com/roce-host/roce-host/rdma"
+)
+
+func addressHolder(m plan.Member) *host.Link {
+	return m.Port.Host.AddressHolder(m.Port.RoCELink(m.Group.RoCE.VLAN))
+}
+
+// gidsOf gives the GID that each member should use, and those that a library might take instead.
+func gidsOf(members []plan.Member) (own, rivals []rdma.GID) {
+	for _, m := range members {
+		if gid, _ := m.Port.RDMA.GIDOn(addressHolder(m), m.Group.RoCE.Version); gid != nil {
+			own, rivals = append(own, *gid), append(rivals, m.Port.RDMA.Rivals(*gid)...)
+		}
+	}
+	return own, rivals
+}
+
+// AddressRange is the narrowest prefix that holds the members' RoCE subnets. It is
+// found only if their devices have other GIDs, and it holds none of those.
+func AddressRange(members []plan.Member) (within netip.Prefix, found bool) {
+	own, rivals := gidsOf(members)
+	if len(rivals) == 0 {
+		return within, false
+	}
+	bits := own[0].Addr.BitLen()
+	for _, subnet := range subnetsOf(members[0].Port.Host, own) {
+		bits = min(bits, subnet.Bits())
+	}
+	for ; bits > 0; bits-- {
+		within, _ = own[0].Addr.Prefix(bits)
+		if !slices.ContainsFunc(own, func(g rdma.GID) bool { return !within.Contains(g.Addr) }) {
+			return within, !slices.ContainsFunc(rivals, func(g rdma.GID) bool { return within.Contains(g.Addr) })
+		}
+	}
+	return within, false
+}
+
+func subnetsOf(h *host.Host, gids []rdma.GID) (subnets []netip.Prefix) {
+	addresses, _ := h.Addresses() // without them, the GIDs themselves have to do
+	for _, a := range addresses {
+		if slices.ContainsFunc(gids, func(g rdma.GID) bool { return g.Addr == a.Addr() }) && !slices.Contains(subnets, a.Masked()) {
+			subnets = append(subnets, a.Masked())
+		}
+	}
+	return subnets
+}

@@ -1,0 +1,142 @@
+package env
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/roce-host/roce-host/internal/change/plan"
+	"github.com/roce-host/roce-host/internal/finding"
+	"github.com/roce-host/roce-host/internal/host"
+	"github.com/roce-host/roce-host/internal/policy"
+	"github.com/roce-host/roce-host/internal/text"
+	"github.com/roce-host/roce-host/rdma"
+)
+
+// A Setting is one variable or option.
+type Setting struct{ Name, Value string }
+
+// Groups picks the named RoCE group or, for "", all of them if they mark their traffic alike.
+func Groups(p *policy.Policy, name string) ([]*policy.Group, error) {
+	groups := slices.DeleteFunc(slices.Clone(p.Groups), func(g *policy.Group) bool { return g.IPoIB != "" })
+	var names []string
+	for _, g := range groups {
+		if g.Name == name {
+			return []*policy.Group{g}, nil
+		}
+		names = append(names, g.Name)
+	}
+	differs := func(g *policy.Group) bool {
+		a, b := g.RoCE, groups[0].RoCE
+		return a.Version != b.Version || a.ToS != b.ToS || a.Priority != b.Priority
+	}
+	switch {
+	case len(groups) == 0:
+		return nil, errors.New("the policy has no RoCE group")
+	case name != "":
+		return nil, fmt.Errorf("the policy has no RoCE group %q; it has %s", name, strings.Join(names, ", "))
+	case slices.ContainsFunc(groups, differs):
+		return nil, fmt.Errorf("a library has one traffic class, and the groups differ: choose one of %s with --group", strings.Join(names, ", "))
+	}
+	return groups, nil
+}
+
+// A Target is the devices and the marking that libraries should use.
+type Target struct {
+	members []plan.Member
+	devices []*host.Device
+	roce    policy.RoCE
+	pinned  *int // the GID index
+
+	// Warning says how the ports differ from the marking, or that it is not yet the policy's. It is empty if all is well.
+	Warning string
+}
+
+// Find refuses a host that lacks some of the groups' devices, since a job on the rest would hang or crawl.
+// While a change of marking waits, the target has the marking that is in force.
+func Find(h *host.Host, p *policy.Policy, groups []*policy.Group, waiting Waiting) (*Target, error) {
+	chosen := *p
+	chosen.Groups = groups
+	compared := plan.Make(h, &chosen, plan.Options{Deferrals: waiting.Deferred})
+	for _, f := range plan.Findings(p, compared.Verdicts, "") {
+		if f.Status == finding.Fail || len(compared.Members) == 0 {
+			return nil, errors.New(f.Message)
+		}
+	}
+	t := &Target{}
+	for _, m := range append(compared.Deferrals(), waiting.Held...).MarkedAsInForce(compared.Members) {
+		device := m.Port.RDMA
+		switch {
+		case device == nil || device.Protocol != rdma.RoCE:
+			return nil, fmt.Errorf("%s has no RoCE device; roce-host check says why", m.Port.Name)
+		case strings.ContainsFunc(device.Device, breaksList):
+			return nil, fmt.Errorf("no library's device list can hold the name %q: rename it with rdma dev set", device.Device)
+		case !m.Port.Backup && !slices.Contains(t.devices, device):
+			t.members, t.devices = append(t.members, m), append(t.devices, device)
+		}
+	}
+	if t.devices == nil {
+		return nil, errors.New("every port is a bond's standby; roce-host check says why")
+	}
+	slices.SortStableFunc(t.devices, func(a, b *host.Device) int { return text.Compare(a.Device, b.Device) })
+	if err := t.takeMarking(compared); err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+func breaksList(r rune) bool { return strings.ContainsRune(",:^", r) || !unicode.IsPrint(r) }
+
+// Pin has the settings give a GID index, which has to be the same on every device.
+func (t *Target) Pin() error {
+	for _, m := range t.members {
+		gid, err := m.Port.RDMA.GIDOn(addressHolder(m), t.roce.Version)
+		switch {
+		case err != nil:
+			return fmt.Errorf("read the GIDs of %s: %w", m.Port.RDMA, err)
+		case gid == nil:
+			return fmt.Errorf("%s has no GID to pin; roce-host check says why", m.Port.Name)
+		case t.pinned != nil && *t.pinned != gid.Index:
+			return fmt.Errorf("no one GID index fits: it is %d on %s, but %d on %s", *t.pinned, t.members[0].Port.Name, gid.Index, m.Port.Name)
+		}
+		t.pinned = &gid.Index
+	}
+	return nil
+}
+
+// settings leaves out what is not needed, since some libraries take an empty value for 0.
+func (t *Target) settings(l Library) (all []Setting) {
+	add := func(name, value string) {
+		if name != "" {
+			all = append(all, Setting{name, value})
+		}
+	}
+	add(l.Devices, l.List(t.devices))
+	if t.roce.Version == rdma.V2 {
+		add(l.Class, strconv.Itoa(int(t.roce.ToS)))
+	}
+	add(l.ServiceLevel, strconv.Itoa(int(t.roce.Priority)))
+	add(l.Version, strconv.Itoa(int(t.roce.Version)))
+	if t.pinned != nil {
+		add(l.GIDIndex, strconv.Itoa(*t.pinned))
+		return all
+	}
+	own, rivals := gidsOf(t.members)
+	if len(own) > 0 && own[0].Addr.Is6() {
+		add(l.Family, FamilyIPv6)
+	}
+	var subnets []string
+	for _, subnet := range subnetsOf(t.members[0].Port.Host, own) {
+		subnets = append(subnets, subnet.String())
+	}
+	if len(rivals) > 0 && subnets != nil {
+		add(l.Subnets, strings.Join(subnets, ","))
+	}
+	if within, found := AddressRange(t.members); found {
+		add(l.Range, within.String())
+	}
+	return all
+}

@@ -1,0 +1,76 @@
+package fleet
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+// writeFleet calls write with each host's report. Three hosts are odd.
+func writeFleet(size int, write func(host, report string)) {
+	const placeholder = "gpu000000"
+	usual := line(healthy(placeholder))
+	for i := range size {
+		host, own := fmt.Sprintf("gpu%06d", i), usual
+		if third := size / 3; i%third == third/2 {
+			odd := healthy(placeholder)
+			oddities()[i/third].spoil(odd)
+			own = line(odd)
+		}
+		write(host, strings.Replace(own, placeholder, host, 1))
+	}
+}
+
+// BenchmarkFleet runs the binary, and reports its own processor time and peak memory.
+func BenchmarkFleet(b *testing.B) {
+	binary := filepath.Join(b.TempDir(), "roce-host")
+	if out, err := exec.Command("go", "build", "-o", binary, "../../../cmd/roce-host").CombinedOutput(); err != nil {
+		b.Fatalf("%v: %s", err, out)
+	}
+	b.Run("folder of 10000", func(b *testing.B) {
+		folder := b.TempDir()
+		writeFleet(10_000, func(host, report string) {
+			if err := os.WriteFile(filepath.Join(folder, host+".json"), []byte(report), 0o600); err != nil {
+				b.Fatal(err)
+			}
+		})
+		for b.Loop() {
+			measure(b, exec.Command(binary, "fleet", "--json", folder), 10_000)
+		}
+	})
+	for _, size := range []int{10_000, 100_000} {
+		b.Run(fmt.Sprint("stream of ", size), func(b *testing.B) {
+			for b.Loop() {
+				command := exec.Command(binary, "fleet", "--json", "-")
+				pipe, err := command.StdinPipe()
+				if err != nil {
+					b.Fatal(err)
+				}
+				go func() {
+					out := bufio.NewWriter(pipe)
+					writeFleet(size, func(host, report string) { _, _ = io.WriteString(out, host+": "+report) })
+					_, _ = out.Flush(), pipe.Close()
+				}()
+				measure(b, command, size)
+			}
+		})
+	}
+}
+
+func measure(b *testing.B, command *exec.Cmd, size int) {
+	output, _ := command.Output() // odd hosts give exit code 1
+	var result Result
+	if err := json.Unmarshal(output, &result); err != nil || result.Hosts != size || len(result.Outliers) != 3 {
+		b.Fatalf("%d hosts, %d outliers, %v", result.Hosts, len(result.Outliers), err)
+	}
+	state := command.ProcessState
+	b.ReportMetric((state.UserTime() + state.SystemTime()).Seconds(), "cpu-s")
+	b.ReportMetric(float64(state.SysUsage().(*syscall.Rusage).Maxrss)/1000, "peak-MB")
+}

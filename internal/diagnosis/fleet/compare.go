@@ -1,0 +1,181 @@
+package fleet
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/roce-host/roce-host/internal/finding"
+	"github.com/roce-host/roce-host/internal/report"
+	"github.com/roce-host/roce-host/internal/text"
+)
+
+// A Result is what fleet prints.
+type Result struct {
+	Schema     int         `json:"schema"`
+	Hosts      int         `json:"hosts"`
+	Outliers   []Outlier   `json:"outliers"`
+	Usual      []Usual     `json:"usual"`
+	Groups     []Group     `json:"groups"` // the largest first
+	Silent     []string    `json:"silent"`
+	Duplicates []Duplicate `json:"duplicates"`
+	Broken     []Broken    `json:"broken"`
+}
+
+// An Outlier is one way in which one host differs from most.
+type Outlier struct {
+	Host  string   `json:"host"`
+	What  What     `json:"what"`
+	Got   string   `json:"got"`
+	Usual string   `json:"usual"`
+	Ports []string `json:"ports,omitempty"`
+}
+
+// Usual is the commonest value of a fact. Findings that most hosts pass are left out.
+type Usual struct {
+	What  What   `json:"what"`
+	Value string `json:"value"`
+	Hosts int    `json:"hosts"`
+}
+
+// A Group is hosts that are alike in all that is compared.
+type Group struct {
+	Count   int    `json:"count"`
+	Hosts   string `json:"hosts"` // folded
+	Differs []What `json:"differs,omitempty"`
+}
+
+// A Duplicate is a host that reported more than once. Its last report counts.
+type Duplicate struct {
+	Host   string `json:"host"`
+	Differ bool   `json:"differ"`
+}
+
+// Disagrees reports whether a host is odd or silent, or most hosts fail a check.
+func (r *Result) Disagrees() bool {
+	return len(r.Outliers)+len(r.Silent) > 0 || slices.ContainsFunc(r.Usual, Usual.fails)
+}
+
+func (u Usual) fails() bool { return u.What.isFinding() && u.Value == string(finding.Fail) }
+
+// Compare finds the odd hosts, and which of the expected ones gave no report.
+func (f *Fleet) Compare(expected []string) *Result {
+	r := &Result{
+		Schema: report.Schema, Hosts: len(f.hosts), Silent: f.silent(expected),
+		Outliers: []Outlier{}, Usual: []Usual{}, Groups: []Group{}, Duplicates: []Duplicate{}, Broken: append([]Broken{}, f.broken...),
+	}
+	names := slices.SortedFunc(maps.Keys(f.hosts), text.Compare)
+	alike := text.GroupBy(names, func(host string) *profile { return f.hosts[host] })
+	usual := map[What]fact{}
+	for _, winner := range f.vote(alike) {
+		usual[winner.what] = winner.fact
+		if !winner.what.isFinding() || winner.value != passes {
+			r.Usual = append(r.Usual, Usual{winner.what, winner.value, winner.hosts})
+		}
+	}
+	var members []membership
+	for _, hosts := range alike {
+		members = append(members, r.judge(hosts, f.hosts[hosts[0]].facts(), usual))
+	}
+	r.group(members)
+	slices.SortStableFunc(r.Outliers, func(a, b Outlier) int { return text.Compare(a.Host, b.Host) })
+	for _, host := range slices.SortedFunc(maps.Keys(f.duplicates), text.Compare) {
+		r.Duplicates = append(r.Duplicates, Duplicate{host, f.duplicates[host]})
+	}
+	return r
+}
+
+type candidate struct {
+	fact
+	hosts int
+}
+
+// vote returns the commonest value of each fact.
+func (f *Fleet) vote(alike [][]string) (winners []*candidate) {
+	type ballot struct {
+		what  What
+		value string
+	}
+	var all []*candidate
+	tally := map[ballot]*candidate{}
+	for _, hosts := range alike {
+		for _, fact := range f.hosts[hosts[0]].facts() {
+			b := ballot{fact.what, fact.value}
+			if tally[b] == nil {
+				tally[b] = &candidate{fact: fact}
+				all = append(all, tally[b])
+			}
+			tally[b].hosts += len(hosts)
+		}
+	}
+	for _, rivals := range text.GroupBy(all, func(c *candidate) What { return c.what }) {
+		if what := rivals[0].what; what.isFinding() {
+			passing := &candidate{fact{what: what, value: passes}, len(f.hosts)}
+			for _, c := range rivals {
+				passing.hosts -= c.hosts
+			}
+			rivals = append(rivals, passing)
+		}
+		winners = append(winners, slices.MaxFunc(rivals, func(a, b *candidate) int {
+			return cmp.Or(a.hosts-b.hosts, healthier(a.fact, b.fact))
+		}))
+	}
+	return winners
+}
+
+// healthier breaks a tie in favour of the milder status, or the known, even and greater value.
+func healthier(a, b fact) int {
+	if a.what.isFinding() {
+		return severity(b.value) - severity(a.value)
+	}
+	rank := func(f fact) int {
+		if f.value == unknown || f.value == none {
+			return 0
+		}
+		if len(f.parts) > 1 {
+			return 1
+		}
+		return 2
+	}
+	return cmp.Or(rank(a)-rank(b), text.Compare(a.value, b.value))
+}
+
+// A membership places the hosts of one profile in a group.
+type membership struct {
+	hosts   []string
+	values  fingerprint
+	differs []What
+}
+
+// judge adds the outliers among hosts, which have the same facts. To pass a check is never odd.
+func (r *Result) judge(hosts []string, facts []fact, usual map[What]fact) membership {
+	m := membership{hosts: hosts}
+	var values strings.Builder
+	for _, f := range facts {
+		fmt.Fprintf(&values, "%q%q", f.what, f.value)
+		if f.value == usual[f.what].value {
+			continue
+		}
+		m.differs = append(m.differs, f.what)
+		got, ports := f.against(usual[f.what])
+		for _, host := range hosts {
+			r.Outliers = append(r.Outliers, Outlier{host, f.what, got, usual[f.what].value, ports})
+		}
+	}
+	m.values = sha256.Sum256([]byte(values.String()))
+	return m
+}
+
+func (r *Result) group(members []membership) {
+	for _, same := range text.GroupBy(members, func(m membership) fingerprint { return m.values }) {
+		var hosts []string
+		for _, m := range same {
+			hosts = append(hosts, m.hosts...)
+		}
+		r.Groups = append(r.Groups, Group{len(hosts), text.Fold(hosts), same[0].differs})
+	}
+	slices.SortStableFunc(r.Groups, func(a, b Group) int { return b.Count - a.Count })
+}

@@ -1,0 +1,110 @@
+package probe
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+
+	"github.com/roce-host/roce-host/internal/change/plan"
+	"github.com/roce-host/roce-host/internal/host"
+	"github.com/roce-host/roce-host/internal/policy"
+	"github.com/roce-host/roce-host/internal/text"
+	"github.com/roce-host/roce-host/rdma"
+)
+
+// A Selection says where to send from. Each field may be zero.
+type Selection struct {
+	Policy *policy.Policy
+	Group  string
+	Port   string // or its bond or VLAN
+	Source netip.Addr
+}
+
+// groups lists the policy's groups that run over IP. Without a policy there is one, nil, for every RDMA port.
+func (s Selection) groups() (groups []*policy.Group, err error) {
+	if s.Policy == nil {
+		if s.Group != "" {
+			return nil, errors.New("--group needs a policy, and none is saved: give --policy")
+		}
+		return []*policy.Group{nil}, nil
+	}
+	var names []string
+	for _, g := range s.Policy.Groups {
+		if g.RoCE.Version != rdma.V2 {
+			continue
+		}
+		if names = append(names, g.Name); s.Group == "" || s.Group == g.Name {
+			groups = append(groups, g)
+		}
+	}
+	switch {
+	case names == nil:
+		return nil, fmt.Errorf("%s has no RoCE v2 group, and nothing else has a DSCP to probe", s.Policy.Path)
+	case groups == nil:
+		return nil, fmt.Errorf("%s has no RoCE v2 group %q; did you mean %q?", s.Policy.Path, s.Group, text.Nearest(s.Group, names))
+	}
+	return groups, nil
+}
+
+// members lists the policy's ports, or without one every Ethernet port that has an RDMA device.
+func members(h *host.Host, p *policy.Policy) (all []plan.Member) {
+	if p != nil {
+		return plan.Match(h, p).Members
+	}
+	for _, port := range h.Ports() {
+		if port.RDMA != nil && !port.IPoIB {
+			all = append(all, plan.Member{Port: port})
+		}
+	}
+	return all
+}
+
+// interfacesOf lists those that may hold a port's RoCE addresses.
+func interfacesOf(m plan.Member) (ports []Port) {
+	links := append([]*host.Link{m.Port.Carrier()}, m.Port.VLANs()...)
+	if m.Group != nil && m.Group.RoCE.VLAN != 0 {
+		links = []*host.Link{m.Port.RoCELink(m.Group.RoCE.VLAN)}
+	}
+	for _, link := range links {
+		if link != nil {
+			ports = append(ports, Port{m.Port.Name, link.Name, markingOf(m.Group)})
+		}
+	}
+	return ports
+}
+
+// Select returns the addresses that probes may be sent from.
+func (n *Network) Select(h *host.Host, s Selection) ([]Source, error) {
+	groups, err := s.groups()
+	if err != nil {
+		return nil, err
+	}
+	var ports []Port
+	for _, m := range members(h, s.Policy) {
+		if slices.Contains(groups, m.Group) {
+			ports = append(ports, interfacesOf(m)...)
+		}
+	}
+	if s.Policy == nil && (ports == nil || s.Port != "" || s.Source.IsValid()) {
+		ports = append(ports, n.ports()...)
+	}
+	if s.Port != "" {
+		var names []string
+		for _, p := range ports {
+			names = append(names, p.Name, p.Interface)
+		}
+		ports = slices.DeleteFunc(ports, func(p Port) bool { return p.Name != s.Port && p.Interface != s.Port })
+		if len(ports) == 0 && names != nil {
+			return nil, fmt.Errorf("%q is not a RoCE port; did you mean %q?", s.Port, text.Nearest(s.Port, names))
+		}
+	}
+	sources := n.sourcesOf(ports)
+	if s.Source.IsValid() {
+		sources = slices.DeleteFunc(sources, func(from Source) bool { return from.Address != s.Source })
+		if len(sources) == 0 {
+			return nil, fmt.Errorf("%s is not the address of a RoCE port", s.Source)
+		}
+	}
+	return sources, nil
+}

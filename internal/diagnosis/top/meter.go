@@ -1,0 +1,108 @@
+// Package top turns the ports' counters into rates, and shows them as a live table.
+package top
+
+import (
+	"math"
+	"time"
+
+	"github.com/roce-host/roce-host/dcb"
+	"github.com/roce-host/roce-host/internal/diagnosis/inspect"
+	"github.com/roce-host/roce-host/internal/host"
+	"github.com/roce-host/roce-host/internal/host/counter"
+)
+
+// Rates are counters' growth in a second. One that is not known is left out.
+type Rates map[counter.Name]float64
+
+// A Port is the rates of one.
+type Port struct {
+	Name       string                 `json:"name"`
+	Driver     string                 `json:"driver"`
+	RDMADevice string                 `json:"rdma_device,omitempty"`
+	Up         bool                   `json:"up"`
+	Rates      Rates                  `json:"per_second"`
+	Priorities map[dcb.Priority]Rates `json:"priorities"`
+	Error      string                 `json:"error,omitempty"` // why counters are missing
+
+	lossless dcb.PrioritySet
+}
+
+// A Frame is the rates since the last one.
+type Frame struct {
+	Seconds float64 `json:"interval_seconds"`
+	Ports   []Port  `json:"ports"`
+}
+
+// A Meter gives one frame after another. Ports may come and go between them.
+type Meter struct {
+	kernel *host.Kernel
+	globs  []string
+	last   map[int]counter.Reading // by netdev
+	lastAt time.Time
+}
+
+// Start takes the first reading of the ports that the globs name, as for show.
+func Start(h *host.Host, globs []string) (*Meter, error) {
+	if _, err := inspect.Choose(h, globs); err != nil {
+		return nil, err
+	}
+	m := &Meter{kernel: h.Kernel, globs: globs}
+	m.read(h)
+	return m, nil
+}
+
+// Next reads the ports again.
+func (m *Meter) Next() (Frame, error) {
+	h, err := host.Scan(m.kernel)
+	if err != nil {
+		return Frame{}, err
+	}
+	return m.read(h), nil
+}
+
+func (m *Meter) read(h *host.Host) Frame {
+	now, readings := time.Now(), map[int]counter.Reading{}
+	frame := Frame{Seconds: round(now.Sub(m.lastAt).Seconds()), Ports: []Port{}}
+	for _, p := range h.Ports() {
+		if len(m.globs) == 0 || inspect.Named(m.globs, p) {
+			readings[p.Index] = counter.Read(p)
+			frame.Ports = append(frame.Ports, ratesOf(p, readings[p.Index], m.last[p.Index]))
+		}
+	}
+	m.last, m.lastAt = readings, now
+	return frame
+}
+
+func ratesOf(p *host.Port, now, before counter.Reading) Port {
+	port := Port{Name: p.Name, Driver: p.Driver.Name, Up: p.HasCarrier, Rates: Rates{}, Priorities: map[dcb.Priority]Rates{}}
+	if p.RDMA != nil {
+		port.RDMADevice = p.RDMA.Device
+	}
+	if now.Err != nil {
+		port.Error = now.Err.Error()
+	}
+	if state, err := p.DCB(); err == nil && state.PFC != nil {
+		port.lossless = state.PFC.Enabled
+	}
+	growth := now.Since(before)
+	for key, grown := range growth.Values {
+		rate := round(growth.PerSecond(grown))
+		isTime := key.Name == counter.RxPFCMicros || key.Name == counter.TxPFCMicros
+		if isTime { // priorities are paused side by side, so the port has the worst and not the sum
+			rate = min(rate, 1e6)
+			port.Rates[key.Name] = max(port.Rates[key.Name], rate)
+		} else {
+			whole, _ := growth.Port(key.Name)
+			port.Rates[key.Name] = round(growth.PerSecond(whole))
+		}
+		if key.Priority != counter.WholePort {
+			if port.Priorities[key.Priority] == nil {
+				port.Priorities[key.Priority] = Rates{}
+			}
+			port.Priorities[key.Priority][key.Name] = rate
+		}
+	}
+	return port
+}
+
+func round(x float64) float64 { return math.Round(x*1000) / 1000 }

@@ -1,0 +1,94 @@
+package fabric
+
+import (
+	"github.com/roce-host/roce-host/internal/finding"
+	"github.com/roce-host/roce-host/internal/policy"
+	"github.com/roce-host/roce-host/internal/text"
+)
+
+// This file judges whether a packet gets into the port at all.
+
+func (w *walk) link() Hop {
+	if !w.Port.Shutdown {
+		return Hop{}
+	}
+	return is(Hop{Host: "up", Switch: "shut down"}, finding.Warn, State(true, w.Port.Line), "is shut down")
+}
+
+func (w *walk) vlan() Hop {
+	id, mode, tagged := w.Wanted.VLAN, w.Port.Mode, w.Port.Tagged
+	if id == 0 {
+		if w.marking != TrustPCP || mode.Known() && mode.Value == Trunk {
+			return Hop{}
+		}
+		h := Hop{Host: "PCP with no VLAN", Switch: "not a trunk"}
+		return is(h, finding.Warn, State(true, mode.Line), "is not known to be a trunk, and only tagged frames have a PCP: give roce.vlan")
+	}
+	h := Hop{Host: "tag " + number(id), Want: number(id), Switch: mode.Value.String(), Got: mode.Value.String()}
+	switch {
+	case mode.Basis == Undetermined:
+		return undetermined(h, mode, "whether it is a trunk")
+	case mode.Value != Trunk:
+		return is(h, finding.Fail, mode, "is in %s mode, but RoCE is tagged with VLAN %d and needs a trunk", mode.Value, id)
+	case tagged.Basis == Undetermined:
+		return undetermined(h, tagged, "its tagged VLANs")
+	case !tagged.Value.Has(id):
+		h.Switch, h.Got = "trunk without "+h.Want, "none"
+		if ids := tagged.Value.List(); ids != nil {
+			h.Got = text.Ranges(ids)
+		}
+		return is(h, finding.Fail, tagged, "does not carry VLAN %d with a tag", id)
+	}
+	h.Switch, h.Got = "trunk with "+h.Want, h.Want
+	tagged.Basis = min(tagged.Basis, mode.Basis)
+	return is(h, finding.Pass, tagged, "carries VLAN %d with a tag", id)
+}
+
+func (w *walk) mtu() Hop {
+	need, mtu := w.Wanted.MTU, w.Port.MTU
+	if need == 0 {
+		return Hop{}
+	}
+	passes := mtu.Value.IP
+	if w.Wanted.VLAN != 0 {
+		passes = mtu.Value.Tagged
+	}
+	h := Hop{Host: number(need), Want: number(need), Switch: number(passes), Got: number(passes)}
+	size := number(passes) + " bytes"
+	if passes != mtu.Value.Stated {
+		h.Switch += " (set as " + number(mtu.Value.Stated) + ")"
+		size += " (its MTU is " + number(mtu.Value.Stated) + ")"
+	}
+	switch {
+	case mtu.Basis == Undetermined:
+		return undetermined(h, mtu, "its MTU")
+	case passes >= need && mtu.Value.Stated < need:
+		h.Switch = number(passes) + " while switched"
+		return is(h, finding.Pass, mtu, "passes IP packets of %d bytes; its MTU of %d would bind only if it were routed", passes, mtu.Value.Stated)
+	case passes >= need:
+		return is(h, finding.Pass, mtu, "passes IP packets of %s", size)
+	case min(passes+mtu.Value.Slack, max(passes, mtu.Value.Stated)) >= need:
+		return is(h, finding.Unknown, mtu, "gives a frame size of %d, which may or may not leave room for headers beside %d bytes", mtu.Value.Stated, need)
+	}
+	return is(h, finding.Fail, mtu, "passes IP packets of only %s, but the host sends %d", size, need)
+}
+
+func (w *walk) pause() Hop {
+	want, pause := w.Wanted.Pause, w.Port.Pause
+	if want != policy.PauseOn && want != policy.PauseOff {
+		return Hop{}
+	}
+	got := text.OnOff(pause.Value)
+	h := Hop{Host: string(want), Want: string(want), Switch: got, Got: got}
+	switch {
+	case pause.Basis == Undetermined:
+		return undetermined(h, pause, "link-level flow control")
+	case got == h.Want:
+		return is(h, finding.Pass, pause, "has link-level flow control %s", got)
+	case pause.Value && w.Wanted.PFC == 0:
+		return is(h, finding.Warn, pause, "has link-level flow control on, which the host does not take part in")
+	case pause.Value:
+		return is(h, finding.Fail, pause, "has link-level flow control on, which cannot work beside PFC")
+	}
+	return is(h, finding.Fail, pause, "has link-level flow control off, but the host relies on it")
+}

@@ -1,0 +1,42 @@
+// Package dialect opens switch files: it detects each one's dialect, and has
+// that dialect's package read it.
+package dialect
+
+import (
+	"github.com/roce-host/roce-host/internal/fabric"
+	"github.com/roce-host/roce-host/internal/fabric/dialect/cumulus"
+	"github.com/roce-host/roce-host/internal/fabric/dialect/entsonic"
+	"github.com/roce-host/roce-host/internal/fabric/dialect/eos"
+	"github.com/roce-host/roce-host/internal/fabric/dialect/huawei"
+	"github.com/roce-host/roce-host/internal/fabric/dialect/junos"
+	"github.com/roce-host/roce-host/internal/fabric/dialect/nxos"
+	"github.com/roce-host/roce-host/internal/fabric/dialect/onyx"
+	"github.com/roce-host/roce-host/internal/fabric/dialect/os10"
+	"github.com/roce-host/roce-host/internal/fabric/dialect/os9"
+	"github.com/roce-host/roce-host/internal/fabric/dialect/sonic"
+	"github.com/roce-host/roce-host/internal/fabric/dialect/summary"
+	"github.com/roce-host/roce-host/internal/fabric/neighbor"
+)
+
+// All lists the dialects.
+func All() []*fabric.Dialect {
+	return []*fabric.Dialect{
+		// Dell, Broadcom and Huawei
+		entsonic.Dialect(),
+		os10.Dialect(),
+		os9.Dialect(),
+		huawei.Dialect(),
+
+		// NVIDIA, Arista, Cisco and Juniper
+		onyx.Dialect(),
+		eos.Dialect(),
+		nxos.Dialect(),
+		cumulus.Dialect(),
+		junos.Dialect(),
+
+		// JSON and captures
+		summary.Dialect(),
+		sonic.Dialect(),
+		neighbor.Dialect(),
+	}
+}

@@ -1,0 +1,110 @@
+package cumulus
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/roce-host/roce-host/internal/fabric"
+	"github.com/roce-host/roce-host/internal/fabric/syntax/tree"
+	"github.com/roce-host/roce-host/internal/text"
+)
+
+// maxYAML is far above any switch's, and keeps the parser's tree within memory.
+const maxYAML = 4 * text.MiB
+
+var (
+	errNotNVUE = errors.New(`there are no "nv set" commands and no NVUE YAML; save the output of "nv config show -o commands"`)
+	// The parser's own message may quote the file.
+	errBadYAML = errors.New(`this is not valid YAML; if it was copied from a terminal, save "nv config show -o commands" instead`)
+	errBigYAML = errors.New("the YAML is larger than the limit of 4 MiB")
+)
+
+// startsDocument takes a whole configuration, as YAML or JSON, or a fragment from one of its top keys.
+func startsDocument(line string) bool {
+	line = strings.TrimSpace(line)
+	name, _, isKey := strings.Cut(strings.TrimPrefix(line, "- "), ":")
+	return line == "[" || line == "{" || strings.HasPrefix(line, "[{") || strings.HasPrefix(line, `{"`) ||
+		isKey && tree.OneOf(name, "header", "set", "unset", "acl", "bridge", "interface", "qos", "system")
+}
+
+func (s *scanner) readDocument() error {
+	if s.document.Len() == 0 {
+		return s.tree.Err
+	}
+	defer s.document.Reset()
+	if s.document.Len() > maxYAML {
+		return errBigYAML
+	}
+	last := s.line
+	for document := range strings.SplitSeq(s.document.String(), "\n---\n") {
+		root, err := parseYAML(document)
+		if err != nil {
+			line := fabric.Line(1)
+			_, _ = fmt.Sscanf(err.Error(), "yaml: line %d:", &line)
+			s.line = s.above + line
+			return errBadYAML
+		}
+		if s.walk(root, tree.Add, make([]string, 0, 16), 0); s.tree.Err != nil {
+			return s.tree.Err
+		}
+		s.above += fabric.Line(strings.Count(document, "\n") + 2)
+	}
+	s.line = last
+	return nil
+}
+
+// walk makes a command of each path through n.
+func (s *scanner) walk(n *yaml.Node, op tree.Op, path []string, depth int) {
+	if depth > tree.MaxWords {
+		s.tree.Fail(tree.ErrTooDeep)
+	}
+	if !s.tree.Spend(0) {
+		return
+	}
+	switch {
+	case n.Kind == yaml.AliasNode:
+		s.walk(n.Alias, op, path, depth+1)
+	case len(n.Content) == 0:
+		if n.Kind == yaml.ScalarNode && n.ShortTag() != "!!null" {
+			path, s.line = append(path, n.Value), s.above+fabric.Line(n.Line)
+		}
+		if op == tree.Add {
+			s.tree.Edit(op, path, s.line)
+		} else if len(path) > 0 {
+			s.unset(path, s.line)
+		}
+	case n.Kind == yaml.MappingNode:
+		s.walkMapping(n.Content, op, path, depth+1)
+	default:
+		for _, item := range n.Content {
+			s.walk(item, op, path, depth+1)
+		}
+	}
+}
+
+func (s *scanner) walkMapping(pairs []*yaml.Node, op tree.Op, path []string, depth int) {
+	for i := 0; i+1 < len(pairs); i += 2 { // merged keys go first, so that the mapping's own win
+		if pairs[i].Value == "<<" {
+			s.walk(pairs[i+1], op, path, depth)
+		}
+	}
+	for i := 0; i+1 < len(pairs) && s.tree.Spend(0); i += 2 {
+		name, value := pairs[i].Value, pairs[i+1]
+		s.line = s.above + fabric.Line(pairs[i].Line)
+		switch top := len(path) == 0; {
+		case name == "<<":
+		case top && name == "set":
+			s.walk(value, tree.Add, path, depth)
+		case top && name == "unset":
+			s.walk(value, tree.Delete, path, depth)
+		case !top || schema.Find(name) != nil:
+			if op == tree.Add && len(path) == 1 {
+				s.tree.Edit(op, append(path, name), s.line) // so that a port is found at its own key
+			}
+			s.walk(value, op, append(path, name), depth)
+		}
+	}
+}

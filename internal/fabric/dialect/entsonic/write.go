@@ -1,0 +1,166 @@
+package entsonic
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/roce-host/roce-host/dcb"
+	"github.com/roce-host/roce-host/internal/fabric"
+	"github.com/roce-host/roce-host/internal/fabric/syntax/iface"
+	"github.com/roce-host/roce-host/internal/policy"
+	"github.com/roce-host/roce-host/internal/text"
+)
+
+type writer struct {
+	*iface.Script
+	mtu  int
+	maps []mapKind // those that it has defined
+}
+
+func write(wanted *fabric.Wanted, steps fabric.Step, ports []*fabric.Port) ([]string, error) {
+	w := &writer{Script: iface.NewScript(wanted, steps, "exit", "!")}
+	var err error
+	if w.mtu, err = w.Frame(fabric.Framing{}, 1312, 9216); err != nil {
+		return nil, err
+	}
+	if w.Steps.Has(fabric.StepPause) && w.Pause == policy.PauseOn {
+		return nil, errors.New(`pause = "on" needs link-level flow control, for which this dialect has no command`)
+	}
+	w.Together(fabric.StepsIngress)
+	if w.Steps.Has(fabric.StepTrust) {
+		w.classMap()
+	}
+	if w.Steps.Has(fabric.StepBuffer) && w.PFC != 0 {
+		w.Steps |= fabric.StepPFC // the switch gives headroom to the priorities with PFC
+		w.Comment("Lossless buffers need roce enable or buffer init lossless, once. Either reloads the switch.")
+	}
+	if w.Steps.Has(fabric.StepPFC) && w.PFC != 0 {
+		w.groupMaps()
+	}
+	if w.Steps.Has(fabric.StepQueue) {
+		w.defineMap(classToQueue, func(p dcb.Priority) uint8 { return uint8(w.QueueOf(p)) })
+		w.defineMap(pauseToQueue, func(p dcb.Priority) uint8 { return uint8(w.QueueOf(p)) })
+	}
+	if w.Steps.Has(fabric.StepSchedule) {
+		w.scheduler()
+	}
+	if t := w.Thresholds; w.Steps.Has(fabric.StepECN|fabric.StepVXLAN) && w.Marks() {
+		w.Block("qos wred-policy "+w.Name, func() {
+			w.Add("green minimum-threshold %d maximum-threshold %d drop-probability %d", t.Min.In(fabric.KB), t.Max.In(fabric.KB), t.Probability)
+			w.Add("ecn green")
+		})
+	}
+	if w.Tags() {
+		w.Block(fmt.Sprintf("interface Vlan%d", w.VLAN), func() { w.Add("no shutdown") })
+	}
+	w.Interfaces(ports, w.link, w.bindings)
+	if w.Steps.Has(fabric.StepVXLAN) {
+		w.Block("interface vxlan "+text.Escape(w.VTEP), func() {
+			w.Add("qos-mode uniform")
+			w.bindWRED()
+		})
+	}
+	return w.Lines, nil
+}
+
+// defineLists writes a map from the keys that each value has.
+func (w *writer) defineLists(kind mapKind, keys [numQueues]string) {
+	syntax := mapSyntaxes()[kind]
+	w.maps = append(w.maps, kind)
+	w.Block(fmt.Sprintf("qos map %s %s", syntax.name, w.Name), func() {
+		for value, list := range keys {
+			if list != "" {
+				w.Add("%s %s %s %d", syntax.key, list, syntax.value, value)
+			}
+		}
+	})
+}
+
+func (w *writer) defineMap(kind mapKind, valueOf func(dcb.Priority) uint8) {
+	var sets [numQueues]dcb.PrioritySet
+	for p := range dcb.Priority(dcb.NumPriorities) {
+		sets[valueOf(p)] |= dcb.SetOf(p)
+	}
+	var keys [numQueues]string
+	for value, set := range sets {
+		keys[value] = iface.List(set)
+	}
+	w.defineLists(kind, keys)
+}
+
+func (w *writer) classMap() {
+	if w.Trust == fabric.TrustDSCP {
+		w.defineLists(dscpToClass, w.DSCPLists())
+	} else {
+		w.defineMap(dot1pToClass, func(p dcb.Priority) uint8 { return uint8(p) })
+	}
+}
+
+// groupMaps gives each lossless class its own priority group, and the others the last one that is free.
+func (w *writer) groupMaps() {
+	lossy := dcb.Priority(dcb.NumPriorities - 1)
+	for lossy > 0 && w.PFC.Has(lossy) {
+		lossy--
+	}
+	w.defineMap(classToGroup, func(p dcb.Priority) uint8 {
+		if w.PFC.Has(p) {
+			return uint8(p)
+		}
+		return uint8(lossy)
+	})
+}
+
+func (w *writer) scheduler() {
+	w.Block("qos scheduler-policy "+w.Name, func() {
+		for _, q := range w.Queues {
+			w.Block(fmt.Sprintf("queue %d", q.Queue), func() {
+				if q.Share.Strict {
+					w.Add("type strict")
+					return
+				}
+				w.Add("type dwrr")
+				w.Add("weight %d", q.Share.Weight)
+			})
+		}
+	})
+}
+
+func (w *writer) link(*fabric.Port) {
+	if w.mtu != 0 {
+		w.Add("mtu %d", w.mtu)
+	}
+	if w.Tags() {
+		w.Add("switchport trunk allowed Vlan add %d", w.VLAN)
+	}
+}
+
+func (w *writer) bindings(p *fabric.Port) {
+	if w.Steps.Has(fabric.StepTrust) && w.Trust == fabric.TrustPCP && p.Trust.Value&fabric.TrustDSCP != 0 {
+		w.Add("no qos-map dscp-tc")
+	}
+	for _, kind := range w.maps {
+		w.Add("qos-map %s %s", mapSyntaxes()[kind].name, w.Name)
+	}
+	if w.Steps.Has(fabric.StepSchedule) {
+		w.Add("scheduler-policy %s", w.Name)
+	}
+	if w.Steps.Has(fabric.StepECN) {
+		w.bindWRED()
+	}
+	if w.Steps.Has(fabric.StepPFC) {
+		for _, priority := range (p.PFC.Value &^ w.PFC).Priorities() {
+			w.Add("no priority-flow-control priority %d", priority)
+		}
+		for _, priority := range w.PFC.Priorities() {
+			w.Add("priority-flow-control priority %d", priority)
+		}
+	}
+}
+
+func (w *writer) bindWRED() {
+	for _, q := range w.Queues {
+		if q.ECN {
+			w.Add("queue %d wred-policy %s", q.Queue, w.Name)
+		}
+	}
+}

@@ -1,0 +1,50 @@
+// Package nxos reads and writes Cisco NX-OS.
+package nxos
+
+import (
+	"github.com/roce-host/roce-host/internal/fabric"
+	"github.com/roce-host/roce-host/internal/fabric/syntax/cli"
+)
+
+// Dialect is cisco-nxos.
+func Dialect() *fabric.Dialect {
+	return &fabric.Dialect{Name: "cisco-nxos", Read: read, PortName: kinds().PhysicalName, Write: write, Signs: []fabric.Sign{
+		{Start: "!Command: show ", Weight: 2 * fabric.Proof},
+		{Start: "!RANCID-CONTENT-TYPE: cisco-nx", Weight: 2 * fabric.Proof},
+		{Start: "version * Bios:", Weight: fabric.Proof},
+		{Start: "boot nxos ", Weight: fabric.Proof},
+		{Start: "vdc * id ", Weight: fabric.Proof},
+		{Start: "vrf context ", Weight: fabric.Proof},
+		{Start: "vpc domain ", Weight: fabric.Proof},
+		{Start: "feature lacp", Weight: fabric.Proof},
+		{Start: "feature lldp", Weight: fabric.Proof},
+		{Start: "feature interface-vlan", Weight: fabric.Proof},
+		{Start: "service-policy type network-qos ", Weight: fabric.Proof},
+		{Start: "service-policy type queuing ", Weight: fabric.Proof},
+		{Start: "class type network-qos ", Weight: fabric.Proof},
+		{Start: "class type queuing ", Weight: fabric.Proof},
+		{Start: "pause pfc-cos ", Weight: fabric.Proof},
+		{Start: "priority-flow-control watch-dog-interval", Weight: fabric.Proof},
+		{Start: "priority-flow-control mode on send-tlv", Weight: fabric.Proof},
+		{Start: "service-policy type qos input ", Weight: fabric.Strong},
+		{Start: "spanning-tree port type ", Weight: fabric.Strong},
+		{Start: "interface port-channel", Weight: fabric.Hint},
+		{Start: "interface mgmt0", Weight: fabric.Hint},
+		{Start: "  switchport", Weight: fabric.Hint},
+		{Start: "  mtu 9216", Weight: fabric.Hint},
+		{Start: "interface Ethernet*/", Weight: fabric.Hint},
+		{Start: "priority-flow-control mode on", Weight: fabric.Hint},
+		{Start: "class-map type ", Weight: fabric.Hint},
+		{Start: "system qos", Weight: fabric.Hint},
+	}}
+}
+
+func kinds() cli.Kinds {
+	return cli.Kinds{{Name: "Ethernet"}, {Name: "port-channel", Role: cli.Aggregate}}
+}
+
+const (
+	numGroups   = 8
+	ethernetMTU = 1500
+	jumboMTU    = 9216
+)

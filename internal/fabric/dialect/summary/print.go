@@ -1,0 +1,155 @@
+package summary
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/roce-host/roce-host/dcb"
+	"github.com/roce-host/roce-host/internal/fabric"
+	"github.com/roce-host/roce-host/internal/report"
+	"github.com/roce-host/roce-host/internal/text"
+)
+
+const undetermined = "not determined"
+
+// Print writes the summary for people, with alike ports together.
+func (s Switch) Print(p *report.Printer) {
+	p.Line("%s, %s", strings.TrimPrefix(s.Hostname+", "+s.Dialect, ", "), text.Count(len(s.Ports), "port"))
+	if v := s.VXLAN; v != nil {
+		p.Line("VXLAN %s: QoS mode %s, ECN on queues: %s", v.Name, either(v.Uniform, "uniform", "pipe"), numbers(v.ECN))
+	}
+	p.Line("")
+	var blocks []report.Block
+	for _, port := range s.Ports {
+		block := report.Block{Port: port.Name, Rows: port.rows()}
+		if port.Shutdown {
+			block.Note = "(shut down)"
+		}
+		blocks = append(blocks, block)
+	}
+	p.Blocks(blocks)
+	p.Problems(s.Findings)
+}
+
+func (s Port) rows() (rows [][]string) {
+	add := func(name, value string) {
+		if slices.Contains(s.Assumed, name) {
+			value += " (default)"
+		}
+		if value != "" {
+			rows = append(rows, []string{name, value})
+		}
+	}
+	add("mtu", s.size())
+	if s.Mode != "" && s.VLANs != nil {
+		add("vlan", s.Mode+", tagged: "+cmp.Or(*s.VLANs, "none"))
+	} else {
+		add("vlan", s.Mode)
+	}
+	add("trust", cmp.Or(strings.Replace(strings.Trim(string(s.Trust), `"`), "null", "none", 1), undetermined))
+	add("policy", s.Policy)
+	add("dscp", mapping(s.DSCP, dcb.NumDSCPs, "priority"))
+	add("pcp", mapping(s.PCP, dcb.NumPriorities, "priority"))
+	add("pfc", numbers(s.PFC))
+	for _, class := range slices.Sorted(maps.Keys(s.Pauses)) {
+		if paused := s.Pauses[class]; !slices.Equal(paused, []int{class}) && (len(paused) > 0 || slices.Contains(s.PFC, class)) {
+			add("", fmt.Sprintf("class %d pauses %s", class, numbers(paused)))
+		}
+	}
+	if s.Headroom != nil {
+		add("headroom", numbers(s.Headroom))
+	}
+	if s.Pause != nil && *s.Pause {
+		add("pause", "link-level flow control is on")
+	}
+	add("queues", mapping(s.Queues, dcb.NumPriorities, "queue"))
+	add("ets", s.shares())
+	add("ecn", s.marks())
+	for _, caveat := range s.Caveats {
+		if row := []string{"note", caveat.Text}; !slices.Equal(row, rows[len(rows)-1]) {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+func (s Port) size() string {
+	switch {
+	case s.MTU == 0:
+		return undetermined
+	case s.IPMTU == 0 || s.IPMTU == s.MTU:
+		return fmt.Sprint(s.MTU)
+	}
+	return fmt.Sprintf("%d, for IP packets of %d", s.MTU, s.IPMTU)
+}
+
+func (s Port) shares() string {
+	var parts []string
+	for _, same := range byValue(s.ETS) {
+		parts = append(parts, fmt.Sprintf("%s: weight %d", text.Ranges(same), s.ETS[same[0]]))
+	}
+	if s.Strict != nil {
+		parts = append(parts, text.Ranges(s.Strict)+": strict")
+	}
+	return strings.Join(parts, "; ")
+}
+
+func (s Port) marks() string {
+	if len(s.ECN) == 0 {
+		return numbers(s.ECN)
+	}
+	var parts []string
+	for _, same := range text.GroupBy(s.ECN, func(p int) [2]int { return s.ECNBytes[p] }) {
+		part := text.Ranges(same)
+		if limits, ok := s.ECNBytes[same[0]]; ok {
+			part += ": " + fabric.Thresholds{Min: fabric.Bytes(limits[0]), Max: fabric.Bytes(limits[1])}.String()
+		}
+		parts = append(parts, part)
+	}
+	return strings.Join(parts, "; ")
+}
+
+// mapping writes a table of size entries briefly: "24,26 → 3; 48 → 6; the rest → 0".
+func mapping(table map[int]int, size int, target string) string {
+	groups := byValue(table)
+	if groups == nil {
+		return ""
+	}
+	if len(groups) == size && !slices.ContainsFunc(groups, func(keys []int) bool { return table[keys[0]] != keys[0] }) {
+		return "n → " + target + " n"
+	}
+	var parts []string
+	rest := ""
+	for _, keys := range groups {
+		if len(table) >= size && len(keys) > size/2 && len(groups) > 1 {
+			rest = fmt.Sprintf("; the rest → %d", table[keys[0]])
+		} else {
+			parts = append(parts, fmt.Sprintf("%s → %d", text.Ranges(keys), table[keys[0]]))
+		}
+	}
+	return strings.Replace(strings.Join(parts, "; "), "→", "→ "+target, 1) + rest
+}
+
+func byValue(table map[int]int) [][]int {
+	return text.GroupBy(slices.Sorted(maps.Keys(table)), func(key int) int { return table[key] })
+}
+
+func numbers(list []int) string {
+	if list == nil {
+		return undetermined
+	}
+	return cmp.Or(text.Ranges(list), "none")
+}
+
+func either(flag *bool, yes, no string) string {
+	switch {
+	case flag == nil:
+		return undetermined
+	case *flag:
+		return yes
+	}
+	return no
+}

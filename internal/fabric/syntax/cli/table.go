@@ -1,0 +1,19 @@
+package cli
+
+import "github.com/roce-host/roce-host/internal/fabric"
+
+// A Table is one whose entries are defined by commands.
+type Table[T any] struct{ fabric.Table[T] }
+
+// Define follows a line that opens a definition or, negated, deletes it. It
+// returns nil for a deletion.
+func (t *Table[T]) Define(l *Line, name string) *T {
+	if l.No {
+		t.Delete(name)
+		return nil
+	}
+	if t.Len() > maxDefinitions {
+		l.scanner.budget.refuse("the file has more than %d definitions of one kind", maxDefinitions)
+	}
+	return t.Open(name)
+}

@@ -1,0 +1,154 @@
+package fabric
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/roce-host/roce-host/dcb"
+	"github.com/roce-host/roce-host/internal/policy"
+	"github.com/roce-host/roce-host/rdma"
+)
+
+// Wanted is the switch port that agrees with a policy group. Class n is priority n.
+type Wanted struct {
+	Group *policy.Group // writers need only the fields below
+
+	MTU   int           // the IP packets that must pass; 0: left alone
+	VLAN  policy.VLANID // must be carried with a tag; 0: left alone
+	Pause policy.Pause  // link-level flow control
+
+	Trust Trust // TrustDSCP, or TrustPCP with class = PCP
+	// DSCP has the entries that the policy names, by rising DSCP, under
+	// TrustDSCP. The others should go to class 0, and must not go to a lossless
+	// class where the dialect can help it.
+	DSCP []Entry
+	PFC  dcb.PrioritySet
+
+	// Queues has queue 0 first, then a queue n for each priority n that needs
+	// its own. The weights add up to 100 unless all are strict. A dialect may
+	// leave the other priorities, which carry no RoCE, in their default queues.
+	Queues     []WantedQueue
+	Thresholds Thresholds // for the queues with ECN
+	Speed      Speed      // that Thresholds are for
+
+	VTEP string // the tunnel end point's name, with StepVXLAN
+}
+
+// An Entry gives a DSCP its priority.
+type Entry struct {
+	DSCP     dcb.DSCP
+	Priority dcb.Priority
+}
+
+// A WantedQueue is one egress queue.
+type WantedQueue struct {
+	Queue      Queue
+	Priorities dcb.PrioritySet // its own number; in queue 0, also all that have no queue
+	Share      Share
+	ECN        bool
+}
+
+// DSCPsOf lists the named DSCPs of one priority, rising.
+func (w *Wanted) DSCPsOf(p dcb.Priority) (dscps []dcb.DSCP) {
+	for _, e := range w.DSCP {
+		if e.Priority == p {
+			dscps = append(dscps, e.DSCP)
+		}
+	}
+	return dscps
+}
+
+// PriorityOf gives the priority of any DSCP: 0 for those that are not named.
+func (w *Wanted) PriorityOf(d dcb.DSCP) dcb.Priority {
+	for _, e := range w.DSCP {
+		if e.DSCP == d {
+			return e.Priority
+		}
+	}
+	return 0
+}
+
+// QueueOf gives the queue of any priority.
+func (w *Wanted) QueueOf(p dcb.Priority) Queue {
+	for _, q := range w.Queues {
+		if q.Priorities.Has(p) {
+			return q.Queue
+		}
+	}
+	return 0
+}
+
+// HasSwitchSide reports whether a group says anything of an Ethernet switch. A VF's physical port speaks for it.
+func HasSwitchSide(g *policy.Group) bool { return g.IPoIB == "" && g.Match.Function != policy.VF }
+
+// Want works out the switch's side of a group, with ECN thresholds for speed, or for 100G if that is 0.
+func Want(g *policy.Group, speed Speed) *Wanted {
+	w := &Wanted{Group: g, MTU: g.MTU, VLAN: g.RoCE.VLAN, Pause: g.Pause, Trust: TrustPCP, PFC: g.PFC, Speed: cmp.Or(speed, 100*Gbit)}
+	if g.MTU == 0 && g.RoCE.MTU != 0 {
+		w.MTU = max(g.RoCE.MTU.LeastNetdevMTU(), ethernetMTU)
+	}
+	if g.Trust == policy.TrustDSCP {
+		w.Trust = TrustDSCP
+		for d, p := range g.DSCP {
+			w.DSCP = append(w.DSCP, Entry{d, p})
+		}
+		slices.SortFunc(w.DSCP, func(a, b Entry) int { return cmp.Compare(a.DSCP, b.DSCP) })
+	}
+	w.Queues = wantedQueues(g)
+	w.Thresholds = AdviseECN(w.Speed, DefaultRTT, Latency).Thresholds
+	return w
+}
+
+const ethernetMTU = 1500
+
+// wantedQueues follows the policy's ets. RoCE, CNPs and lossless priorities get
+// a queue even where it names none, lest a pause stop other traffic with them.
+func wantedQueues(g *policy.Group) []WantedQueue {
+	const unnamedWeight = 50
+	own := g.PFC | dcb.SetOf(0, g.RoCE.Priority)
+	if g.CNP != nil {
+		own |= dcb.SetOf(g.CNP.Priority)
+	}
+	for p := range g.ETS {
+		own |= dcb.SetOf(p)
+	}
+	var queues []WantedQueue
+	for _, p := range own.Priorities() {
+		q := WantedQueue{Queue: Queue(p), Priorities: dcb.SetOf(p), Share: Share{Weight: unnamedWeight}}
+		q.ECN = p == g.RoCE.Priority && needsECN(g)
+		if share, named := g.ETS[p]; named {
+			q.Share = Share{share.Strict, uint16(share.Percent)}
+		} else if g.CNP != nil && p == g.CNP.Priority && p != g.RoCE.Priority && p != 0 {
+			q.Share = Share{Strict: true}
+		}
+		queues = append(queues, q)
+	}
+	queues[0].Priorities |= ^own
+	scaleTo100(queues)
+	return queues
+}
+
+// scaleTo100 also gives each weighted queue at least 1, since switches refuse 0 or take it for strict.
+func scaleTo100(queues []WantedQueue) {
+	var weights []*uint16
+	var total, scaled int
+	for i := range queues {
+		if share := &queues[i].Share; !share.Strict {
+			weights, total = append(weights, &share.Weight), total+int(share.Weight)
+		}
+	}
+	if weights == nil {
+		return
+	}
+	for _, weight := range weights {
+		*weight = uint16(max(int(*weight)*100/max(total, 1), 1))
+		scaled += int(*weight)
+	}
+	greatest := slices.MaxFunc(weights, func(a, b *uint16) int { return cmp.Compare(*a, *b) })
+	*greatest = uint16(int(*greatest) + 100 - scaled)
+}
+
+// needsECN reports whether the hosts act on ECN marks.
+func needsECN(g *policy.Group) bool {
+	return g.RoCE.Version != rdma.V1 && (g.ECN == nil || *g.ECN)
+}

@@ -1,0 +1,145 @@
+// Package host finds a host's RDMA ports, with their bonds, VLANs and RDMA
+// devices, and reads and writes them. What it reads is kept until a write
+// could have changed it; scan again to see what others have changed.
+package host
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/roce-host/roce-host/internal/host/driver"
+	"github.com/roce-host/roce-host/internal/text"
+)
+
+// A Host is one look at the machine. It is not safe for concurrent use.
+type Host struct {
+	Kernel  *Kernel
+	Links   []*Link   // every netdev, in name order
+	Devices []*Device // every RDMA port, with a netdev or not
+	// Unlisted is why some RDMA device is missing from Devices. A port that seems to have none may have that one.
+	Unlisted error
+	// Patience is how long to wait for a NIC that is resetting.
+	Patience time.Duration
+	// BeforeWrite is called ahead of each write to a NIC's driver, which can take seconds. One step can make many.
+	BeforeWrite func()
+
+	byIndex  map[int]*Link
+	above    map[int][]*Link // the VLANs on a link, and the members of a bond
+	byNetdev map[int]*Device
+	ports    map[int]*Port // nil for a link that is not one
+
+	addresses   cached[[]Address]
+	routes      cached[[]Route]
+	connections cached[[]Connection]
+}
+
+// Scan lists the netdevs and RDMA devices. All else is read when it is asked for.
+func Scan(k *Kernel) (*Host, error) {
+	links, err := k.Links.List()
+	if err != nil {
+		return nil, fmt.Errorf("list the network interfaces: %w", err)
+	}
+	rdmaPorts, unlisted := k.RDMA.Ports()
+	if unlisted != nil && len(rdmaPorts) == 0 {
+		return nil, fmt.Errorf("list the RDMA devices: %w", unlisted)
+	}
+	slices.SortFunc(links, func(a, b *Link) int { return text.Compare(a.Name, b.Name) })
+	h := &Host{
+		Kernel: k, Links: links, Unlisted: unlisted, Patience: 3 * time.Second, BeforeWrite: func() {},
+		byIndex: map[int]*Link{}, above: map[int][]*Link{}, byNetdev: map[int]*Device{}, ports: map[int]*Port{},
+	}
+	for _, link := range links {
+		h.byIndex[link.Index] = link
+		if link.Kind == KindVLAN {
+			h.above[link.Parent] = append(h.above[link.Parent], link)
+		}
+		if link.Master != 0 {
+			h.above[link.Master] = append(h.above[link.Master], link)
+		}
+	}
+	for _, port := range rdmaPorts {
+		device := &Device{Port: port, kernel: k}
+		h.Devices = append(h.Devices, device)
+		if h.byNetdev[port.NetdevIndex] == nil && port.NetdevIndex != 0 {
+			h.byNetdev[port.NetdevIndex] = device
+		}
+	}
+	return h, nil
+}
+
+// Link returns the netdev with that index, or nil.
+func (h *Host) Link(index int) *Link { return h.byIndex[index] }
+
+// Find returns the port with that identity, or nil if it is gone or its driver has recreated it.
+func (h *Host) Find(id Identity) *Port {
+	link := h.Link(id.Index)
+	if link == nil {
+		return nil
+	}
+	if port := h.Port(link); port != nil && port.Identity().Is(id) {
+		return port
+	}
+	return nil
+}
+
+// Ports returns every port, in name order.
+func (h *Host) Ports() (ports []*Port) {
+	for _, link := range h.Links {
+		if port := h.Port(link); port != nil {
+			ports = append(ports, port)
+		}
+	}
+	return ports
+}
+
+// Port returns link as a port, or nil unless it carries an RDMA device or has a
+// driver that could provide one. Bonds and VLANs are not ports: they belong to one.
+func (h *Host) Port(link *Link) *Port {
+	port, seen := h.ports[link.Index]
+	if !seen {
+		port = h.newPort(link)
+		h.ports[link.Index] = port
+	}
+	return port
+}
+
+func (h *Host) newPort(link *Link) *Port {
+	if link.Kind == KindBond || link.Kind == KindVLAN || link.isRepresentor() {
+		return nil
+	}
+	p := &Port{Link: link, Host: h}
+	if master := h.byIndex[link.Master]; master != nil && master.Kind == KindBond {
+		p.Bond = master
+	}
+	// Under hardware LAG one member's device stands for the whole bond.
+	for _, carrier := range slices.Concat([]*Link{p.Carrier(), link}, p.Members()) {
+		if p.RDMA == nil {
+			p.RDMA = h.byNetdev[carrier.Index]
+		}
+	}
+	if link.IPoIB && p.RDMA == nil {
+		p.RDMA = h.infiniBandPort(link)
+	}
+	if link.Kind != "" && p.RDMA == nil && !link.IPoIB {
+		return nil
+	}
+	p.Driver, _ = h.Kernel.Ethtool.DriverInfo(link.Name) // without it, the driver is an unknown one
+	p.Rules = driver.For(p.Driver.Name)
+	if p.RDMA == nil && !link.IPoIB && !p.Rules.Known() {
+		return nil
+	}
+	return p
+}
+
+// infiniBandPort asks sysfs, since RDMA netlink names no netdev for such a port.
+func (h *Host) infiniBandPort(link *Link) *Device {
+	number, _ := h.Kernel.Files.Read(netClass, link.Name, "dev_port")
+	for _, device := range h.Devices {
+		if strconv.Itoa(int(device.Number)-1) == number && h.exists(netClass, link.Name, "device/infiniband", device.Device) {
+			return device
+		}
+	}
+	return nil
+}

@@ -1,0 +1,178 @@
+// Package policy turns a policy file into validated types. Nothing beyond it
+// sees an unchecked value or has to know a default.
+package policy
+
+import (
+	"github.com/roce-host/roce-host/dcb"
+	"github.com/roce-host/roce-host/internal/finding"
+	"github.com/roce-host/roce-host/rdma"
+)
+
+// DefaultPath is the saved policy, which commands use when given none.
+const DefaultPath = "/etc/roce-host/policy.toml"
+
+// A Policy is a whole, valid policy file.
+type Policy struct {
+	Path    string
+	Source  []byte // the file as it was read
+	SHA256  string // of Source, in hex
+	Groups  []*Group
+	Switch  Switch
+	Waivers []Waiver
+}
+
+// A Group is one [ports.NAME] table, with its defaults filled in.
+type Group struct {
+	Name       string
+	Match      Match
+	Count      int // 0: at least one
+	VerifyOnly bool
+	MTU        int // 0: left alone
+
+	// IPoIB is set on an IPoIB group, where all that follows is zero.
+	IPoIB rdma.IPoIBMode
+
+	DCBX  Owner
+	Trust Trust
+	PFC   dcb.PrioritySet
+	Pause Pause
+	// ETS always has priority 0, whose class the unnamed priorities share. Nil is ets = "keep".
+	ETS map[dcb.Priority]Share
+	// DSCP has the named entries, RoCE's and the CNP's among them; nil under PCP trust.
+	DSCP map[dcb.DSCP]dcb.Priority
+	// KeepOtherDSCPs is dscp = "keep": unnamed DSCPs are left alone, not sent to priority 0.
+	KeepOtherDSCPs bool
+	RoCE           RoCE
+	CNP            *CNP // nil for RoCE v1 and for cnp = false
+
+	// These are left alone when zero or nil.
+	CableLength Metres
+	App         *bool
+	RateLimit   map[dcb.Priority]dcb.Rate
+	Buffers     Buffers
+	ECN         *bool // congestion.ecn
+
+	// Sources has "file:line" for each dotted key that the file gives
+	// ("pfc", "cnp.dscp"), for their parents ("cnp"), and under "" for the table.
+	Sources map[string]string
+
+	// Comments are lines for Format to print above the group. Parse leaves none.
+	Comments []string
+}
+
+// Gives reports whether the file sets key itself, as opposed to by default.
+func (g *Group) Gives(key string) bool { return g.Sources[key] != "" }
+
+// Source is where key is set or, for a default, where the group starts.
+func (g *Group) Source(key string) string {
+	if g.Gives(key) {
+		return g.Sources[key]
+	}
+	return g.Sources[""]
+}
+
+// Globs match a name if any one of them does.
+type Globs []string
+
+// Match selects ports. Every field that is set must hold.
+type Match struct {
+	Name, Driver, PCI, MAC, RDMA, Bond Globs
+	Exclude                            Globs // names
+	Function                           Function
+}
+
+// Function tells physical ports from SR-IOV virtual functions.
+type Function string
+
+// The functions; PF is the default.
+const (
+	PF Function = "pf"
+	VF Function = "vf"
+)
+
+// Owner says who sets DCB.
+type Owner string
+
+// The owners.
+const (
+	Host     Owner = "host"
+	Firmware Owner = "firmware"
+)
+
+// Trust says which marking decides a packet's priority.
+type Trust string
+
+// The markings.
+const (
+	TrustDSCP Trust = "dscp"
+	TrustPCP  Trust = "pcp"
+)
+
+// Pause is the wanted state of global (802.3x) pause.
+type Pause string
+
+// The choices.
+const (
+	PauseOff  Pause = "off"
+	PauseOn   Pause = "on"
+	PauseKeep Pause = "keep"
+)
+
+// A Share is a class's part of the link: strict priority, or else a percentage.
+type Share struct {
+	Strict  bool
+	Percent uint8
+}
+
+// Metres is a cable length.
+type Metres uint16
+
+// A VLANID is 1 to 4094.
+type VLANID uint16
+
+// RoCE is how RDMA traffic is sent and marked.
+type RoCE struct {
+	Version  rdma.Version
+	Priority dcb.Priority
+	DSCP     dcb.DSCP // meaningless for v1
+	ToS      rdma.ToS // DSCP<<2 | 2, unless roce.tos gives the whole byte; meaningless for v1
+	MTU      rdma.MTU // 0: no cap
+	VLAN     VLANID   // 0: RoCE runs on the port itself
+	// KeepToS is roce.tos = "keep": rdma_cm's default is left alone, and programs mark their own packets.
+	KeepToS bool
+	// KeepTrafficClass is roce.traffic_class = "keep": a vendor's override of the ToS is left alone.
+	KeepTrafficClass bool
+}
+
+// CNP is how congestion notification packets are marked.
+type CNP struct {
+	Priority dcb.Priority
+	DSCP     dcb.DSCP
+}
+
+// Buffers changes the receive buffers that it names.
+type Buffers struct {
+	Priority map[dcb.Priority]uint8 // the buffer of each priority
+	Size     map[uint8]uint32       // bytes, by buffer
+}
+
+// Switch says where the switches' configurations are, and how ports are cabled.
+type Switch struct {
+	Config []string         // globs, relative to the policy file's folder unless absolute
+	Ports  map[string]Cable // by host port
+}
+
+// A Cable is the far end of a host port's link.
+type Cable struct {
+	Switch string // empty: the only switch file
+	Port   string
+	Source string // file:line
+}
+
+// A Waiver accepts a finding. It never stops a write.
+type Waiver struct {
+	ID     finding.ID
+	Port   string // a glob; empty for every port
+	Reason string
+	Source string // file:line
+}

@@ -1,0 +1,204 @@
+package policy
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2/unstable"
+
+	"github.com/roce-host/roce-host/internal/text"
+)
+
+// The readers here leave *into alone, at its default, when the key is absent (nil) or faulty.
+
+type integer interface {
+	~int | ~uint8 | ~uint16
+}
+
+// kindName says what kind of value n is. It stands in for a value whose key may not be a policy's at all.
+func (n *node) kindName() string {
+	switch n.kind {
+	case unstable.Table:
+		return "a table"
+	case unstable.Array:
+		return "a list"
+	case unstable.String:
+		return "text"
+	case unstable.Bool:
+		return n.text
+	case unstable.Integer, unstable.Float:
+		return "a number"
+	}
+	return "a date or time"
+}
+
+// shown is the value as its writer would describe it.
+func (n *node) shown() string {
+	switch n.kind {
+	case unstable.Table, unstable.Array:
+		return n.kindName()
+	case unstable.String:
+		return strconv.Quote(clip(n.text))
+	}
+	return clip(n.text)
+}
+
+func (p *parser) mustBe(n *node, what string) { p.fail(n, "%s must be %s, not %s", n, what, n.shown()) }
+
+func (p *parser) isTable(n *node, example string) bool {
+	if n.kind != unstable.Table {
+		p.fail(n, "%s must be a table, such as %s, not %s", n, example, n.kindName())
+	}
+	return n.kind == unstable.Table
+}
+
+// says reports whether n is the given word, in any letter case.
+func (n *node) says(word string) bool {
+	return n != nil && n.kind == unstable.String && strings.EqualFold(strings.TrimSpace(n.text), word)
+}
+
+func readNumber[T integer](p *parser, n *node, least, most T, into *T) bool {
+	if n == nil {
+		return false
+	}
+	value, err := strconv.ParseInt(n.text, 0, 64)
+	inRange := err == nil && int64(least) <= value && value <= int64(most)
+	switch {
+	case inRange && n.kind == unstable.Integer:
+		*into = T(value)
+		return true
+	case inRange:
+		p.fail(n, "%s must be a number: write %s without quotes", n, clip(n.text))
+	default:
+		p.mustBe(n, fmt.Sprintf("a whole number from %d to %d", least, most))
+	}
+	return false
+}
+
+// readListed reads a number that has only a few valid values.
+func readListed[T integer](p *parser, n *node, into *T, valid ...T) {
+	if n == nil {
+		return
+	}
+	var names []string
+	for _, v := range valid {
+		names = append(names, strconv.Itoa(int(v)))
+	}
+	if value, err := strconv.ParseInt(n.text, 0, 64); err == nil && slices.Contains(names, strconv.FormatInt(value, 10)) {
+		readNumber(p, n, valid[0], valid[len(valid)-1], into)
+	} else {
+		p.mustBe(n, oneOf(names))
+	}
+}
+
+func readChoice[T ~string](p *parser, n *node, into *T, valid ...T) {
+	if n == nil {
+		return
+	}
+	var quoted []string
+	for _, choice := range valid {
+		if n.says(string(choice)) {
+			*into = choice
+			return
+		}
+		quoted = append(quoted, strconv.Quote(string(choice)))
+	}
+	if n.kind == unstable.String {
+		p.fail(n, "%s must be %s, not %s; did you mean %s?", n, oneOf(quoted), n.shown(), text.Nearest(n.shown(), quoted))
+	} else {
+		p.mustBe(n, oneOf(quoted))
+	}
+}
+
+func oneOf(names []string) string {
+	last := len(names) - 1
+	return strings.Join(names[:last], ", ") + " or " + names[last]
+}
+
+// flag is nil for a key that is absent or faulty.
+func (p *parser) flag(n *node) *bool {
+	if n == nil {
+		return nil
+	}
+	if n.kind != unstable.Bool {
+		p.mustBe(n, "true or false")
+		return nil
+	}
+	return new(n.text == "true")
+}
+
+// texts returns the strings of a value that is one, or a list of them.
+func (p *parser) texts(n *node) (items []*node) {
+	if n == nil {
+		return nil
+	}
+	all := []*node{n}
+	if n.kind == unstable.Array {
+		all = n.children
+	}
+	for _, item := range all {
+		switch {
+		case item.kind != unstable.String:
+			p.mustBe(item, "text in quotes")
+		case strings.TrimSpace(item.text) == "":
+			p.fail(item, "%s is empty", item)
+		default:
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+// A numbering describes the keys of a table that is indexed by small numbers.
+type numbering struct {
+	noun    string
+	count   int
+	example string
+}
+
+// readNumbered reads a table whose keys are numbers, or ranges such as "8-15".
+func readNumbered[K ~uint8, V any](p *parser, n *node, keys numbering, read func(*node) (V, bool)) map[K]V {
+	if n == nil || !p.isTable(n, keys.example) {
+		return nil
+	}
+	values, setBy := map[K]V{}, map[K]*node{}
+	for _, entry := range n.children {
+		first, last, ok := span(entry.name)
+		if !ok || last >= keys.count {
+			p.fail(entry, "%s has the key %q, which is not a %s from 0 to %d or a range of them", n, clip(entry.name), keys.noun, keys.count-1)
+			continue
+		}
+		value, ok := read(entry)
+		for key := K(first); ok && key <= K(last); key++ {
+			if earlier := setBy[key]; earlier != nil {
+				p.fail(entry, "%s names %s %d twice, as %s and as %s", n, keys.noun, key, clip(earlier.name), clip(entry.name))
+				break
+			}
+			values[key], setBy[key] = value, entry
+		}
+	}
+	if len(values) == 0 {
+		return nil
+	}
+	return values
+}
+
+func span(key string) (first, last int, ok bool) {
+	from, to, isRange := strings.Cut(key, "-")
+	if !isRange {
+		to = from
+	}
+	first, errFirst := strconv.Atoi(strings.TrimSpace(from))
+	last, errLast := strconv.Atoi(strings.TrimSpace(to))
+	return first, last, errFirst == nil && errLast == nil && first <= last
+}
+
+// upTo returns a reader of numbers from 0 to most.
+func upTo[T integer](p *parser, most T) func(*node) (T, bool) {
+	return func(n *node) (value T, ok bool) {
+		ok = readNumber(p, n, 0, most, &value)
+		return value, ok
+	}
+}

@@ -1,0 +1,125 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fatih/color"
+
+	"github.com/roce-host/roce-host/internal/finding"
+	"github.com/roce-host/roce-host/internal/text"
+)
+
+// anyPort stands for the port's name in text that several ports share.
+const anyPort = "PORT"
+
+// Problems prints each finding that is not a pass, with its fix, the worst
+// first. Those that differ only in their port are printed once.
+func (p *Printer) Problems(findings []finding.Finding) {
+	for _, status := range finding.Statuses() {
+		if status == finding.Pass {
+			continue
+		}
+		for _, alike := range text.GroupBy(withStatus(findings, status), withoutPort) {
+			p.problem(alike)
+		}
+	}
+}
+
+func withStatus(findings []finding.Finding, status finding.Status) (matching []finding.Finding) {
+	for _, f := range findings {
+		if f.Status == status {
+			matching = append(matching, f)
+		}
+	}
+	return matching
+}
+
+func withoutPort(f finding.Finding) finding.Finding {
+	f.Message, f.Fix = replaceName(f.Message, f.Port), replaceName(f.Fix, f.Port)
+	f.Port = ""
+	return f
+}
+
+// replaceName puts anyPort for name, but not for the start or end of a longer name.
+func replaceName(s, name string) string {
+	if name == "" {
+		return s
+	}
+	inName := func(i int) bool {
+		return 0 <= i && i < len(s) && ('0' <= s[i] && s[i] <= '9' || 'a' <= s[i]|0x20 && s[i]|0x20 <= 'z')
+	}
+	var out strings.Builder
+	for i := 0; i < len(s); {
+		if strings.HasPrefix(s[i:], name) && !inName(i-1) && !inName(i+len(name)) {
+			out.WriteString(anyPort)
+			i += len(name)
+		} else {
+			out.WriteByte(s[i])
+			i++
+		}
+	}
+	return out.String()
+}
+
+func (p *Printer) problem(alike []finding.Finding) {
+	var ports []string
+	for _, f := range alike {
+		ports = append(ports, f.Port)
+	}
+	f := alike[0]
+	if slices.ContainsFunc(ports, func(port string) bool { return port != f.Port }) {
+		f = withoutPort(f)
+	}
+	hue := color.Faint
+	switch f.Status {
+	case finding.Fail:
+		hue = color.FgRed
+	case finding.Warn, finding.Unknown:
+		hue = color.FgYellow
+	}
+	title := strings.TrimSpace(fmt.Sprintf("%s  %s", f.ID, text.Fold(ports)))
+	if f.Source != "" {
+		title += "  (" + f.Source + ")"
+	}
+	p.raw(p.paint(strings.ToUpper(string(f.Status)), hue, color.Bold) + "  " + text.Escape(title))
+	p.Line("  %s", cmp.Or(f.Message, "is "+f.Got+", should be "+f.Want))
+	if f.Fix != "" {
+		p.Line("  fix: %s", f.Fix)
+	}
+	p.raw("")
+}
+
+// Passes prints what is right on each port: its values, then the other checks by name.
+func (p *Printer) Passes(findings []finding.Finding) {
+	var blocks []Block
+	for _, ofPort := range text.GroupBy(withStatus(findings, finding.Pass), func(f finding.Finding) string { return f.Port }) {
+		block := Block{Port: cmp.Or(ofPort[0].Port, "host")}
+		var others []string
+		for _, f := range ofPort {
+			if f.Want == "" {
+				others = append(others, string(f.ID))
+			} else {
+				block.Rows = append(block.Rows, []string{"ok", string(f.ID), cmp.Or(f.Message, f.Got)})
+			}
+		}
+		for line := range slices.Chunk(others, 5) {
+			block.Rows = append(block.Rows, []string{"ok", strings.Join(line, " ")})
+		}
+		blocks = append(blocks, block)
+	}
+	p.Blocks(blocks)
+}
+
+// Tally prints how many findings have each status.
+func (p *Printer) Tally(findings []finding.Finding) {
+	var parts []string
+	for _, status := range finding.Statuses() {
+		if n := len(withStatus(findings, status)); n > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", n, status))
+		}
+	}
+	p.Line("%s", cmp.Or(strings.Join(parts, ", "), "nothing to check"))
+}

@@ -1,0 +1,90 @@
+// Package report renders findings and steps as text and JSON.
+package report
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"unicode/utf8"
+
+	"github.com/roce-host/roce-host/internal/finding"
+)
+
+// Schema is the version of every JSON object that commands print.
+const Schema = 1
+
+// A Report is what check, plan, apply and rollback print with --json.
+type Report struct {
+	Schema       int               `json:"schema"`
+	Host         string            `json:"host,omitempty"`
+	PolicySHA256 string            `json:"policy_sha256,omitempty"`
+	Findings     []finding.Finding `json:"findings"`
+	Ports        []Port            `json:"ports,omitempty"` // from check
+	*Changes                       // from plan, apply and rollback
+}
+
+// A Port holds the facts by which fleet compares hosts. Zero means not known.
+type Port struct {
+	Name          string `json:"name"`
+	Driver        string `json:"driver,omitempty"`
+	DriverVersion string `json:"driver_version,omitempty"`
+	Firmware      string `json:"firmware,omitempty"`
+	Board         string `json:"board,omitempty"`
+	SpeedMbit     int    `json:"speed_mbit,omitempty"`
+	MTU           int    `json:"mtu,omitempty"`
+	RDMADevice    string `json:"rdma_device,omitempty"`
+	RDMAMTU       int    `json:"rdma_mtu,omitempty"`
+	GIDIndex      *int   `json:"gid_index,omitempty"` // of the GID that jobs should use
+}
+
+// Changes are the writes of a run.
+type Changes struct {
+	// Changed says whether the host is left different, or under plan would be.
+	Changed bool   `json:"changed"`
+	Steps   []Step `json:"steps"`
+	// Interrupted says that a signal ended the run.
+	Interrupted bool `json:"interrupted,omitempty"`
+	// ReplacedPolicy is the copy of the saved policy that the run has replaced.
+	ReplacedPolicy string `json:"replaced_policy,omitempty"`
+}
+
+// A Step is one change of one setting.
+type Step struct {
+	Port       string     `json:"port"`
+	Setting    finding.ID `json:"setting"`
+	From       string     `json:"from"`
+	To         string     `json:"to"`
+	Disruptive bool       `json:"disruptive"`
+	Held       bool       `json:"held"`
+	Note       string     `json:"note,omitempty"`        // what follows from it
+	Harm       string     `json:"harm,omitempty"`        // why it is disruptive
+	LinkResets int        `json:"link_resets,omitempty"` // at most
+	NoUndo     string     `json:"no_undo,omitempty"`     // what rollback cannot bring back
+	// AlsoHits has what else its link resets would interrupt, such as the default route. Only plans have it.
+	AlsoHits []string `json:"also_hits,omitempty"`
+}
+
+// JSON prints one object. It also escapes the control characters above 0x1f,
+// which JSON allows and some terminals act on.
+func JSON[T any](w io.Writer, object T) error {
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(object); err != nil {
+		return err
+	}
+	rest := encoded.Bytes()
+	for {
+		i := bytes.IndexFunc(rest, func(r rune) bool { return r >= 0x7f && r <= 0x9f })
+		if i < 0 {
+			_, err := w.Write(rest)
+			return err
+		}
+		r, size := utf8.DecodeRune(rest[i:])
+		if _, err := fmt.Fprintf(w, `%s\u%04x`, rest[:i], r); err != nil {
+			return err
+		}
+		rest = rest[i+size:]
+	}
+}
