@@ -175,7 +175,7 @@ func (m *portMemory) nextDue(port plan.PortDecision, now time.Time) time.Time {
 			times = append(times, now.Add(recheck))
 		}
 	}
-	if slices.ContainsFunc(port.Diff.Verdicts, func(v setting.Verdict) bool { return v.Outlook == setting.Waiting }) {
+	if slices.ContainsFunc(port.Diff.Verdicts, func(v setting.Verdict) bool { return v.Handling == setting.Waiting }) {
 		times = append(times, now.Add(recheck)) // configfs comes with no event.
 	}
 	for _, s := range m.settings {

@@ -12,7 +12,7 @@ import (
 // storedState is the service's last good reading of the store, from which it rebuilds a file that is lost.
 type storedState struct {
 	generation state.Generation
-	doubts     plan.Doubts
+	doubts     plan.DoubtsByPort
 	deferrals  plan.Deferrals
 	// knowsDeferrals is false until they have been read, and again once a command may have replaced them.
 	knowsDeferrals bool

@@ -25,9 +25,9 @@ func showPorts(c *cli.Context) error {
 		shown := inspect.Show(ports)
 		if c.Bool("json") {
 			return report.JSON(c.App.Writer, struct {
-				Schema int            `json:"schema"`
-				Host   string         `json:"host"`
-				Ports  []inspect.Port `json:"ports"`
+				Schema int                  `json:"schema"`
+				Host   string               `json:"host"`
+				Ports  []inspect.PortValues `json:"ports"`
 			}{report.Schema, hostName(), shown})
 		}
 		out := report.NewPrinter(c.App.Writer)

@@ -20,12 +20,12 @@ type Report struct {
 	Host         string            `json:"host,omitempty"`
 	PolicySHA256 string            `json:"policy_sha256,omitempty"`
 	Findings     []finding.Finding `json:"findings"`
-	Ports        []Port            `json:"ports,omitempty"` // from check
+	Ports        []PortFacts       `json:"ports,omitempty"` // from check
 	*Changes                       // from plan, apply and rollback
 }
 
-// A Port holds the facts by which fleet compares hosts. Zero means not known.
-type Port struct {
+// A PortFacts holds the facts by which fleet compares hosts. Zero means not known.
+type PortFacts struct {
 	Name          string `json:"name"`
 	Driver        string `json:"driver,omitempty"`
 	DriverVersion string `json:"driver_version,omitempty"`

@@ -189,7 +189,7 @@ func TestNoStepFlapsMoreThanItSays(t *testing.T) {
 			if flaps := observe(t)[0].Flaps; flaps > step.Resets || flaps > 0 && (harmless || !step.Disruptive()) {
 				t.Errorf("%s: %s → %s flapped %d times, but said %d", step.Setting, step.From, step.To, flaps, step.Resets)
 			}
-			if step.Unsettles {
+			if step.NeedsReplan {
 				steps = append(steps[:1], setting.Compare(d.Port, d.Goal, nil).Steps...)
 			}
 		}

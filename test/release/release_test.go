@@ -136,7 +136,7 @@ func TestCheckReportsInAFleet(t *testing.T) {
 
 func TestReportsKeepTheirFields(t *testing.T) {
 	checked := decode[report.Report](t, "reports/gpu3.json")
-	equal(t, report.Port{
+	equal(t, report.PortFacts{
 		Name: "ens3f0np0", Driver: "bnxt_en", DriverVersion: "6.12.124+deb12-amd64",
 		Firmware: "229.0.141.0/pkg 229.1.123.0", SpeedMbit: 100000, MTU: 4200,
 		RDMADevice: "rxe2", RDMAMTU: 4096, GIDIndex: new(3),

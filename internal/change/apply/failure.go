@@ -42,7 +42,7 @@ func failureOf(step *setting.Step, cause error) *Failure {
 
 // blocked is the failure of a port on which an earlier write has shown a limit that could not be seen before.
 func blocked(d *setting.Diff, next *setting.Step) *Failure {
-	i := slices.IndexFunc(d.Verdicts, func(v setting.Verdict) bool { return v.Outlook == setting.Blocking })
+	i := slices.IndexFunc(d.Verdicts, func(v setting.Verdict) bool { return v.Handling == setting.Blocking })
 	v := d.Verdicts[i]
 	return &Failure{Port: d.Port.Name, Setting: v.ID, Culprit: next.Writes, Cause: errors.New(v.Message)}
 }

@@ -91,7 +91,7 @@ func (o *Outcome) addVerdicts(p *plan.Plan, fix string) {
 	findings := plan.Findings(p.Policy, verdicts, fix)
 	o.Findings = append(o.Findings, findings...)
 	for i, f := range findings {
-		if verdicts[i].Outlook != setting.Repairable && f.Status != finding.Pass {
+		if verdicts[i].Handling != setting.Repairable && f.Status != finding.Pass {
 			o.Problems = append(o.Problems, f)
 		}
 	}

@@ -76,7 +76,7 @@ func settingsFor(saved state.PortRecord, device *uint32) setting.State {
 }
 
 // planBack plans the way back to a record's ports, and reports what is no longer there to be restored.
-func planBack(h *host.Host, ports []state.PortRecord, doubts plan.Doubts) (back *plan.Plan, skipped []finding.Finding) {
+func planBack(h *host.Host, ports []state.PortRecord, doubts plan.DoubtsByPort) (back *plan.Plan, skipped []finding.Finding) {
 	back = &plan.Plan{}
 	skip := func(name, format string) {
 		skipped = append(skipped, finding.Finding{

@@ -19,7 +19,7 @@ type Runner struct {
 	Store  *state.Store
 	Policy *policy.Policy // nil when saved values are restored
 	Terms  plan.Terms
-	Doubts plan.Doubts
+	Doubts plan.DoubtsByPort
 	// BondWait is how long a member has to come back into its bond.
 	// At 0 the Runner does not wait, and the next member is held until the first is back.
 	BondWait time.Duration
@@ -117,12 +117,12 @@ func stillWrong(d *setting.Diff, bundle setting.Bundle) *Failure {
 	if steps := d.StepsOf(bundle); len(steps) > 0 {
 		return failureOf(&steps[0], errDidNotLast)
 	}
-	isBlocked := func(v setting.Verdict) bool { return v.Outlook >= setting.Blocking }
+	isBlocked := func(v setting.Verdict) bool { return v.Handling >= setting.Blocking }
 	if len(d.Goal.Leave)+len(d.InForce) > 0 || slices.ContainsFunc(d.Verdicts, isBlocked) {
 		return nil // What is still wrong was not meant to be written.
 	}
 	for _, v := range d.Verdicts {
-		if v.Bundle == bundle && v.Outlook == setting.Repairable {
+		if v.Bundle == bundle && v.Handling == setting.Repairable {
 			cause := errors.New("after all writes, " + v.Message)
 			return &Failure{Port: d.Port.Name, Setting: v.ID, Culprit: v.ID, Cause: cause}
 		}
@@ -148,14 +148,14 @@ func (r *Runner) make(step *setting.Step) *Failure {
 
 // doubt remembers what a failed write may have left looking right.
 func (r *Runner) doubt(step *setting.Step) error {
-	if step.Taints == nil {
+	if step.DoubtedIfFailed == nil {
 		return nil
 	}
 	port := step.Port.Identity()
 	if r.Doubts[port] == nil {
 		r.Doubts[port] = setting.Doubts{}
 	}
-	for _, id := range step.Taints {
+	for _, id := range step.DoubtedIfFailed {
 		r.Doubts[port][id] = "a write failed, so the NIC may not have it"
 	}
 	return r.Store.SaveDoubts(r.Doubts)

@@ -106,7 +106,7 @@ func (f *fixture) kill(nic *hosttest.NIC, kind hosttest.WriteKind) {
 // runAlone has the runner write as it does for the service, with no undo of the whole run behind it.
 func (f *fixture) runAlone(keys string) []*apply.PortResult {
 	p := plan.Make(f.Scan(), f.policy(keys), plan.Options{})
-	runner := &apply.Runner{Store: f.store, Policy: p.Policy, Doubts: plan.Doubts{}}
+	runner := &apply.Runner{Store: f.store, Policy: p.Policy, Doubts: plan.DoubtsByPort{}}
 	return runner.Run(f.t.Context(), plan.Decide(p, plan.Observe(p.Diffs), plan.Terms{}))
 }
 

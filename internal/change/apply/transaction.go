@@ -157,7 +157,7 @@ func (t *transaction) makeSteps(d *setting.Diff, terms plan.Terms, made *[]setti
 			return false, failure
 		}
 		*made = append(*made, *step)
-		if step.Unsettles {
+		if step.NeedsReplan {
 			return false, nil
 		}
 	}

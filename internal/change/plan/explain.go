@@ -74,19 +74,19 @@ func (p PortDecision) Explain(advice Advice) {
 func (h Hold) explain(d *setting.Diff, fix string) {
 	for _, step := range d.StepsOf(h.Step.Bundle) {
 		v := d.VerdictOf(&step)
-		if v.Outlook >= setting.Held {
+		if v.Handling >= setting.Held {
 			continue
 		}
-		v.Status, v.Outlook, v.Fix = finding.Fail, setting.Repairable, fix
+		v.Status, v.Handling, v.Fix = finding.Fail, setting.Repairable, fix
 		v.Message = fmt.Sprintf("%s → %s is held along with %s", step.From, step.To, h.Step.Setting)
 		if step.Setting == h.Step.Setting {
-			v.Outlook = setting.Held
+			v.Handling = setting.Held
 			v.Message = fmt.Sprintf("%s → %s is held, since %s", step.From, step.To, h.Reason())
 		}
 	}
 	// What follows from a held setting, as the RDMA MTU does from the MTU, has the same way forward.
 	for i := range d.Verdicts {
-		if v := &d.Verdicts[i]; v.Bundle == h.Step.Bundle && v.Outlook == setting.Repairable && v.Fix == "" {
+		if v := &d.Verdicts[i]; v.Bundle == h.Step.Bundle && v.Handling == setting.Repairable && v.Fix == "" {
 			v.Fix = fix
 		}
 	}

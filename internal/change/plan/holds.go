@@ -72,7 +72,7 @@ func (t Terms) holdBundle(d *setting.Diff, bundle setting.Bundle, use Use) (Hold
 			return hold, true
 		}
 	}
-	isBlocked := func(v setting.Verdict) bool { return v.Bundle == bundle && v.Outlook == setting.Blocking }
+	isBlocked := func(v setting.Verdict) bool { return v.Bundle == bundle && v.Handling == setting.Blocking }
 	switch {
 	case d.Goal.Group == nil && !t.Partial && slices.ContainsFunc(d.Verdicts, isBlocked):
 		return Hold{Cause: Unrestorable, Step: steps[0]}, true

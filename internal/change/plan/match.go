@@ -44,7 +44,7 @@ func Match(h *host.Host, p *policy.Policy) Matching {
 			m.Members = append(m.Members, Member{h.Port(link), groups[0]})
 		} else if groups != nil {
 			m.Ambiguous = true
-			m.Verdicts = append(m.Verdicts, setting.Verdict{Outlook: setting.Blocking, Finding: finding.Finding{
+			m.Verdicts = append(m.Verdicts, setting.Verdict{Handling: setting.Blocking, Finding: finding.Finding{
 				ID: finding.PortCount, Port: link.Name, Status: finding.Fail, Source: groups[1].Source("match"),
 				Message: fmt.Sprintf("%s is in both group %s and group %s", link.Name, groups[0].Name, groups[1].Name),
 				Fix:     "narrow one match, or add match.exclude",
@@ -109,9 +109,9 @@ func judgeCount(h *host.Host, g *policy.Group, names []string) setting.Verdict {
 	switch {
 	case g.VerifyOnly:
 	case len(names) > g.Count:
-		v.Outlook = setting.Blocking
+		v.Handling = setting.Blocking
 	default:
-		v.Outlook = setting.Waiting
+		v.Handling = setting.Waiting
 	}
 	return v
 }

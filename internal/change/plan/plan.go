@@ -12,8 +12,8 @@ import (
 	"github.com/roce-host/roce-host/internal/policy"
 )
 
-// Doubts has, for each port, the settings whose last write failed in a way that reading cannot show.
-type Doubts map[host.Identity]setting.Doubts
+// DoubtsByPort has, for each port, the settings whose last write failed in a way that reading cannot show.
+type DoubtsByPort map[host.Identity]setting.Doubts
 
 // A Plan is what it takes to bring some ports to a policy, or back to saved values.
 type Plan struct {
@@ -26,7 +26,7 @@ type Plan struct {
 
 // Options are how to plan; the zero value plans every port.
 type Options struct {
-	Doubts    Doubts
+	Doubts    DoubtsByPort
 	Deferrals Deferrals
 	Thorough  bool                  // as in setting.Goal
 	Only      func(*host.Port) bool // the ports to compare
@@ -102,7 +102,7 @@ func (p *Plan) refuseHalfBond(d *setting.Diff) {
 }
 
 func block(v *setting.Verdict, message, fix string) {
-	v.Status, v.Outlook, v.Message, v.Fix, v.Contested = finding.Fail, setting.Blocking, message, fix, true
+	v.Status, v.Handling, v.Message, v.Fix, v.Contested = finding.Fail, setting.Blocking, message, fix, true
 }
 
 // AllVerdicts has those of the groups, then those of each port.
@@ -118,17 +118,17 @@ func (p *Plan) AllVerdicts() []setting.Verdict {
 func Findings(p *policy.Policy, verdicts []setting.Verdict, fix string) []finding.Finding {
 	findings := make([]finding.Finding, len(verdicts))
 	for i, v := range verdicts {
-		if findings[i] = v.Finding; v.Outlook == setting.Repairable && v.Fix == "" {
+		if findings[i] = v.Finding; v.Handling == setting.Repairable && v.Fix == "" {
 			findings[i].Fix = fix
 		}
 	}
 	return p.Waive(findings)
 }
 
-// Stops reports whether a verdict with one of the outlooks stands in the way.
+// Stops reports whether a verdict with one of the handlings stands in the way.
 // A waiver lets the other settings be written without the one that cannot be.
-func Stops(p *policy.Policy, verdicts []setting.Verdict, outlooks ...setting.Outlook) bool {
+func Stops(p *policy.Policy, verdicts []setting.Verdict, handlings ...setting.Handling) bool {
 	return slices.ContainsFunc(verdicts, func(v setting.Verdict) bool {
-		return slices.Contains(outlooks, v.Outlook) && (v.Contested || p.Waive([]finding.Finding{v.Finding})[0].Status != finding.Waived)
+		return slices.Contains(handlings, v.Handling) && (v.Contested || p.Waive([]finding.Finding{v.Finding})[0].Status != finding.Waived)
 	})
 }

@@ -100,10 +100,10 @@ func changeRoCEApps(p *planner, have, want appTable) error {
 		return refuse("%s cannot take an APP entry out of its firmware", p.Driver.Name).fix("remove app from the policy")
 	}
 	step := Step{
-		Resets: entryResets(p, edits),
-		Harms:  harmIf(p.Rules.App.TagsTraffic || len(have) > 0, "changes the priority of RoCE packets"),
-		Taints: []finding.ID{finding.ID(keyApp)},
-		write:  writeApps(p.Port, edits),
+		Resets:          entryResets(p, edits),
+		Harms:           harmIf(p.Rules.App.TagsTraffic || len(have) > 0, "changes the priority of RoCE packets"),
+		DoubtedIfFailed: []finding.ID{finding.ID(keyApp)},
+		write:           writeApps(p.Port, edits),
 	}
 	if p.Rules.App.NoDelete && len(have) < len(want) {
 		step.NoUndo = "the firmware's APP table, which deletes do not reach"

@@ -106,7 +106,7 @@ func changeDCBX(p *planner, have, want dcbxControl) error {
 	if want.Owner == policy.Host {
 		vendorFix = strings.ReplaceAll(rules.HostFix, "PCI", text.ShellWord(p.Driver.Bus))
 	}
-	step := Step{Harms: []string{"changes who owns DCB"}, Resets: p.resets(driver.ChangeOwner), Unsettles: true}
+	step := Step{Harms: []string{"changes who owns DCB"}, Resets: p.resets(driver.ChangeOwner), NeedsReplan: true}
 	if vendorFix != "" {
 		step.hint = "if it is fixed in NVRAM: " + vendorFix
 	}

@@ -45,7 +45,7 @@ func (d *Diff) keepInForce(doubts Doubts) {
 }
 
 func (d *Diff) hasReachedGroup(bundle Bundle) bool {
-	differs := func(v Verdict) bool { return v.Bundle == bundle && v.Outlook != Noted }
+	differs := func(v Verdict) bool { return v.Bundle == bundle && v.Handling != Reported }
 	return len(d.StepsOf(bundle)) == 0 && !slices.ContainsFunc(d.Verdicts, differs)
 }
 
@@ -70,13 +70,13 @@ func (d *Diff) ExplainDeferred(bundle Bundle) {
 	for i := range steps {
 		v := d.VerdictOf(&steps[i])
 		if v.Status == "" || v.Status == finding.Pass {
-			v.Outlook, v.Got, v.Want = Repairable, steps[i].From, steps[i].To
+			v.Handling, v.Got, v.Want = Repairable, steps[i].From, steps[i].To
 		}
 	}
 	for i := range d.Verdicts {
 		v := &d.Verdicts[i]
-		if v.Bundle == bundle && v.Outlook == Repairable {
-			v.Status, v.Outlook = finding.Warn, Held
+		if v.Bundle == bundle && v.Handling == Repairable {
+			v.Status, v.Handling = finding.Warn, Held
 			v.Message = fmt.Sprintf("%s → %s waits for the next boot or driver reload", v.Got, v.Want)
 			v.Fix = "reboot, or reload the NIC's driver; or run roce-host apply when the port is idle"
 		}
@@ -89,10 +89,10 @@ func (d *Diff) explainDrift(bundle Bundle, inForce State, doubts Doubts) {
 	for i := range steps {
 		step := &steps[i]
 		v := d.VerdictOf(step)
-		if v.Outlook >= Blocking {
+		if v.Handling >= Blocking {
 			continue
 		}
-		v.Status, v.Outlook, v.Got, v.Want = finding.Fail, Repairable, step.From, step.To
+		v.Status, v.Handling, v.Got, v.Want = finding.Fail, Repairable, step.From, step.To
 		v.Message = fmt.Sprintf("%s is %s, but %s is in force until the deferred change is made",
 			d.planned.definition(step.Setting).about().name, step.From, step.To)
 		v.Fix = "the service restores it: systemctl start roce-host"

@@ -146,7 +146,7 @@ func (p *planner) restore(saved State) (failures []Verdict) {
 			continue
 		}
 		if err := s.planRestore(p, value); err != nil {
-			failures = append(failures, Verdict{Outlook: Blocking, Bundle: s.about().bundle, Finding: finding.Finding{
+			failures = append(failures, Verdict{Handling: Blocking, Bundle: s.about().bundle, Finding: finding.Finding{
 				ID: s.id(), Port: p.Name, Status: finding.Fail,
 				Message: fmt.Sprintf("%s cannot be restored: %v", s.about().name, err),
 			}})

@@ -154,7 +154,7 @@ func changeDSCP(p *planner, have, want appTable) error {
 		return nil
 	}
 	if last := len(p.steps) - 1; last >= 0 && p.steps[last].Writes == finding.ID(keyDSCP) {
-		p.steps[last].Unsettles = false // the table is finished first
+		p.steps[last].NeedsReplan = false // the table is finished first
 	}
 	cnpLast(p, edits[len(edits)-1])
 	step := dscpStep(p, edits)
@@ -169,7 +169,7 @@ func changeDSCP(p *planner, have, want appTable) error {
 }
 
 func dscpStep(p *planner, edits []appEdit) Step {
-	return Step{Resets: entryResets(p, edits), Taints: []finding.ID{finding.ID(keyDSCP)}, write: writeApps(p.Port, edits)}
+	return Step{Resets: entryResets(p, edits), DoubtedIfFailed: []finding.ID{finding.ID(keyDSCP)}, write: writeApps(p.Port, edits)}
 }
 
 // stepTrust adds a table's first entry, or deletes all that it has.
@@ -181,7 +181,7 @@ func stepTrust(p *planner, to appTable, edit appEdit) {
 		step.hint = `if this card or its firmware has no DSCP trust, set trust = "pcp"`
 	}
 	step.Setting, step.From, step.To = finding.ID(keyTrust), string(from), string(trust)
-	step.Harms, step.Unsettles = []string{"changes trust"}, p.Rules.DSCP.OwnsETS
+	step.Harms, step.NeedsReplan = []string{"changes trust"}, p.Rules.DSCP.OwnsETS
 	keyDSCP.step(p, to, step)
 	keyTrust.becomes(p, trust)
 	switch {

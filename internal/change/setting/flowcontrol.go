@@ -42,8 +42,8 @@ func touchFlowControl(p *planner) {
 func (d *Diff) explainKeptPause() {
 	for i := range d.Verdicts {
 		v := &d.Verdicts[i]
-		if v.ID == finding.ID(keyPause) && v.Outlook == Repairable {
-			v.Status, v.Outlook = finding.Warn, Noted
+		if v.ID == finding.ID(keyPause) && v.Handling == Repairable {
+			v.Status, v.Handling = finding.Warn, Reported
 			v.Message = "global pause stays on, since it is the port's only flow control until PFC is on"
 			v.Fix = "mend the pfc finding"
 		}

@@ -42,7 +42,7 @@ func readIPoIBMode(port *host.Port) (rdma.IPoIBMode, error) {
 }
 
 func changeIPoIBMode(p *planner, _, want rdma.IPoIBMode) error {
-	keyIPoIBMode.step(p, want, Step{Harms: []string{"drops IPoIB's paths"}, Unsettles: true, write: func() error {
+	keyIPoIBMode.step(p, want, Step{Harms: []string{"drops IPoIB's paths"}, NeedsReplan: true, write: func() error {
 		if err := p.Host.Kernel.Files.SetIPoIBMode(p.Name, want); err != nil {
 			return err
 		}

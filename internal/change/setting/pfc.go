@@ -85,10 +85,10 @@ func stepPFC(p *planner, to dcb.PrioritySet) {
 	harms = append(harms, harmIf(clearsPause && keyPause.orZero(p).on(), takesPauseAway)...)
 	touchFlowControl(p)
 	keyPFC.step(p, to, Step{
-		Resets:    p.resets(driver.ChangePFC),
-		Harms:     harms,
-		write:     editPFC(p.Port, func(pfc *dcb.PFC) { pfc.Enabled = to }),
-		Unsettles: p.Rules.PFC.LocksPause, // pause may only have been hidden
+		Resets:      p.resets(driver.ChangePFC),
+		Harms:       harms,
+		write:       editPFC(p.Port, func(pfc *dcb.PFC) { pfc.Enabled = to }),
+		NeedsReplan: p.Rules.PFC.LocksPause, // pause may only have been hidden
 	})
 	if clearsPause {
 		keyPause.becomes(p, pauseState{Pause: host.Pause{Autoneg: keyPause.orZero(p).Autoneg}})

@@ -109,7 +109,7 @@ func (k key[T]) step(p *planner, to T, step Step) {
 		step.Shared = owner(p.Port)
 	}
 	if s.about().dcb && p.Rules.KeepsPending {
-		step.Taints, step.Unsettles = append(step.Taints, finding.ID(keyETS)), true
+		step.DoubtedIfFailed, step.NeedsReplan = append(step.DoubtedIfFailed, finding.ID(keyETS)), true
 		p.touch(finding.ID(keyETS))
 		p.touch(finding.ID(keyPFC))
 	}

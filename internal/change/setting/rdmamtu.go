@@ -75,7 +75,7 @@ func judgeRDMAMTU(p *planner, _ rdma.MTU, v *Verdict) {
 	}
 	v.Want = strconv.Itoa(int(roce.MTU))
 	if sizes.cm != roce.MTU || roce.VLAN == 0 && sizes.active != roce.MTU {
-		v.Status, v.Outlook = finding.Fail, Repairable
+		v.Status, v.Handling = finding.Fail, Repairable
 		v.Message = fmt.Sprintf("the RDMA MTU is %s, but the policy wants %d", v.Message, roce.MTU)
 	}
 }

@@ -23,10 +23,10 @@ type Step struct {
 	NoUndo string   // what the driver will not bring back afterwards
 	// WholeBond says that it changes every member of the port's bond at once.
 	WholeBond bool
-	// Unsettles says that what it leaves behind is a guess, so the rest must be planned again.
-	Unsettles bool
-	// Taints lists the settings that may read right, but be wrong, if the write fails.
-	Taints []finding.ID
+	// NeedsReplan says that what it leaves behind is a guess, so the rest must be planned again.
+	NeedsReplan bool
+	// DoubtedIfFailed lists the settings that may read right, but be wrong, if the write fails.
+	DoubtedIfFailed []finding.ID
 
 	write      func() error
 	hint       string // the likely cause of a failure

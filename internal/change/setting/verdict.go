@@ -9,24 +9,24 @@ import (
 	"github.com/roce-host/roce-host/internal/finding"
 )
 
-// An Outlook says what apply makes of a finding.
-type Outlook uint8
+// A Handling says what apply makes of a finding.
+type Handling uint8
 
-// The outlooks.
+// The handlings.
 const (
-	Noted      Outlook = iota // nothing: it passes, or it is not apply's to change
-	Repairable                // the steps put it right
-	Held                      // they would, but must wait
-	Blocking                  // the port cannot have the policy, so nothing is written
-	Waiting                   // the same, until a VLAN or an RDMA device appears
+	Reported   Handling = iota // nothing: it passes, or it is not apply's to change
+	Repairable                 // the steps put it right
+	Held                       // they would, but must wait
+	Blocking                   // the port cannot have the policy, so nothing is written
+	Waiting                    // the same, until a VLAN or an RDMA device appears
 )
 
 // A Verdict is the finding of one setting on one port.
 type Verdict struct {
 	finding.Finding
-	Outlook Outlook
-	Bundle  Bundle
-	Shared  string // what holds the value, if other ports may have it too
+	Handling Handling
+	Bundle   Bundle
+	Shared   string // what holds the value, if other ports may have it too
 	// Contested says that its write would reach beyond its own group, which no waiver allows.
 	Contested bool
 }
@@ -44,7 +44,7 @@ func (p *planner) judgeAll(obstacles map[finding.ID]error) (verdicts []Verdict) 
 		if err := obstacles[s.id()]; err != nil {
 			p.obstructed(t, err, v)
 		}
-		if !judged || t.quiet != nil && t.quiet(p.group) && v.Outlook < Blocking && v.Status != finding.Warn {
+		if !judged || t.quiet != nil && t.quiet(p.group) && v.Handling < Blocking && v.Status != finding.Warn {
 			continue
 		}
 		if p.onlyVerifies(t) {
@@ -73,17 +73,17 @@ func (s *setting[T]) judge(p *planner, v *Verdict) bool {
 	if err != nil {
 		p.obstructed(&s.traits, err, v)
 		// Whether it blocks is for the plan to say: an earlier step may clear the way.
-		v.Outlook = Noted
+		v.Handling = Reported
 		if v.Status == finding.Fail {
-			v.Outlook = Repairable
+			v.Handling = Repairable
 		}
 		return v.Status == finding.Fail || s.dcb || s.needed == nil || s.needed(p.group) || p.group.Gives(s.policy)
 	}
 	if v.Want = v.Got; !s.equal(have, want) {
-		v.Status, v.Outlook, v.Want = finding.Fail, Repairable, s.show(want)
+		v.Status, v.Handling, v.Want = finding.Fail, Repairable, s.show(want)
 		v.Message = s.name + " is " + v.Got + ", but the policy wants " + v.Want
 	} else if why := s.doubted(p, have); why != "" {
-		v.Status, v.Outlook = finding.Fail, Repairable
+		v.Status, v.Handling = finding.Fail, Repairable
 		v.Message = fmt.Sprintf("%s reads right, but %s", s.name, why)
 	}
 	if s.remark != nil {
@@ -100,14 +100,14 @@ func (p *planner) obstructed(t *traits, err error, v *Verdict) {
 	case !isObstacle:
 		v.Status, v.Message = finding.Unknown, fmt.Sprintf("%s could not be read: %s", t.name, whyUnread(err))
 		if needed && !errors.Is(err, fs.ErrPermission) {
-			v.Outlook, v.Fix = Blocking, unreadFix(t)
+			v.Handling, v.Fix = Blocking, unreadFix(t)
 		}
 	case o.absent && !needed:
-		v.Status, v.Message, v.Outlook = finding.Unsupported, o.cause, Noted
+		v.Status, v.Message, v.Handling = finding.Unsupported, o.cause, Reported
 	case o.late:
-		v.Status, v.Message, v.Fix, v.Outlook = finding.Fail, o.cause, o.remedy, Waiting
+		v.Status, v.Message, v.Fix, v.Handling = finding.Fail, o.cause, o.remedy, Waiting
 	default:
-		v.Status, v.Message, v.Fix, v.Outlook = finding.Fail, o.cause, o.remedy, Blocking
+		v.Status, v.Message, v.Fix, v.Handling = finding.Fail, o.cause, o.remedy, Blocking
 	}
 }
 
@@ -134,11 +134,11 @@ func unreadFix(t *traits) string {
 
 // handOver points a finding at whoever owns a setting that we only verify.
 func (p *planner) handOver(v *Verdict) {
-	if v.Outlook == Repairable && v.Fix == "" {
+	if v.Handling == Repairable && v.Fix == "" {
 		v.Fix = "the NIC follows the switch: change the switch port, or the policy"
 		if p.group.VerifyOnly {
 			v.Fix = "the group is verify_only: change it with the tool that owns the port"
 		}
 	}
-	v.Outlook = Noted
+	v.Handling = Reported
 }

@@ -12,9 +12,9 @@ type doubted struct {
 }
 
 // Doubts gives the settings whose last write failed in a way that reading cannot show. It never gives a nil map.
-func (s *Store) Doubts() (doubts plan.Doubts, exists bool, err error) {
+func (s *Store) Doubts() (doubts plan.DoubtsByPort, exists bool, err error) {
 	list, exists, err := load[[]doubted](s, doubtsFile)
-	doubts = plan.Doubts{}
+	doubts = plan.DoubtsByPort{}
 	for _, d := range list {
 		doubts[d.Port] = d.Settings
 	}
@@ -22,7 +22,7 @@ func (s *Store) Doubts() (doubts plan.Doubts, exists bool, err error) {
 }
 
 // SaveDoubts writes the file even if there are none, so that a missing file means a lost one.
-func (s *Store) SaveDoubts(doubts plan.Doubts) error {
+func (s *Store) SaveDoubts(doubts plan.DoubtsByPort) error {
 	list := []doubted{}
 	for port, settings := range doubts {
 		if len(settings) > 0 {

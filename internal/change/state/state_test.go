@@ -109,7 +109,7 @@ func TestWhatIsSavedComesBack(t *testing.T) {
 	s, port := newStore(t), host.Identity{Bus: "a", Index: 5}
 	inForce := setting.State{"pfc": []byte("8")}
 	must(t, errors.Join(
-		s.SaveDoubts(plan.Doubts{port: {"dscp": "why"}, {Index: 6}: {}}),
+		s.SaveDoubts(plan.DoubtsByPort{port: {"dscp": "why"}, {Index: 6}: {}}),
 		s.SaveDeferrals(plan.Deferrals{{Identity: port, InForce: inForce}}),
 		s.SaveInFlight(InFlight{Port: port}),
 		s.SaveUnfinished(&Record{Schema: RecordSchema, Ports: []PortRecord{{Identity: port}}}),

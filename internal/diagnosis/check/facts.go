@@ -8,10 +8,10 @@ import (
 )
 
 // Facts describes the ports that Run checks, for fleet to compare.
-func Facts(h *host.Host, p *policy.Policy, members []plan.Member) (facts []report.Port) {
+func Facts(h *host.Host, p *policy.Policy, members []plan.Member) (facts []report.PortFacts) {
 	m := newMachine(h, p, members)
 	for _, port := range m.ports {
-		f := report.Port{
+		f := report.PortFacts{
 			Name: port.Name, Driver: port.Driver.Name, DriverVersion: port.Driver.Version, Firmware: port.Driver.Firmware,
 			SpeedMbit: port.SpeedMbit(), MTU: port.MTU,
 		}

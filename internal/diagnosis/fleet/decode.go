@@ -99,8 +99,8 @@ func (d *decoder) list(v *fastjson.Value, key string) []*fastjson.Value {
 	return items
 }
 
-func (d *decoder) port(v *fastjson.Value) report.Port {
-	port := report.Port{
+func (d *decoder) port(v *fastjson.Value) report.PortFacts {
+	port := report.PortFacts{
 		Name:          d.text(v, "name"),
 		Driver:        d.text(v, "driver"),
 		DriverVersion: d.text(v, "driver_version"),

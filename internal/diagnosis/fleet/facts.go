@@ -50,7 +50,7 @@ type part struct {
 
 type portFact struct {
 	what What
-	of   func(report.Port) string
+	of   func(report.PortFacts) string
 }
 
 func portFacts() []portFact {
@@ -61,14 +61,14 @@ func portFacts() []portFact {
 		return strconv.Itoa(n)
 	}
 	return []portFact{
-		{"driver", func(p report.Port) string { return p.Driver }},
-		{"driver_version", func(p report.Port) string { return p.DriverVersion }},
-		{"firmware", func(p report.Port) string { return p.Firmware }},
-		{"board", func(p report.Port) string { return p.Board }},
-		{"speed_mbit", func(p report.Port) string { return number(p.SpeedMbit) }},
-		{"mtu", func(p report.Port) string { return number(p.MTU) }},
-		{"rdma_mtu", func(p report.Port) string { return number(p.RDMAMTU) }},
-		{"gid_index", func(p report.Port) string {
+		{"driver", func(p report.PortFacts) string { return p.Driver }},
+		{"driver_version", func(p report.PortFacts) string { return p.DriverVersion }},
+		{"firmware", func(p report.PortFacts) string { return p.Firmware }},
+		{"board", func(p report.PortFacts) string { return p.Board }},
+		{"speed_mbit", func(p report.PortFacts) string { return number(p.SpeedMbit) }},
+		{"mtu", func(p report.PortFacts) string { return number(p.MTU) }},
+		{"rdma_mtu", func(p report.PortFacts) string { return number(p.RDMAMTU) }},
+		{"gid_index", func(p report.PortFacts) string {
 			if p.GIDIndex == nil {
 				return ""
 			}
@@ -94,7 +94,7 @@ func (p *profile) facts() []fact {
 	return facts
 }
 
-func (f portFact) across(ports []report.Port) fact {
+func (f portFact) across(ports []report.PortFacts) fact {
 	result := fact{what: f.what}
 	for _, alike := range text.GroupBy(ports, f.of) {
 		share := part{value: cmp.Or(f.of(alike[0]), unknown)}

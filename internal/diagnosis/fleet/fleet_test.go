@@ -26,7 +26,7 @@ func healthy(host string) *report.Report {
 	r := &report.Report{Schema: report.Schema, Host: host, PolicySHA256: strings.Repeat("5e", 32)}
 	for i := range 8 {
 		name := fmt.Sprintf("ens%df0np0", i+1)
-		r.Ports = append(r.Ports, report.Port{
+		r.Ports = append(r.Ports, report.PortFacts{
 			Name: name, Driver: "mlx5_core", DriverVersion: "6.12.0", Firmware: "28.39.1002", Board: "MT_0000000838",
 			SpeedMbit: 400_000, MTU: 9000, RDMADevice: fmt.Sprint("mlx5_", i), RDMAMTU: 4096, GIDIndex: new(3),
 		})

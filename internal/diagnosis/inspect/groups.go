@@ -92,9 +92,9 @@ func noteDifferences(h *host.Host, groups []*policy.Group) error {
 			switch {
 			case v.Status == finding.Unknown && os.Geteuid() != 0:
 				note = "Only root can read some settings, so their defaults stand here. Run init as root."
-			case v.Outlook == setting.Noted:
+			case v.Handling == setting.Reported:
 				continue
-			case v.Outlook != setting.Repairable:
+			case v.Handling != setting.Repairable:
 				note = "apply would refuse this: " + strings.ReplaceAll(v.Message, d.Port.Name, "the port") + "."
 			}
 			if !slices.Contains(g.Comments, note) {

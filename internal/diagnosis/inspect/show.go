@@ -42,8 +42,8 @@ func names(ports []*host.Port) string {
 	return text.Fold(list)
 }
 
-// A Port is what show says of one.
-type Port struct {
+// A PortValues is what show says of one.
+type PortValues struct {
 	Name       string `json:"name"`
 	Driver     string `json:"driver"`
 	Bus        string `json:"bus,omitempty"`
@@ -58,10 +58,10 @@ type Port struct {
 }
 
 // Show reads the ports.
-func Show(ports []*host.Port) []Port {
-	shown := make([]Port, len(ports))
+func Show(ports []*host.Port) []PortValues {
+	shown := make([]PortValues, len(ports))
 	for i, p := range ports {
-		s := Port{Name: p.Name, Driver: p.Driver.Name, Bus: p.Driver.Bus, VF: p.IsVF(), Link: "down", Settings: map[finding.ID]string{}}
+		s := PortValues{Name: p.Name, Driver: p.Driver.Name, Bus: p.Driver.Bus, VF: p.IsVF(), Link: "down", Settings: map[finding.ID]string{}}
 		if p.HasCarrier {
 			s.Link = "up"
 		}
@@ -91,12 +91,14 @@ func Show(ports []*host.Port) []Port {
 }
 
 // Print folds the ports that are alike into one block.
-func Print(out *report.Printer, ports []Port) {
+func Print(out *report.Printer, ports []PortValues) {
 	if len(ports) == 0 {
 		out.Line("No port has an RDMA device, or a driver that could provide one.")
 	}
 	var blocks []report.Block
-	for _, alike := range text.GroupBy(ports, func(p Port) string { return fmt.Sprint(p.Driver, p.VF, p.Bond, p.Link, p.RDMADevice == "", p.rows) }) {
+	for _, alike := range text.GroupBy(ports, func(p PortValues) string {
+		return fmt.Sprint(p.Driver, p.VF, p.Bond, p.Link, p.RDMADevice == "", p.rows)
+	}) {
 		var ownNames, devices []string
 		for _, p := range alike {
 			ownNames, devices = append(ownNames, p.Name), append(devices, p.RDMADevice)

@@ -14,8 +14,8 @@ import (
 // Rates are counters' growth in a second. One that is not known is left out.
 type Rates map[counter.Name]float64
 
-// A Port is the rates of one.
-type Port struct {
+// A PortRates is the rates of one.
+type PortRates struct {
 	Name       string                 `json:"name"`
 	Driver     string                 `json:"driver"`
 	RDMADevice string                 `json:"rdma_device,omitempty"`
@@ -29,8 +29,8 @@ type Port struct {
 
 // A Frame is the rates since the last one.
 type Frame struct {
-	Seconds float64 `json:"interval_seconds"`
-	Ports   []Port  `json:"ports"`
+	Seconds float64     `json:"interval_seconds"`
+	Ports   []PortRates `json:"ports"`
 }
 
 // A Meter gives one frame after another. Ports may come and go between them.
@@ -62,7 +62,7 @@ func (m *Meter) Next() (Frame, error) {
 
 func (m *Meter) read(h *host.Host) Frame {
 	now, readings := time.Now(), map[int]counter.Reading{}
-	frame := Frame{Seconds: round(now.Sub(m.lastAt).Seconds()), Ports: []Port{}}
+	frame := Frame{Seconds: round(now.Sub(m.lastAt).Seconds()), Ports: []PortRates{}}
 	for _, p := range h.Ports() {
 		if len(m.globs) == 0 || inspect.Named(m.globs, p) {
 			readings[p.Index] = counter.Read(p)
@@ -73,8 +73,8 @@ func (m *Meter) read(h *host.Host) Frame {
 	return frame
 }
 
-func ratesOf(p *host.Port, now, before counter.Reading) Port {
-	port := Port{Name: p.Name, Driver: p.Driver.Name, Up: p.HasCarrier, Rates: Rates{}, Priorities: map[dcb.Priority]Rates{}}
+func ratesOf(p *host.Port, now, before counter.Reading) PortRates {
+	port := PortRates{Name: p.Name, Driver: p.Driver.Name, Up: p.HasCarrier, Rates: Rates{}, Priorities: map[dcb.Priority]Rates{}}
 	if p.RDMA != nil {
 		port.RDMADevice = p.RDMA.Device
 	}

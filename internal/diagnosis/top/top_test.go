@@ -56,7 +56,7 @@ func TestTableFitsAndKeepsItsColumns(t *testing.T) {
 	for height := 5; height < 60; height++ {
 		var frame Frame
 		for i := range 16 {
-			frame.Ports = append(frame.Ports, Port{Name: fmt.Sprintf("enp175s0f0np0%02d", i), Rates: rates(), Priorities: map[dcb.Priority]Rates{3: rates()}})
+			frame.Ports = append(frame.Ports, PortRates{Name: fmt.Sprintf("enp175s0f0np0%02d", i), Rates: rates(), Priorities: map[dcb.Priority]Rates{3: rates()}})
 		}
 		lines := frame.Table(height)
 		if hidden := strings.Contains(lines[len(lines)-1], "hidden"); len(lines) > height || hidden != (height < 35) {

@@ -23,7 +23,7 @@ type liveView struct {
 }
 
 // compareLive gives switch.lldp: the gravest difference between the advertisement and the policy or the file.
-func compareLive(link Link, wanted *fabric.Wanted, filed *fabric.Path) []finding.Finding {
+func compareLive(link Cable, wanted *fabric.Wanted, filed *fabric.Path) []finding.Finding {
 	peer := reported(link.Peer)
 	told := link.Heard != nil || saysAnything(peer)
 	f := finding.Finding{ID: fabric.IDLLDP, Status: finding.Unknown}

@@ -25,7 +25,7 @@ func heardName(n *lldp.Neighbor) string {
 }
 
 // locate finds the far end of a link, by LLDP and by switch.ports, and reports it if they differ.
-func (s *Switches) locate(link Link) (end, []finding.Finding) {
+func (s *Switches) locate(link Cable) (end, []finding.Finding) {
 	cable, placed := s.table.Ports[link.Port]
 	var far end
 	var f finding.Finding

@@ -73,8 +73,8 @@ func (s *Switches) NeedsLLDP(port string) bool {
 	return len(s.table.Config) > 0 && !placed
 }
 
-// A Link is a host port, and what is known of its far end.
-type Link struct {
+// A Cable is a host port, and what is known of its far end.
+type Cable struct {
 	Port     string
 	Group    *policy.Group
 	MTU      int            // the host's wanted or present one
@@ -94,10 +94,10 @@ type Result struct {
 }
 
 // Check gives the switch.* findings of a link. A failure means that the switch is known to contradict the policy.
-func (s *Switches) Check(link Link) []finding.Finding { return s.Follow(link).Findings }
+func (s *Switches) Check(link Cable) []finding.Finding { return s.Follow(link).Findings }
 
 // Follow is Check with the path table.
-func (s *Switches) Follow(link Link) (result Result) {
+func (s *Switches) Follow(link Cable) (result Result) {
 	g := link.Group
 	if g == nil || !fabric.HasSwitchSide(g) {
 		return result

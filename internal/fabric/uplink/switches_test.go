@@ -77,37 +77,37 @@ func TestCheck(t *testing.T) {
 	const placed = files + "ports.ens1 = 'leaf1:Ethernet0'\n"
 	for _, c := range []struct {
 		name, table string
-		link        Link
+		link        Cable
 		want        string // the verdicts of switch.port and switch.lldp, and the others that are no pass
 	}{
-		{"nothing to go by", "", Link{}, ""},
-		{"silence", "", Link{Listened: true}, "lldp unknown"},
-		{"a driver's zeros", "", Link{Peer: dcb.Peer{PFC: &dcb.PFC{}, ETS: &dcb.ETS{}}}, ""},
-		{"firmware heard 4", "", Link{Peer: dcb.Peer{PFC: &dcb.PFC{Enabled: dcb.SetOf(4)}}}, "lldp fail"},
-		{"heard 3", "", Link{Heard: heard("leaf1", "Ethernet0", 3)}, "lldp pass"},
-		{"heard 4", "", Link{Heard: heard("leaf1", "Ethernet0", 4)}, "lldp fail"},
-		{"no DCBX", "", Link{Heard: heard("leaf1", "Ethernet0")}, "lldp unknown"},
-		{"withdrawn", "", Link{Listened: true, Heard: changed(heard("leaf1", "Ethernet0", 4), func(n *lldp.Neighbor) { n.TTL = 0 })}, "lldp unknown"},
-		{"small frames", "", Link{Heard: changed(heard("leaf1", "e0", 3), func(n *lldp.Neighbor) { n.MaxFrameSize = new(uint16(1518)) })}, "lldp fail"},
-		{"MTU for frame size", "", Link{Heard: changed(heard("leaf1", "e0", 3), func(n *lldp.Neighbor) { n.MaxFrameSize = new(uint16(9000)) })}, "lldp pass"},
-		{"other RoCE priority", "", Link{Heard: changed(heard("leaf1", "e0", 3), func(n *lldp.Neighbor) {
+		{"nothing to go by", "", Cable{}, ""},
+		{"silence", "", Cable{Listened: true}, "lldp unknown"},
+		{"a driver's zeros", "", Cable{Peer: dcb.Peer{PFC: &dcb.PFC{}, ETS: &dcb.ETS{}}}, ""},
+		{"firmware heard 4", "", Cable{Peer: dcb.Peer{PFC: &dcb.PFC{Enabled: dcb.SetOf(4)}}}, "lldp fail"},
+		{"heard 3", "", Cable{Heard: heard("leaf1", "Ethernet0", 3)}, "lldp pass"},
+		{"heard 4", "", Cable{Heard: heard("leaf1", "Ethernet0", 4)}, "lldp fail"},
+		{"no DCBX", "", Cable{Heard: heard("leaf1", "Ethernet0")}, "lldp unknown"},
+		{"withdrawn", "", Cable{Listened: true, Heard: changed(heard("leaf1", "Ethernet0", 4), func(n *lldp.Neighbor) { n.TTL = 0 })}, "lldp unknown"},
+		{"small frames", "", Cable{Heard: changed(heard("leaf1", "e0", 3), func(n *lldp.Neighbor) { n.MaxFrameSize = new(uint16(1518)) })}, "lldp fail"},
+		{"MTU for frame size", "", Cable{Heard: changed(heard("leaf1", "e0", 3), func(n *lldp.Neighbor) { n.MaxFrameSize = new(uint16(9000)) })}, "lldp pass"},
+		{"other RoCE priority", "", Cable{Heard: changed(heard("leaf1", "e0", 3), func(n *lldp.Neighbor) {
 			n.IEEE.Apps = []dcb.App{{Selector: dcb.SelectUDP, Protocol: dcb.RoCEv2UDPPort, Priority: 5}}
 		})}, "lldp warn"},
-		{"files, but silence", files, Link{Listened: true}, "port unknown, lldp unknown"},
-		{"found by LLDP", files, Link{Heard: heard("LEAF2.example.com", "Eth0", 3)}, "port pass, lldp pass"},
-		{"found by description", files, Link{Heard: changed(heard("leaf2", "513", 3), func(n *lldp.Neighbor) { n.PortDescription = "Ethernet0" })}, "port pass, lldp pass"},
-		{"file and switch are wrong", files, Link{Heard: heard("leaf2", "Ethernet4", 4)}, "port pass, pfc fail, lldp fail"},
-		{"file is out of date", files, Link{Heard: heard("leaf2", "Ethernet4", 3)}, "port pass, pfc fail, lldp warn"},
-		{"switch has no file", files, Link{Heard: heard("leaf11", "Ethernet0", 3)}, "port unknown, lldp pass"},
-		{"placed", placed, Link{}, "port pass"},
-		{"host's MTU", placed, Link{MTU: 9200}, "port pass, mtu fail"},
-		{"other switch", placed, Link{Heard: heard("leaf2", "Ethernet0", 3)}, "port fail, lldp pass"},
-		{"other port", placed, Link{Heard: heard("leaf1", "Ethernet4", 4)}, "port fail, pfc fail, lldp fail"},
-		{"port not in the file", placed, Link{Heard: heard("leaf1", "Ethernet8", 3)}, "port fail, lldp pass"},
-		{"other naming scheme", placed, Link{Heard: heard("leaf1", "Eth1/1", 3)}, "port pass, lldp pass"},
-		{"miscabled, with no files", "[switch]\nports.ens1 = 'leaf1:swp1'", Link{Heard: heard("leaf1", "swp2", 3)}, "port fail, lldp pass"},
-		{"misspelt port", files + "ports.ens1 = 'leaf1:Ethernet1'", Link{}, "port fail"},
-		{"which switch?", files + "ports.ens1 = 'Ethernet0'", Link{}, "port fail"},
+		{"files, but silence", files, Cable{Listened: true}, "port unknown, lldp unknown"},
+		{"found by LLDP", files, Cable{Heard: heard("LEAF2.example.com", "Eth0", 3)}, "port pass, lldp pass"},
+		{"found by description", files, Cable{Heard: changed(heard("leaf2", "513", 3), func(n *lldp.Neighbor) { n.PortDescription = "Ethernet0" })}, "port pass, lldp pass"},
+		{"file and switch are wrong", files, Cable{Heard: heard("leaf2", "Ethernet4", 4)}, "port pass, pfc fail, lldp fail"},
+		{"file is out of date", files, Cable{Heard: heard("leaf2", "Ethernet4", 3)}, "port pass, pfc fail, lldp warn"},
+		{"switch has no file", files, Cable{Heard: heard("leaf11", "Ethernet0", 3)}, "port unknown, lldp pass"},
+		{"placed", placed, Cable{}, "port pass"},
+		{"host's MTU", placed, Cable{MTU: 9200}, "port pass, mtu fail"},
+		{"other switch", placed, Cable{Heard: heard("leaf2", "Ethernet0", 3)}, "port fail, lldp pass"},
+		{"other port", placed, Cable{Heard: heard("leaf1", "Ethernet4", 4)}, "port fail, pfc fail, lldp fail"},
+		{"port not in the file", placed, Cable{Heard: heard("leaf1", "Ethernet8", 3)}, "port fail, lldp pass"},
+		{"other naming scheme", placed, Cable{Heard: heard("leaf1", "Eth1/1", 3)}, "port pass, lldp pass"},
+		{"miscabled, with no files", "[switch]\nports.ens1 = 'leaf1:swp1'", Cable{Heard: heard("leaf1", "swp2", 3)}, "port fail, lldp pass"},
+		{"misspelt port", files + "ports.ens1 = 'leaf1:Ethernet1'", Cable{}, "port fail"},
+		{"which switch?", files + "ports.ens1 = 'Ethernet0'", Cable{}, "port fail"},
 	} {
 		s, g, err := load(t, c.table)
 		if err != nil {
@@ -131,10 +131,10 @@ func TestTheOtherFilesServeWhenOneIsMissing(t *testing.T) {
 	if err == nil || !strings.Contains(err.Error(), "leaf9.cfg") || len(s.Files()) != 1 {
 		t.Fatalf("%v, with files %q", err, s.Files())
 	}
-	if result := s.Follow(Link{Port: "ens1", Group: g}); finding.Alarming(result.Findings, true) || len(result.Table) < 5 {
+	if result := s.Follow(Cable{Port: "ens1", Group: g}); finding.Alarming(result.Findings, true) || len(result.Table) < 5 {
 		t.Errorf("%+v", result)
 	}
-	if findings := s.Check(Link{Port: "ens2", Group: g}); len(findings) != 1 || findings[0].Status != finding.Unknown {
+	if findings := s.Check(Cable{Port: "ens2", Group: g}); len(findings) != 1 || findings[0].Status != finding.Unknown {
 		t.Errorf("%+v", findings)
 	}
 	if s.NeedsLLDP("ens1") || !s.NeedsLLDP("ens3") {

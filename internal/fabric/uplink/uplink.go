@@ -37,7 +37,7 @@ func (u *Uplinks) Follow(members []plan.Member) (findings []finding.Finding, pat
 		if !HasCable(m.Port) {
 			continue
 		}
-		link := Link{Port: m.Port.Name, Group: m.Group, MTU: m.Group.MTU}
+		link := Cable{Port: m.Port.Name, Group: m.Group, MTU: m.Group.MTU}
 		if link.MTU == 0 {
 			link.MTU = m.Port.MTU
 		}

@@ -26,7 +26,7 @@ func (s *scanner) scan(rest string) error {
 		var raw string
 		raw, rest, _ = strings.Cut(rest, "\n")
 		s.line++
-		text, prompted := cli.Undress(raw)
+		text, prompted := cli.StripTerminal(raw)
 		if prompted && s.document.Len() > 0 && raw[0] == ' ' { // a banner's line may look like a prompt
 			text, prompted = raw, false
 		}

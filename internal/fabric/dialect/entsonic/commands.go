@@ -149,7 +149,7 @@ func (r *reader) openVTEP(l *cli.Line) {
 		return
 	}
 	if r.vtep == nil { // a switch has only one
-		r.vtep = &iface.Interface[bindings]{Link: iface.Link{Port: cli.Port{Name: l.Args[0].Word}, Line: iface.LineOf(l)}}
+		r.vtep = &iface.Interface[bindings]{Link: iface.Link{InterfaceName: cli.InterfaceName{Name: l.Args[0].Word}, Line: iface.LineOf(l)}}
 	}
 	r.Selected = append(r.Selected[:0], r.vtep)
 }

@@ -32,7 +32,7 @@ type scanner struct {
 
 func (s *scanner) scan() {
 	for s.rest != "" && s.tree.Err == nil {
-		text, prompted := cli.Undress(s.nextLine())
+		text, prompted := cli.StripTerminal(s.nextLine())
 		text = strings.TrimLeft(text, " ")
 		if prompted {
 			s.show(s.level)

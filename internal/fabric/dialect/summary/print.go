@@ -34,7 +34,7 @@ func (s Switch) Print(p *report.Printer) {
 	p.Problems(s.Findings)
 }
 
-func (s Port) rows() (rows [][]string) {
+func (s PortSummary) rows() (rows [][]string) {
 	add := func(name, value string) {
 		if slices.Contains(s.Assumed, name) {
 			value += " (default)"
@@ -76,7 +76,7 @@ func (s Port) rows() (rows [][]string) {
 	return rows
 }
 
-func (s Port) size() string {
+func (s PortSummary) size() string {
 	switch {
 	case s.MTU == 0:
 		return undetermined
@@ -86,7 +86,7 @@ func (s Port) size() string {
 	return fmt.Sprintf("%d, for IP packets of %d", s.MTU, s.IPMTU)
 }
 
-func (s Port) shares() string {
+func (s PortSummary) shares() string {
 	var parts []string
 	for _, same := range byValue(s.ETS) {
 		parts = append(parts, fmt.Sprintf("%s: weight %d", text.Ranges(same), s.ETS[same[0]]))
@@ -97,7 +97,7 @@ func (s Port) shares() string {
 	return strings.Join(parts, "; ")
 }
 
-func (s Port) marks() string {
+func (s PortSummary) marks() string {
 	if len(s.ECN) == 0 {
 		return numbers(s.ECN)
 	}

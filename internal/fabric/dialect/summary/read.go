@@ -128,7 +128,7 @@ func (r *reader) vxlan() error {
 }
 
 func (r *reader) port() error {
-	var s Port
+	var s PortSummary
 	if err := decode(r, &s); err != nil {
 		return err
 	}
@@ -159,7 +159,7 @@ func (r *reader) port() error {
 	return r.err
 }
 
-func (r *reader) link(p *fabric.Port, s *Port) {
+func (r *reader) link(p *fabric.Port, s *PortSummary) {
 	const greatestMTU = 1 << 20
 	stated, ip := r.within("mtu", s.MTU, greatestMTU), r.within("ip_mtu", s.IPMTU, greatestMTU)
 	if ip != 0 {
@@ -191,7 +191,7 @@ func (r *reader) link(p *fabric.Port, s *Port) {
 	}
 }
 
-func (r *reader) ingress(p *fabric.Port, s *Port) {
+func (r *reader) ingress(p *fabric.Port, s *PortSummary) {
 	switch strings.ToLower(string(s.Trust)) {
 	case "":
 	case "null":
@@ -226,7 +226,7 @@ func (r *reader) ingress(p *fabric.Port, s *Port) {
 	}
 }
 
-func (r *reader) egress(p *fabric.Port, s *Port) {
+func (r *reader) egress(p *fabric.Port, s *PortSummary) {
 	const lastClass = fabric.NumClasses - 1
 	p.QueueOf, p.Queues = fabric.SameQueue(r.line), new(fabric.Queues)
 	if s.Queues != nil {

@@ -19,14 +19,14 @@ type Switch struct {
 	Schema   int               `json:"schema"`
 	Dialect  string            `json:"dialect"`
 	Hostname string            `json:"hostname,omitempty"`
-	Ports    []Port            `json:"ports"`
+	Ports    []PortSummary     `json:"ports"`
 	VXLAN    *VXLAN            `json:"vxlan,omitempty"`
 	Findings []finding.Finding `json:"findings,omitempty"` // switch.config
 }
 
-// A Port leaves out whatever is not determined. Priority means the switch's
+// A PortSummary leaves out whatever is not determined. Priority means the switch's
 // class. Numbers are ints because a list of bytes would be written as base64.
-type Port struct {
+type PortSummary struct {
 	Name     string          `json:"name"`
 	PFC      []int           `json:"pfc,omitzero"`
 	Trust    json.RawMessage `json:"trust,omitempty"`        // "dscp", "pcp" or null
@@ -72,7 +72,7 @@ type VXLAN struct {
 
 // Of summarises some ports of a switch.
 func Of(sw *fabric.Switch, ports []*fabric.Port) Switch {
-	s := Switch{Schema: report.Schema, Dialect: sw.Dialect.Name, Hostname: sw.Hostname, Ports: []Port{}, Findings: sw.Findings()}
+	s := Switch{Schema: report.Schema, Dialect: sw.Dialect.Name, Hostname: sw.Hostname, Ports: []PortSummary{}, Findings: sw.Findings()}
 	for _, port := range ports {
 		s.Ports = append(s.Ports, OfPort(port))
 	}
@@ -83,8 +83,8 @@ func Of(sw *fabric.Switch, ports []*fabric.Port) Switch {
 }
 
 // OfPort summarises one port.
-func OfPort(p *fabric.Port) Port {
-	s := Port{
+func OfPort(p *fabric.Port) PortSummary {
+	s := PortSummary{
 		Name: p.Name, PFC: list(p.PFC), Headroom: list(p.Headroom), ECN: marking(p), Pause: known(p.Pause),
 		Speed: int(p.Speed), Shutdown: p.Shutdown, Channel: p.Channel, Aliases: p.Aliases,
 	}
@@ -119,7 +119,7 @@ func OfPort(p *fabric.Port) Port {
 	return s
 }
 
-func (s *Port) addIngress(p *fabric.Port) {
+func (s *PortSummary) addIngress(p *fabric.Port) {
 	trust := p.Trust.Value
 	if p.Trust.Known() {
 		s.Trust = json.RawMessage([...]string{`null`, `"pcp"`, `"dscp"`, `"dscp"`}[trust&fabric.TrustBoth])
@@ -152,7 +152,7 @@ func (s *Port) addIngress(p *fabric.Port) {
 	}
 }
 
-func (s *Port) addEgress(p *fabric.Port) {
+func (s *PortSummary) addEgress(p *fabric.Port) {
 	s.ETS, s.ECNBytes = map[int]int{}, map[int][2]int{}
 	for class := range fabric.Class(fabric.NumClasses) {
 		if class >= dcb.NumPriorities && (!p.QueueOfClass(class).Known() || !reachable(p, class)) {

@@ -18,7 +18,7 @@ type trace struct {
 	events []string
 }
 
-func names(ports []Port) string {
+func names(ports []InterfaceName) string {
 	var all []string
 	for _, p := range ports {
 		all = append(all, p.Name)

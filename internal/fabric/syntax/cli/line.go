@@ -36,7 +36,7 @@ type Arg struct {
 	N     int
 	Set   Set
 	Spans []Span
-	Ports []Port
+	Ports []InterfaceName
 }
 
 // Quote returns the line for a message. It stops before anything that might be

@@ -4,9 +4,9 @@ import "strings"
 
 // This file serves the dialects whose files are not made of commands in blocks, and so need no Grammar.
 
-// Undress gives one line of a terminal log without its control characters,
+// StripTerminal gives one line of a terminal log without its control characters,
 // paging mark and prompt. Brackets are not taken for a prompt.
-func Undress(raw string) (text string, prompted bool) {
+func StripTerminal(raw string) (text string, prompted bool) {
 	plain := true
 	for i := 0; i < len(raw) && plain; i++ {
 		c := raw[i]

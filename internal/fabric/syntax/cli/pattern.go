@@ -121,7 +121,7 @@ func (p *pattern) term(token string) term {
 type matcher struct {
 	expander
 	vocabulary map[string]bool
-	ports      []Port // storage for a line's first <ports>
+	ports      []InterfaceName // storage for a line's first <ports>
 	spans      []Span
 }
 

@@ -30,15 +30,15 @@ type Kind struct {
 // Kinds lists a dialect's types of interface. An abbreviation means the first that it fits.
 type Kinds []Kind
 
-// A Port is an interface of any role, under its one proper name.
-type Port struct {
+// A InterfaceName is an interface of any role, under its one proper name.
+type InterfaceName struct {
 	Name   string
 	Role   Role
 	Number int // the last in its name: a port channel's or a VLAN's id
 }
 
 // expand lists the interfaces that text names, in any spelling; it is nil if that is not all that text holds.
-func (k Kinds) expand(text string, most int) []Port {
+func (k Kinds) expand(text string, most int) []InterfaceName {
 	words := strings.Fields(text)
 	e := expander{kinds: k, budget: &budget{steps: most}}
 	if ports, taken := e.read(nil, words); taken == len(words) {
@@ -70,11 +70,11 @@ func (k Kinds) PhysicalName(typed string) (string, bool) {
 }
 
 // One returns the interface that text names, if it names just one. It expands no range.
-func (k Kinds) One(text string) (Port, bool) {
+func (k Kinds) One(text string) (InterfaceName, bool) {
 	if ports := k.expand(text, 1); len(ports) == 1 {
 		return ports[0], true
 	}
-	return Port{}, false
+	return InterfaceName{}, false
 }
 
 // cut takes a type's name, such as "Eth", "port-channel" or "100GE", off a word.
@@ -135,7 +135,7 @@ type expander struct {
 
 // read appends the interfaces that words begin with, and returns how many words they took, or 0.
 // It knows "1/1-16", "1/1-1/16", "0/0,37-42", "te 0/1 - 5 , te 0/7" and "100ge 1/0/1 to 100ge 1/0/8".
-func (e *expander) read(ports []Port, words []string) ([]Port, int) {
+func (e *expander) read(ports []InterfaceName, words []string) ([]InterfaceName, int) {
 	c := newCursor(words)
 	var kind *Kind
 	var previous position
@@ -179,7 +179,7 @@ func (e *expander) takeName(c *cursor) (kind *Kind, p position, ok bool) {
 
 // walk appends every interface from first to last. Where a range runs over
 // several numbers, as in "1/1/1:1-1/1/8:4", its ends tell how many lanes a port has.
-func (e *expander) walk(ports []Port, kind *Kind, first, last position) ([]Port, bool) {
+func (e *expander) walk(ports []InterfaceName, kind *Kind, first, last position) ([]InterfaceName, bool) {
 	const usualLanes = 4
 	if first.depth == 1 && last.depth == 2 && last.signs[1] == '/' { // "Ethernet1-4/1"
 		first.numbers[1], first.signs[1], first.depth = last.numbers[1], '/', 2
@@ -219,7 +219,7 @@ func (e *expander) walk(ports []Port, kind *Kind, first, last position) ([]Port,
 	}
 }
 
-func (e *expander) port(kind *Kind, p *position) Port {
+func (e *expander) port(kind *Kind, p *position) InterfaceName {
 	var storage [64]byte
 	spelt := append(storage[:0], kind.Name...)
 	if kind.Slashed != "" && p.signs[1] == '/' {
@@ -241,7 +241,7 @@ func (e *expander) port(kind *Kind, p *position) Port {
 			e.budget.refuse("the file names more than %d interfaces", fabric.MaxPorts)
 		}
 	}
-	port := Port{name, kind.Role, p.numbers[p.depth-1]}
+	port := InterfaceName{name, kind.Role, p.numbers[p.depth-1]}
 	if p.signs[p.depth-1] == '.' {
 		port.Role = Logical
 	}

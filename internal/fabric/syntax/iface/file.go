@@ -27,7 +27,7 @@ type Interface[Q any] struct {
 
 // Reset takes back all that the file has said of the interface.
 func (i *Interface[Q]) Reset(l *cli.Line) {
-	*i = Interface[Q]{Link: Link{Port: i.Port, Line: LineOf(l)}}
+	*i = Interface[Q]{Link: Link{InterfaceName: i.InterfaceName, Line: LineOf(l)}}
 }
 
 // A Name refers to a map or a policy, from the line that attaches it.
@@ -60,10 +60,10 @@ func Default[T any](s *fabric.Switch, value T) fabric.Fact[T] {
 func (f *File[Q]) SetHostname(l *cli.Line) { f.Switch.Hostname = l.Args[0].Word }
 
 // Open returns the record of a port that l names.
-func (f *File[Q]) Open(port cli.Port, l *cli.Line) *Interface[Q] {
+func (f *File[Q]) Open(port cli.InterfaceName, l *cli.Line) *Interface[Q] {
 	i := f.Interfaces.Open(port.Name)
 	if i.Line == 0 {
-		i.Port, i.Line = port, LineOf(l)
+		i.InterfaceName, i.Line = port, LineOf(l)
 	}
 	return i
 }

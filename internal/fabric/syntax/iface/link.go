@@ -10,7 +10,7 @@ import (
 
 // A Link is an interface's settings below QoS.
 type Link struct {
-	cli.Port
+	cli.InterfaceName
 	Line     fabric.Line
 	Channel  string
 	Shutdown bool
