@@ -29,7 +29,7 @@ func (s *Service) pass(ctx context.Context) {
 		err = s.keep(ctx)
 	}
 	s.retryAt = time.Time{}
-	if err != nil {
+	if err != nil && ctx.Err() == nil {
 		s.retryAt = time.Now().Add(recheck)
 		s.publish(&stall{why: "its last pass failed: " + err.Error(), fix: "mend that, or systemctl restart roce-host"})
 	}
@@ -46,7 +46,7 @@ func (s *Service) keep(ctx context.Context) error {
 		s.rereadPolicy()
 	}
 	marked := s.takeMarks()
-	h, runner, err := s.look()
+	h, runner, err := s.look(ctx)
 	if err != nil {
 		return err
 	}
@@ -85,8 +85,8 @@ func (s *Service) takeMarks() marked {
 }
 
 // look scans the host, reads the store, and mends what a writer that was killed has left.
-func (s *Service) look() (*host.Host, *apply.Runner, error) {
-	h, err := host.Scan(s.Kernel)
+func (s *Service) look(ctx context.Context) (*host.Host, *apply.Runner, error) {
+	h, err := host.Scan(ctx, s.Kernel)
 	if err != nil {
 		return nil, nil, err
 	}

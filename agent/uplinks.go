@@ -46,7 +46,7 @@ func (u *uplinks) load(p *policy.Policy) {
 	u.mu.Lock()
 	u.policy, u.switches, u.unread, u.stamp, u.reading = p, nil, nil, "", false
 	if p != nil && len(p.Switch.Config) == 0 {
-		u.switches, u.unread = uplink.Load(p)
+		u.switches, u.unread = uplink.Load(context.Background(), p)
 	}
 	u.mu.Unlock()
 	u.refresh()
@@ -66,7 +66,7 @@ func (u *uplinks) refresh() {
 		var err error
 		now := stampOf(p)
 		if now != stamp {
-			switches, err = uplink.Load(p)
+			switches, err = uplink.Load(context.Background(), p)
 		}
 		u.mu.Lock()
 		defer u.mu.Unlock()

@@ -1,6 +1,7 @@
 package metrics
 
 import (
+	"context"
 	"errors"
 	"time"
 
@@ -33,7 +34,7 @@ type reader struct {
 
 // read takes the policy's ports or, with no policy, all.
 func (r *reader) read(p *policy.Policy) reading {
-	h, err := host.Scan(r.kernel)
+	h, err := host.Scan(context.Background(), r.kernel)
 	if err != nil {
 		return reading{err: err}
 	}

@@ -53,7 +53,7 @@ func checkHost(c *cli.Context) error {
 				return err
 			}
 		}
-		h, err := host.Scan(k)
+		h, err := host.Scan(c.Context, k)
 		if err != nil {
 			return err
 		}

@@ -81,7 +81,7 @@ func giveEnv(c *cli.Context) error {
 	}
 	store := state.System()
 	deferred, _, unread := store.Deferrals()
-	return withHost(func(h *host.Host) error {
+	return withHost(c, func(h *host.Host) error {
 		if unread != nil {
 			progress(c, "roce-host: warning: %v", unread)
 			deferred = plan.DeferAll(h)

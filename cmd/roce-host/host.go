@@ -49,9 +49,9 @@ func withKernel(use func(*host.Kernel) error) error {
 	return use(k)
 }
 
-func withHost(use func(*host.Host) error) error {
+func withHost(c *cli.Context, use func(*host.Host) error) error {
 	return withKernel(func(k *host.Kernel) error {
-		h, err := host.Scan(k)
+		h, err := host.Scan(c.Context, k)
 		if err != nil {
 			return err
 		}

@@ -63,7 +63,7 @@ func initPolicy(c *cli.Context) (err error) {
 	case c.IsSet("switch"):
 		groups[0], err = groupFromSwitch(c)
 	default:
-		err = withHost(func(h *host.Host) (err error) {
+		err = withHost(c, func(h *host.Host) (err error) {
 			groups, err = inspect.Groups(h)
 			return err
 		})

@@ -51,7 +51,7 @@ func probePaths(c *cli.Context) error {
 	if err != nil {
 		return badInput(err)
 	}
-	return withHost(func(h *host.Host) error { return probeFrom(c, h, selection, addresses) })
+	return withHost(c, func(h *host.Host) error { return probeFrom(c, h, selection, addresses) })
 }
 
 func probeFrom(c *cli.Context, h *host.Host, selection probe.Selection, addresses []netip.Addr) error {

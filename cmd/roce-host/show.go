@@ -17,7 +17,7 @@ func showCommand() *cli.Command {
 }
 
 func showPorts(c *cli.Context) error {
-	return withHost(func(h *host.Host) error {
+	return withHost(c, func(h *host.Host) error {
 		ports, err := inspect.Choose(h, c.Args().Slice())
 		if err != nil {
 			return badInput(err)

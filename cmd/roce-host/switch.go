@@ -109,7 +109,7 @@ func switchCheck(c *cli.Context) error {
 	if len(args) > 2 {
 		debug.SetGCPercent(400) // one file is live at a time, so the heap is small and would be swept for each
 	}
-	results, unread := dialect.OpenAll(args[1:], d, a.Check)
+	results, unread := dialect.OpenAll(c.Context, args[1:], d, a.Check)
 	if results == nil {
 		return badInput(unread)
 	}

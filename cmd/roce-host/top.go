@@ -31,7 +31,7 @@ func showRates(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	return withHost(func(h *host.Host) error {
+	return withHost(c, func(h *host.Host) error {
 		meter, err := top.Start(h, c.Args().Slice())
 		if err != nil {
 			return badInput(err)
@@ -42,7 +42,7 @@ func showRates(c *cli.Context) error {
 		}
 		for ticks := time.Tick(interval); ; {
 			<-ticks
-			frame, err := meter.Next()
+			frame, err := meter.Next(c.Context)
 			if err == nil {
 				err = printFrame(c, frame)
 			}

@@ -23,7 +23,7 @@ func lldpFlag() cli.Flag {
 
 // openUplinks reads the policy's switch files, and listens for whatever LLDP is needed and not yet heard.
 func openUplinks(c *cli.Context, k *host.Kernel, p *policy.Policy) (*uplink.Uplinks, error) {
-	switches, err := uplink.Load(p)
+	switches, err := uplink.Load(c.Context, p)
 	u := &uplink.Uplinks{Switches: switches, Heard: neighbor.Heard{}}
 	// Switch files hold passwords, so they are often root's alone.
 	if errors.Is(err, fs.ErrPermission) && os.Geteuid() != 0 {
@@ -35,7 +35,7 @@ func openUplinks(c *cli.Context, k *host.Kernel, p *policy.Policy) (*uplink.Upli
 	if !c.Bool("lldp") && len(switches.Files()) == 0 {
 		return u, nil
 	}
-	h, err := host.Scan(k)
+	h, err := host.Scan(c.Context, k)
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@
 package host
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strconv"
@@ -36,7 +37,11 @@ type Host struct {
 }
 
 // Scan lists the netdevs and RDMA devices. All else is read when it is asked for.
-func Scan(k *Kernel) (*Host, error) {
+// A call to the kernel cannot be cut short, so the end of ctx only keeps a scan from starting.
+func Scan(ctx context.Context, k *Kernel) (*Host, error) {
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
 	links, err := k.Links.List()
 	if err != nil {
 		return nil, fmt.Errorf("list the network interfaces: %w", err)

@@ -292,7 +292,7 @@ func TestSocketsAreReadOnceForEachHost(t *testing.T) {
 	if got := port.OtherTraffic(); got != nil {
 		t.Errorf("the same host gives %q", got)
 	}
-	h, err := host.Scan(port.Host.Kernel)
+	h, err := host.Scan(t.Context(), port.Host.Kernel)
 	if err != nil {
 		t.Fatal(err)
 	}

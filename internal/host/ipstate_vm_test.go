@@ -52,7 +52,7 @@ func scanEth0(t *testing.T) *host.Port {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { kernel.Close() })
-	h, err := host.Scan(kernel)
+	h, err := host.Scan(t.Context(), kernel)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -33,7 +33,7 @@ var variants = []variant{
 
 // scramble leaves the port as some earlier tool might have. Drivers refuse part of it, as they would that tool.
 func scramble(t *testing.T, random *rand.Rand, k *host.Kernel) {
-	h, err := host.Scan(k)
+	h, err := host.Scan(t.Context(), k)
 	must(t, err)
 	p, maybe := h.Ports()[0], func() bool { return random.IntN(3) > 0 }
 	must(t, k.Links.SetMTU(p.Index, []int{1500, 1500, 2100, 4096, 4180, 9000}[random.IntN(6)]))
@@ -174,7 +174,7 @@ func TestAnyStateReachesAnyPolicyAndComesBack(t *testing.T) {
 
 func TestNoStepFlapsMoreThanItSays(t *testing.T) {
 	eachPair(t, rounds(4, 60), func(t *testing.T, k *host.Kernel, _ string, p *policy.Policy) {
-		h, err := host.Scan(k)
+		h, err := host.Scan(t.Context(), k)
 		must(t, err)
 		planned := plan.Make(h, p, plan.Options{})
 		if plan.Stops(p, planned.AllVerdicts(), setting.Blocking, setting.Waiting) {

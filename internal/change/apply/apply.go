@@ -45,7 +45,7 @@ type application struct {
 // Unless it is a dry run, the caller holds the lock.
 // An error means that it could not finish; if there is an Outcome too, that says how far it got.
 func Apply(ctx context.Context, store *state.Store, k *host.Kernel, p *policy.Policy, options Options) (*Outcome, error) {
-	c, err := begin(store, k, options)
+	c, err := begin(ctx, store, k, options)
 	if err != nil {
 		return nil, err
 	}
@@ -161,7 +161,7 @@ func (a *application) carryOut(ctx context.Context) (*Outcome, error) {
 
 	results := a.runner.Run(ctx, a.decision)
 	if ctx.Err() != nil || slices.ContainsFunc(results, func(r *PortResult) bool { return r.Failures != nil }) {
-		return a.goBack(found, results, ctx.Err() != nil)
+		return a.goBack(ctx, found, results)
 	}
 	o := &Outcome{Changed: true}
 	for i, result := range results {
@@ -181,8 +181,8 @@ func (a *application) carryOut(ctx context.Context) (*Outcome, error) {
 }
 
 // goBack restores what this run found, after a failure or a signal.
-func (a *application) goBack(found *state.Record, results []*PortResult, interrupted bool) (*Outcome, error) {
-	o := &Outcome{Interrupted: interrupted}
+func (a *application) goBack(ctx context.Context, found *state.Record, results []*PortResult) (*Outcome, error) {
+	o := &Outcome{Interrupted: ctx.Err() != nil}
 	for _, result := range results {
 		o.addSteps(result.Made, nil)
 		for _, failure := range result.Failures {
@@ -190,7 +190,7 @@ func (a *application) goBack(found *state.Record, results []*PortResult, interru
 		}
 		o.addProblems(result.Lost...)
 	}
-	restored, err := a.undo(found, results, o)
+	restored, err := a.undo(ctx, found, results, o)
 	o.end(restored)
 	if !restored {
 		return o, err

@@ -32,8 +32,8 @@ type command struct {
 }
 
 // begin looks at the host and, unless this is a dry run, mends what an earlier run has left.
-func begin(store *state.Store, k *host.Kernel, options Options) (*command, error) {
-	h, err := host.Scan(k)
+func begin(ctx context.Context, store *state.Store, k *host.Kernel, options Options) (*command, error) {
+	h, err := host.Scan(ctx, k)
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +85,8 @@ func (c *command) stage(next *state.Saved) (*state.Pending, error) {
 }
 
 // undo takes the ports that a run has written back to what it found on them, and reports whether that was all the way.
-func (c *command) undo(found *state.Record, results []*PortResult, o *Outcome) (bool, error) {
+func (c *command) undo(ctx context.Context, found *state.Record, results []*PortResult, o *Outcome) (bool, error) {
+	ctx = context.WithoutCancel(ctx) // No signal stops the way back.
 	// A harmless step was made whoever was on the port, and is taken back likewise.
 	// But a job that has started since on a port that was idle is left alone.
 	terms := plan.Terms{Disrupt: c.Disrupt}
@@ -102,15 +103,14 @@ func (c *command) undo(found *state.Record, results []*PortResult, o *Outcome) (
 			terms.Reverses = append(terms.Reverses, port.Identity())
 		}
 	}
-	h, err := host.Scan(c.host.Kernel)
+	h, err := host.Scan(ctx, c.host.Kernel)
 	if err != nil {
 		return false, err
 	}
 	back, skipped := planBack(h, written, c.runner.Doubts)
 	o.addProblems(skipped...)
 	runner := &Runner{Store: c.store, Terms: terms, Doubts: c.runner.Doubts, BondWait: bondWait}
-	// No signal stops the way back.
-	results = runner.Run(context.Background(), plan.Decide(back, plan.Observe(back.Diffs), terms))
+	results = runner.Run(ctx, plan.Decide(back, plan.Observe(back.Diffs), terms))
 	return o.addRestored(results), nil
 }
 

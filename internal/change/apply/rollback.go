@@ -28,7 +28,7 @@ type rollback struct {
 // Rollback restores what the last apply that changed anything had found, even one that was killed.
 // Where a bundle cannot be restored, it restores the others. Otherwise it is like Apply; it takes DryRun and Disrupt.
 func Rollback(ctx context.Context, store *state.Store, k *host.Kernel, options Options) (*Outcome, error) {
-	c, err := begin(store, k, options)
+	c, err := begin(ctx, store, k, options)
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +111,7 @@ func (r *rollback) carryOut(ctx context.Context, changes bool) (*Outcome, error)
 	}
 	if ctx.Err() != nil {
 		o.Interrupted = true
-		restored, err := r.undo(found, results, o)
+		restored, err := r.undo(ctx, found, results, o)
 		o.end(restored)
 		return o, err
 	}

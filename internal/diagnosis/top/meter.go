@@ -2,6 +2,7 @@
 package top
 
 import (
+	"context"
 	"math"
 	"time"
 
@@ -52,8 +53,8 @@ func Start(h *host.Host, globs []string) (*Meter, error) {
 }
 
 // Next reads the ports again.
-func (m *Meter) Next() (Frame, error) {
-	h, err := host.Scan(m.kernel)
+func (m *Meter) Next(ctx context.Context) (Frame, error) {
+	h, err := host.Scan(ctx, m.kernel)
 	if err != nil {
 		return Frame{}, err
 	}

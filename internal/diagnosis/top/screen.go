@@ -54,7 +54,7 @@ func (m *Meter) Watch(ctx context.Context, screen *os.File, hostName string, int
 			return nil
 		case <-resized:
 		case <-ticker.C:
-			next, err := m.Next()
+			next, err := m.Next(ctx)
 			if err != nil {
 				return err
 			}

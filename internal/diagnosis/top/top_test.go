@@ -22,7 +22,7 @@ func TestAbsentIsNotZero(t *testing.T) {
 	}
 	nic.Statistics = map[string]uint64{"rx_prio3_pause": 9, "tx_prio3_pause": 5, "rx_discards_phy": 0}
 	m.AddPort("eth1", "mlx5_core", "mlx5_1").Statistics = nic.Statistics
-	frame, err := meter.Next()
+	frame, err := meter.Next(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -53,7 +53,7 @@ func BenchmarkThousandSwitches(b *testing.B) {
 	a := usualAudit(b)
 	b.SetBytes(int64(size))
 	for b.Loop() {
-		results, err := dialect.OpenAll(files, nil, a.Check)
+		results, err := dialect.OpenAll(b.Context(), files, nil, a.Check)
 		if err != nil {
 			b.Fatal(err)
 		}

@@ -2,6 +2,7 @@ package dialect
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"runtime"
@@ -52,22 +53,25 @@ func openRegular(path string) (*fabric.Switch, error) {
 // OpenAll reads files on every core. It reduces each switch with digest, so
 // that few are in memory at once, and gives the results in the files' order.
 // The error names each file that could not be read.
-func OpenAll[T any](paths []string, d *fabric.Dialect, digest func(*fabric.Switch) T) ([]T, error) {
-	return openEach(paths, func(path string) (*fabric.Switch, error) { return Open(path, d) }, digest)
+func OpenAll[T any](ctx context.Context, paths []string, d *fabric.Dialect, digest func(*fabric.Switch) T) ([]T, error) {
+	return openEach(ctx, paths, func(path string) (*fabric.Switch, error) { return Open(path, d) }, digest)
 }
 
 // OpenFound is OpenAll for files that a glob has found. It never waits for the writer of a FIFO.
-func OpenFound(paths []string) ([]*fabric.Switch, error) {
-	return openEach(paths, openRegular, func(sw *fabric.Switch) *fabric.Switch { return sw })
+func OpenFound(ctx context.Context, paths []string) ([]*fabric.Switch, error) {
+	return openEach(ctx, paths, openRegular, func(sw *fabric.Switch) *fabric.Switch { return sw })
 }
 
 type opener func(path string) (*fabric.Switch, error)
 
-func openEach[T any](paths []string, open opener, digest func(*fabric.Switch) T) ([]T, error) {
+func openEach[T any](ctx context.Context, paths []string, open opener, digest func(*fabric.Switch) T) ([]T, error) {
 	results, errs := make([]T, len(paths)), make([]error, len(paths))
 	var workers errgroup.Group
 	workers.SetLimit(runtime.GOMAXPROCS(0))
 	for i, path := range paths {
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
 		workers.Go(func() error {
 			sw, err := open(path)
 			if err == nil {

@@ -1,6 +1,7 @@
 package uplink
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -27,7 +28,7 @@ type Switches struct {
 
 // Load reads the policy's switch files; the policy may be nil. If some cannot
 // be read, the error names each, and Switches still serves with the rest.
-func Load(p *policy.Policy) (*Switches, error) {
+func Load(ctx context.Context, p *policy.Policy) (*Switches, error) {
 	s := &Switches{}
 	if p == nil {
 		return s, nil
@@ -40,7 +41,7 @@ func Load(p *policy.Policy) (*Switches, error) {
 	}
 	slices.Sort(s.files)
 	s.files = slices.Compact(s.files)
-	read, err := dialect.OpenFound(s.files)
+	read, err := dialect.OpenFound(ctx, s.files)
 	s.read, s.unread = read, errors.Join(append(errs, err)...)
 	return s, s.unread
 }

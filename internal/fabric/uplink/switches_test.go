@@ -37,7 +37,7 @@ func load(t *testing.T, table string) (*Switches, *policy.Group, error) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s, err := Load(p)
+	s, err := Load(t.Context(), p)
 	return s, p.Groups[0], err
 }
 
@@ -50,11 +50,11 @@ func TestGlobPassesOverSpecialFiles(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s, err := Load(&policy.Policy{Path: "policy.toml", Switch: policy.Switch{Config: []string{"*"}}})
+	s, err := Load(t.Context(), &policy.Policy{Path: "policy.toml", Switch: policy.Switch{Config: []string{"*"}}})
 	if err != nil || len(s.Files()) != 1 || len(s.read) != 1 {
 		t.Errorf("got the files %q, and %v", s.Files(), err)
 	}
-	_, err = Load(&policy.Policy{Path: "policy.toml", Switch: policy.Switch{Config: []string{"fifo"}}})
+	_, err = Load(t.Context(), &policy.Policy{Path: "policy.toml", Switch: policy.Switch{Config: []string{"fifo"}}})
 	if err == nil || !strings.Contains(err.Error(), "no file matches") {
 		t.Errorf("a FIFO alone gives %v", err)
 	}

@@ -127,7 +127,7 @@ func (m *Machine) Kernel() *host.Kernel {
 // Scan takes a fresh look at the machine.
 func (m *Machine) Scan() *host.Host {
 	m.t.Helper()
-	h, err := host.Scan(m.Kernel())
+	h, err := host.Scan(m.t.Context(), m.Kernel())
 	if err != nil {
 		m.t.Fatal(err)
 	}
