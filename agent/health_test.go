@@ -67,7 +67,7 @@ func TestAServiceThatIsNotKeepingThePortsSaysSo(t *testing.T) {
 			c.cause(r)
 			r.must(r.checkSays(finding.Service, finding.Warn, words), "check says "+words)
 			r.must(c.checkOnly || hasFinding(r.service.Snapshot().Findings, finding.Service, finding.Warn, words), "so do the metrics")
-			r.must(strings.Contains(r.service.systemd.status, c.status), "the status says "+c.status)
+			r.must(strings.Contains(r.supervisor.status, c.status), "the status says "+c.status)
 		})
 	}
 }
@@ -146,7 +146,7 @@ func TestAPortTooManyIsNotTakenOn(t *testing.T) {
 		r.startSaved()
 		r.undoPFC(r.one)
 		r.must(hasPFC(r.one) && !hasPFC(third) && third.MTU == 1500, "the first two are kept, after a restart too")
-		r.must(r.service.systemd.status == "keeping 2 ports; failing: ports.count, mtu, trust, dscp, ets, pause, pfc, roce.tos", r.service.systemd.status)
+		r.must(r.supervisor.status == "keeping 2 ports; failing: ports.count, mtu, trust, dscp, ets, pause, pfc, roce.tos", r.supervisor.status)
 		r.two.Name = "spare"
 		r.event(r.two)
 		r.must(hasPFC(third), "it is taken on once there is room")
@@ -182,10 +182,9 @@ func TestADeadLogStopsNoRepair(t *testing.T) {
 }
 
 func TestTheWatchdogIsFedBetweenWrites(t *testing.T) {
-	t.Setenv("WATCHDOG_USEC", "6000000")
 	withRig(t, func(r *rig) {
 		r.Intercept = func(_ *hosttest.NIC, _ hosttest.WriteKind, write func()) error {
-			if silence := time.Since(r.service.systemd.fed); silence > 3*time.Second {
+			if silence := time.Since(r.supervisor.fed); silence > time.Second {
 				r.Errorf("it was last fed %s ago", silence)
 			}
 			time.Sleep(2 * time.Second)

@@ -1,18 +1,10 @@
 package agent
 
 import (
-	"context"
-	"errors"
-	"io"
 	"slices"
 	"sync"
 
-	"golang.org/x/sys/unix"
-
-	"github.com/roce-host/roce-host/dcb"
 	"github.com/roce-host/roce-host/internal/host"
-	"github.com/roce-host/roce-host/internal/nlconn"
-	"github.com/roce-host/roce-host/rdma"
 )
 
 // mostMarks bounds memory in a storm of events: past it, every port is marked.
@@ -22,9 +14,10 @@ const mostMarks = 1024
 type marked struct {
 	all     bool
 	indexes map[int]bool
-	names   map[string]bool // DCB events have no index
+	names   map[string]bool // for DCB events, which have no index
 }
 
+// has reports whether the port, its bond or another member of that is marked.
 func (m marked) has(port *host.Port) bool {
 	return m.all || slices.ContainsFunc(append(port.Members(), port.Link, port.Carrier()), func(l *host.Link) bool {
 		return m.indexes[l.Index] || m.names[l.Name]
@@ -49,7 +42,9 @@ func newMarks() *marks {
 func (m *marks) mark(add func(*marked)) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.pending.all = m.pending.all || len(m.pending.indexes)+len(m.pending.names) > mostMarks; !m.pending.all {
+	if len(m.pending.indexes)+len(m.pending.names) > mostMarks {
+		m.pending.all = true
+	} else {
 		add(&m.pending)
 	}
 	select {
@@ -62,6 +57,7 @@ func (m *marks) markAll() { m.mark(func(p *marked) { p.all = true }) }
 
 func (m *marks) markIndex(index int) { m.mark(func(p *marked) { p.indexes[index] = true }) }
 
+// take gives what is marked, and starts afresh.
 func (m *marks) take() marked {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -74,6 +70,7 @@ func (m *marks) take() marked {
 	return taken
 }
 
+// watchOnly says which netdevs are the policy's ports, whose events count whatever their kind.
 func (m *marks) watchOnly(indexes map[int]bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -88,59 +85,4 @@ func (m *marks) markLink(link *host.Link) {
 	if watched || slices.Contains([]host.Kind{"", host.KindBond, host.KindVLAN}, link.Kind) || link.IPoIB {
 		m.mark(func(p *marked) { p.indexes[link.Index], p.indexes[link.Parent] = true, true })
 	}
-}
-
-// watch listens for link, DCB and RDMA events until ctx ends. An error on broken means that it has stopped.
-func (m *marks) watch(ctx context.Context) (broken <-chan error, err error) {
-	failed := make(chan error, 3)
-	follow := func(source io.Closer, next func() error) {
-		context.AfterFunc(ctx, func() { _ = source.Close() })
-		go func() {
-			for ctx.Err() == nil {
-				if err := next(); errors.Is(err, nlconn.ErrOverrun) {
-					m.markAll()
-				} else if err != nil && ctx.Err() == nil {
-					failed <- err
-					return
-				}
-			}
-		}()
-	}
-
-	links, err := nlconn.Listen(unix.NETLINK_ROUTE, unix.RTNLGRP_LINK)
-	if err != nil {
-		return nil, err
-	}
-	follow(links, func() error {
-		_, payload, err := links.Next()
-		if link, bad := host.DecodeLink(payload); err == nil && bad == nil {
-			m.markLink(link)
-		}
-		return err
-	})
-
-	changes, err := dcb.Watch()
-	if err != nil {
-		return nil, err
-	}
-	follow(changes, func() error {
-		state, err := changes.Next()
-		if err == nil {
-			m.mark(func(p *marked) { p.names[state.Interface] = true })
-		}
-		return err
-	})
-
-	devices, err := rdma.WatchDevices()
-	if err != nil {
-		return nil, err
-	}
-	follow(devices, func() error {
-		err := devices.Next()
-		if err == nil {
-			m.markAll()
-		}
-		return err
-	})
-	return failed, nil
 }

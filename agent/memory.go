@@ -191,19 +191,12 @@ func (m *portMemory) nextDue(port plan.PortDecision, now time.Time) time.Time {
 	return slices.MinFunc(times, time.Time.Compare)
 }
 
-// explain puts the failure of a write in place of its setting's plain finding, and adds that of a rival.
-func (m *portMemory) explain(port string, findings []finding.Finding) []finding.Finding {
-	var rival []finding.Finding
-	for _, id := range slices.Sorted(maps.Keys(m.settings)) {
-		s := m.settings[id]
-		i := slices.IndexFunc(findings, func(f finding.Finding) bool { return f.ID == s.failure.ID })
-		if !s.retryAt.IsZero() && i >= 0 && findings[i].Status == finding.Fail {
-			findings[i].Message = s.failure.Message
-		}
-		if !s.leftUntil.IsZero() {
-			s.rival.Port = port
-			rival = []finding.Finding{s.rival}
+// explainFailures has the verdict of a setting whose write has failed say so, in place of its plain difference.
+func (m *portMemory) explainFailures(verdicts []setting.Verdict) {
+	for _, s := range m.settings {
+		i := slices.IndexFunc(verdicts, func(v setting.Verdict) bool { return v.ID == s.failure.ID })
+		if !s.retryAt.IsZero() && i >= 0 && verdicts[i].Status == finding.Fail {
+			verdicts[i].Message = s.failure.Message
 		}
 	}
-	return append(findings, rival...)
 }

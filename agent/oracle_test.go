@@ -11,7 +11,6 @@ import (
 	"github.com/roce-host/roce-host/internal/change/apply"
 	"github.com/roce-host/roce-host/internal/diagnosis/assess"
 	"github.com/roce-host/roce-host/internal/diagnosis/env"
-	"github.com/roce-host/roce-host/internal/fabric/uplink"
 	"github.com/roce-host/roce-host/internal/finding"
 	"github.com/roce-host/roce-host/internal/host/hosttest"
 	"github.com/roce-host/roce-host/internal/policy"
@@ -423,7 +422,7 @@ func (s *simulation) judgeEnv(p *simPolicy) {
 
 func (s *simulation) judgeStall(words string) {
 	snapshot := s.service.Snapshot()
-	s.require(strings.Contains(s.service.systemd.status, words), "rule 8: the status is %q", s.service.systemd.status)
+	s.require(strings.Contains(s.supervisor.status, words), "rule 8: the status is %q", s.supervisor.status)
 	s.require(hasFinding(snapshot.Findings, finding.Service, finding.Warn, words), "rule 8: the metrics are silent")
 	s.require(!finding.Any(snapshot.Findings, finding.Pass), "rule 8: the metrics pass what nobody looks at")
 	s.require(s.checkSays(finding.Service, finding.Warn, words), "rule 8: check is silent")
@@ -438,8 +437,9 @@ func hasFinding(findings []finding.Finding, id finding.ID, status finding.Status
 // check gives the findings of that command on the saved policy, without the passes.
 func (r *rig) check() []finding.Finding {
 	p, _ := policy.Load(r.store.PolicyPath)
-	findings := assess.Host(r.Scan(), p, r.store, &uplink.Uplinks{Switches: &uplink.Switches{}}).Findings
-	return slices.DeleteFunc(findings, func(f finding.Finding) bool { return f.Status == finding.Pass })
+	result, err := assess.Check{Policy: p, Store: r.store}.Run(r.Context(), r.Scan())
+	r.must(err == nil, "check has run")
+	return slices.DeleteFunc(result.Findings, func(f finding.Finding) bool { return f.Status == finding.Pass })
 }
 
 func (r *rig) checkSays(id finding.ID, status finding.Status, words string) bool {

@@ -10,6 +10,8 @@ import (
 	"github.com/roce-host/roce-host/internal/change/apply"
 	"github.com/roce-host/roce-host/internal/change/plan"
 	"github.com/roce-host/roce-host/internal/change/setting"
+	"github.com/roce-host/roce-host/internal/diagnosis/assess"
+	"github.com/roce-host/roce-host/internal/fabric/uplink"
 	"github.com/roce-host/roce-host/internal/finding"
 	"github.com/roce-host/roce-host/internal/host"
 )
@@ -43,7 +45,7 @@ func (s *Service) keep(ctx context.Context) error {
 		return err
 	}
 	if s.reread {
-		s.rereadPolicy()
+		s.rereadPolicy(ctx)
 	}
 	marked := s.takeMarks()
 	h, runner, err := s.look(ctx)
@@ -54,7 +56,7 @@ func (s *Service) keep(ctx context.Context) error {
 		s.follow(nil)
 		s.kept, s.lastPass = nil, lastPass{at: time.Now()}
 		s.publish(nil)
-		s.systemd.ready()
+		s.becomeReady()
 		return nil
 	}
 	p := s.plan(h, marked)
@@ -91,7 +93,7 @@ func (s *Service) look(ctx context.Context) (*host.Host, *apply.Runner, error) {
 		return nil, nil, err
 	}
 	h.Patience = 0 // A NIC that is resetting is tried again, and holds nobody up.
-	h.BeforeWrite = s.systemd.alive
+	h.BeforeWrite = s.Supervisor.Alive
 	if err := errors.Join(s.readDoubts(), s.readDeferrals(h)); err != nil {
 		return nil, nil, err
 	}
@@ -142,7 +144,7 @@ func (s *Service) plan(h *host.Host, marked marked) *plan.Plan {
 // terms has each port stand alone, and the switch only reported: at boot, nobody is there to decide otherwise.
 func (s *Service) terms() plan.Terms {
 	terms := plan.Terms{
-		IgnoreSwitch: true, Booting: s.booting && !s.systemd.isReady.Load(),
+		IgnoreSwitch: true, Booting: s.booting && !s.isReady.Load(),
 		Kept: s.kept, BackingOff: map[host.Identity][]finding.ID{},
 	}
 	for id, m := range s.ports {
@@ -163,7 +165,22 @@ func (s *Service) follow(members []plan.Member) {
 	}
 	maps.DeleteFunc(s.ports, func(id host.Identity, _ *portMemory) bool { return !present[id] })
 	s.marks.watchOnly(indexes)
-	s.uplinks.listen(members, s.Policy != nil && (s.LLDP || len(s.Policy.Switch.Config) > 0))
+	s.listen(members)
+}
+
+// listen hears LLDP on the members' cables, if it is asked for or the policy names switch files.
+func (s *Service) listen(members []plan.Member) {
+	if s.Policy == nil || !s.LLDP && len(s.Policy.Switch.Config) == 0 {
+		s.neighbors.Stop()
+		return
+	}
+	var indexes []int
+	for _, m := range members {
+		if uplink.HasCable(m.Port) {
+			indexes = append(indexes, m.Port.Index)
+		}
+	}
+	s.neighbors.ListenOn(indexes)
 }
 
 // remember notes how a pass has left a port, and when to look at it again.
@@ -186,21 +203,26 @@ func (s *Service) remember(result *apply.PortResult) {
 		s.counts[Repair{port.Name, v.ID}] += 0 // A counter that starts at 1 shows no increase.
 	}
 	m.late = plan.Stops(s.Policy, d.Verdicts, setting.Waiting)
-	uplink := s.uplinks.check(plan.Member{Port: port, Group: d.Goal.Group})
-	m.findings = s.Policy.Waive(slices.Concat(m.explain(port.Name, plan.Findings(nil, d.Verdicts, "")), m.lost, uplink))
+	m.explainFailures(d.Verdicts)
+	m.findings, _ = assess.Findings(assess.Evidence{
+		Policy: s.Policy, Verdicts: d.Verdicts, Service: slices.Concat(m.rivalOf(port), m.lost),
+		Members: []plan.Member{{Port: port, Group: d.Goal.Group}},
+		Uplinks: uplink.Uplinks{Switches: s.switchFiles.current().Switches, Heard: s.neighbors.Heard()},
+	})
 }
 
-// conclude publishes a pass, and tells systemd once no port is late.
+// conclude publishes a pass, and tells the supervisor once no port is late.
 func (s *Service) conclude(p *plan.Plan) {
 	late := plan.Stops(s.Policy, p.Verdicts, setting.Waiting)
-	findings := append(plan.Findings(s.Policy, p.Verdicts, ""), s.Policy.Waive(s.uplinks.problems())...)
+	findings, _ := assess.Findings(assess.Evidence{Policy: s.Policy, Verdicts: p.Verdicts, Uplinks: s.switchFiles.current()})
 	for _, member := range p.Members {
 		m := s.ports[member.Port.Identity()]
-		findings, late = append(findings, m.findings...), late || m.late
+		findings = append(findings, m.findings...)
+		late = late || m.late
 	}
 	s.lastPass = lastPass{at: time.Now(), ports: len(p.Members), findings: findings}
 	s.publish(nil)
 	if !late || s.waited {
-		s.systemd.ready()
+		s.becomeReady()
 	}
 }

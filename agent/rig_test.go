@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -27,22 +28,40 @@ const twoPorts = "[ports.gpu]\nmatch.name = \"ens*\"\ncount = 2\nmtu = 9000\n"
 type rig struct {
 	*testing.T
 	*hosttest.Machine
-	one, two *hosttest.NIC
-	store    *state.Store
-	service  *Service
-	log      strings.Builder
-	logTo    io.Writer
-	reloads  chan os.Signal
-	stop     func()
+	one, two   *hosttest.NIC
+	store      *state.Store
+	service    *Service
+	log        strings.Builder
+	logTo      io.Writer
+	supervisor fakeSupervisor
+	reloads    chan struct{}
+	stop       func()
 
+	atBoot    bool
 	slowPFC   time.Duration
 	brokenPFC string      // the port whose PFC writes fail
 	pfcWrites []time.Time // to that port
 }
 
-// TestMain keeps the services of these tests from talking to a systemd that runs the tests.
+// A fakeSupervisor keeps what it was last told.
+type fakeSupervisor struct {
+	status string
+	fed    time.Time
+}
+
+func (*fakeSupervisor) Starting(time.Duration)       {}
+func (*fakeSupervisor) Ready()                       {}
+func (*fakeSupervisor) Reloading()                   {}
+func (*fakeSupervisor) Stopping()                    {}
+func (s *fakeSupervisor) Status(line string)         { s.status = line }
+func (s *fakeSupervisor) Alive()                     { s.fed = time.Now() }
+func (*fakeSupervisor) AliveInterval() time.Duration { return 0 }
+
+type plainLog struct{ to io.Writer }
+
+func (l plainLog) Write(entry LogEntry) { _, _ = fmt.Fprintln(l.to, entry.Message) }
+
 func TestMain(m *testing.M) {
-	_, _ = os.Unsetenv("NOTIFY_SOCKET"), os.Unsetenv("JOURNAL_STREAM")
 	// The store lives in memory on a real host too. On a disk, its syncs would take most of the simulation's time.
 	if unix.Access("/dev/shm", unix.W_OK) == nil {
 		_ = os.Setenv("TMPDIR", "/dev/shm")
@@ -52,7 +71,7 @@ func TestMain(m *testing.M) {
 
 func withRig(t *testing.T, test func(*rig)) {
 	synctest.Test(t, func(t *testing.T) {
-		r := &rig{T: t, Machine: hosttest.New(t), reloads: make(chan os.Signal)}
+		r := &rig{T: t, Machine: hosttest.New(t), reloads: make(chan struct{})}
 		r.one, r.two = r.AddPort("ens1", "acme", "rdma1"), r.AddPort("ens2", "acme", "rdma2")
 		r.store = &state.Store{Dir: filepath.Join(r.Root, "run"), PolicyPath: filepath.Join(r.Root, "policy.toml")}
 		r.Intercept, r.logTo = r.failPFC, &r.log
@@ -88,7 +107,9 @@ func (r *rig) start(source string) {
 // startSaved runs the service on the policy that is saved, if any, until stop is called or the test ends.
 func (r *rig) startSaved() {
 	config := Config{
-		Kernel: r.Kernel(), Store: r.store, Path: r.store.PolicyPath, Poll: time.Minute, Wait: 30 * time.Second, Log: r.logTo,
+		Kernel: r.Kernel(), Store: r.store, Source: PolicyFile{Path: r.store.PolicyPath, MayBeMissing: true},
+		Reloads: r.reloads, Supervisor: &r.supervisor, Log: plainLog{r.logTo}, AtBoot: r.atBoot,
+		Poll: time.Minute, Wait: 30 * time.Second,
 	}
 	if source, _ := r.store.SavedPolicy(); source != nil {
 		config.Policy = r.parse(string(source))
@@ -96,7 +117,7 @@ func (r *rig) startSaved() {
 	r.service = New(config)
 	ctx, cancel := context.WithCancel(context.Background())
 	ended := make(chan error)
-	go func() { ended <- r.service.serve(ctx, r.reloads, nil) }()
+	go func() { ended <- r.service.serve(ctx, nil) }()
 	r.stop = sync.OnceFunc(func() {
 		cancel()
 		if err := <-ended; err != nil {
@@ -130,7 +151,7 @@ func (r *rig) event(nic *hosttest.NIC) {
 }
 
 func (r *rig) reload() {
-	r.reloads <- unix.SIGHUP
+	r.reloads <- struct{}{}
 	r.wait(time.Second)
 }
 

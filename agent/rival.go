@@ -2,6 +2,7 @@ package agent
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -41,6 +42,17 @@ func (m *portMemory) watchForRivals(d *setting.Diff) (found bool) {
 		}
 	}
 	return found
+}
+
+// rivalOf gives the finding of one setting that is left to a rival, if any is.
+func (m *portMemory) rivalOf(port *host.Port) []finding.Finding {
+	for _, id := range slices.Backward(slices.Sorted(maps.Keys(m.settings))) {
+		if s := m.settings[id]; !s.leftUntil.IsZero() {
+			s.rival.Port = port.Name // It may have been renamed since.
+			return []finding.Finding{s.rival}
+		}
+	}
+	return nil
 }
 
 // wasUndone notes drift of a setting, and reports whether that was once too often.

@@ -5,17 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
-	"os/signal"
 	"sync/atomic"
 	"time"
 
-	"github.com/coreos/go-systemd/v22/daemon"
-	"golang.org/x/sys/unix"
 	"golang.org/x/time/rate"
 
 	"github.com/roce-host/roce-host/internal/change/state"
+	"github.com/roce-host/roce-host/internal/fabric/neighbor"
 	"github.com/roce-host/roce-host/internal/finding"
 	"github.com/roce-host/roce-host/internal/host"
 	"github.com/roce-host/roce-host/internal/policy"
@@ -27,35 +23,47 @@ var ErrAlreadyRunning = errors.New("the service is already running")
 // slowestApply is how long readiness also waits for writes, on NICs that reset their link at each.
 const slowestApply = time.Minute
 
-// Config is what a Service is started with.
+// Config is what a Service is started with. It assumes nothing of its surroundings but these.
 type Config struct {
+	// Kernel also says under which root the host's files are.
 	Kernel *host.Kernel
 	Store  *state.Store
-	Path   string         // of the policy
-	Policy *policy.Policy // nil: idle until one is saved
-	Poll   time.Duration
-	Wait   time.Duration // the longest that readiness waits for late ports
-	LLDP   bool          // listen even if the policy names no switch
-	Log    io.Writer
+
+	Source PolicySource
+	// Policy is what Source gave at the start. If it is nil, the service is idle until there is one.
+	Policy *policy.Policy
+	// Reloads has the service ask Source again.
+	Reloads <-chan struct{}
+
+	Supervisor Supervisor
+	Log        Log
+	// AtBoot says that the host is booting, so that nothing uses its ports yet.
+	AtBoot bool
+
+	Poll time.Duration // how often it looks for drift that sends no event
+	Wait time.Duration // the longest that readiness waits for late ports
+	LLDP bool          // listen even if the policy names no switch
 }
 
-// A Service keeps one policy applied. All but its log, marks, uplinks and snapshot belong to the goroutine of Run.
+// A Service keeps one policy applied. Its first group of fields is safe for concurrent use,
+// and the others belong to the goroutine of Run.
 type Service struct {
 	Config
-	log      *logger
-	systemd  *supervisor
-	marks    *marks
-	uplinks  *uplinks
-	snapshot atomic.Pointer[Snapshot]
+	log         *logger
+	marks       *marks
+	switchFiles *switchFiles
+	neighbors   *neighbor.Monitor
+	snapshot    atomic.Pointer[Snapshot]
+	isReady     atomic.Bool
 
 	announcer *state.Announcer // nil until this process is the host's one service
 	watcher   *state.Watcher   // nil if the store cannot be watched
 	stored    storedState
 
-	reread   bool  // the policy, in the next pass
+	reread   bool  // the next pass starts by reading the policy
 	rejected error // why the file was passed over when last read
-	booting  bool
-	waited   bool // for late ports, as long as it may
+	booting  bool  // it is the host's first service, and was started at boot with a policy
+	waited   bool  // it has waited for late ports as long as it may
 
 	ports    map[host.Identity]*portMemory
 	kept     []host.Identity // as in plan.Terms
@@ -68,10 +76,14 @@ type Service struct {
 // New returns a Service that has not yet touched anything.
 func New(config Config) *Service {
 	s := &Service{
-		Config: config, log: newLogger(config.Log), systemd: &supervisor{}, marks: newMarks(),
+		Config: config, log: newLogger(config.Log), marks: newMarks(),
 		ports: map[host.Identity]*portMemory{}, counts: map[Repair]uint64{},
 	}
-	s.uplinks = newUplinks(s.marks, s.log, config.Poll)
+	s.switchFiles = &switchFiles{changed: s.marks.markAll}
+	s.neighbors = &neighbor.Monitor{
+		Changed: s.marks.markIndex, Soon: 2 * config.Poll,
+		Failed: func(err error) { s.log.trouble("LLDP is not heard", err) },
+	}
 	s.snapshot.Store(&Snapshot{Policy: config.Policy, Superseded: make(chan struct{})})
 	return s
 }
@@ -82,10 +94,6 @@ func (s *Service) Trouble(consequence string, err error) { s.log.trouble(consequ
 
 // Run returns when ctx ends, once the bundle that is being written is whole. Stopping changes nothing on the ports.
 func (s *Service) Run(ctx context.Context) error {
-	reloads := make(chan os.Signal, 1)
-	signal.Notify(reloads, unix.SIGHUP)
-	// Otherwise Go ends the process when the reader of its log has gone.
-	signal.Ignore(unix.SIGPIPE)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	broken, err := s.marks.watch(ctx)
@@ -97,39 +105,40 @@ func (s *Service) Run(ctx context.Context) error {
 	if err == nil {
 		defer func() { _ = s.watcher.Close() }()
 	}
-	return s.serve(ctx, reloads, broken)
+	return s.serve(ctx, broken)
 }
 
 const storeUnwatched = "a policy that is saved is only seen at the next event or poll"
 
-func (s *Service) serve(ctx context.Context, reloads <-chan os.Signal, broken <-chan error) error {
+func (s *Service) serve(ctx context.Context, broken <-chan error) error {
 	defer s.log.start()()
 	// Whatever else gets stuck, the boot goes on.
-	defer s.systemd.readyWithin(s.Wait + slowestApply).Stop()
+	s.Supervisor.Starting(s.Wait + slowestApply)
+	defer time.AfterFunc(s.Wait+slowestApply, s.becomeReady).Stop()
 	waited := time.After(s.Wait)
 	defer s.stop()
 	if err := s.claim(ctx); err != nil || ctx.Err() != nil {
 		return err
 	}
 
-	poll, watchdog, due := time.Tick(s.Poll), s.systemd.watchdog(), time.NewTimer(0)
+	poll, watchdog, due := time.Tick(s.Poll), time.Tick(s.Supervisor.AliveInterval()), time.NewTimer(0)
 	// In a storm of events, a repair still waits 50 ms at most.
 	passes := rate.NewLimiter(20, 20)
 	s.marks.markAll()
 	for {
 		select {
 		case <-ctx.Done():
-			notify(daemon.SdNotifyStopping)
+			s.Supervisor.Stopping()
 			return nil
 		case err := <-broken:
 			return fmt.Errorf("listen to the kernel: %w", err)
 		case <-watchdog:
-			s.systemd.alive()
+			s.Supervisor.Alive()
 			continue
-		case <-reloads:
+		case <-s.Reloads:
 			s.reread = true
 		case <-poll:
-			s.uplinks.refresh()
+			s.switchFiles.refresh(ctx)
 			s.marks.markAll()
 		case <-waited:
 			s.waited = true
@@ -143,9 +152,16 @@ func (s *Service) serve(ctx context.Context, reloads <-chan os.Signal, broken <-
 	}
 }
 
+// becomeReady may be called from any goroutine, and any number of times.
+func (s *Service) becomeReady() {
+	if !s.isReady.Swap(true) {
+		s.Supervisor.Ready()
+	}
+}
+
 // stop leaves a last word for the metrics. The commands see for themselves that the service has ended.
 func (s *Service) stop() {
-	s.uplinks.stop()
+	s.neighbors.Stop()
 	if s.announcer != nil {
 		s.publish(&stall{why: "it has stopped", fix: "systemctl start roce-host"})
 		s.announcer.Close()
@@ -163,7 +179,7 @@ func (s *Service) lock(ctx context.Context) (unlock func(), err error) {
 		if err == nil || !timedOut {
 			return unlock, err
 		}
-		s.systemd.alive()
+		s.Supervisor.Alive()
 		s.publish(&stall{
 			why: fmt.Sprintf("it is waiting for the lock, which %s holds", s.Store.LockHolder()),
 			fix: "let that process finish, resume it if it is suspended, or end it",
@@ -183,39 +199,29 @@ func (s *Service) claim(ctx context.Context) error {
 	if earlier.Running {
 		return fmt.Errorf("%w, as %s", ErrAlreadyRunning, earlier.PID)
 	}
-	s.booting = !earlier.HasRun && s.Policy != nil && startedAtBoot()
+	s.booting = s.AtBoot && !earlier.HasRun && s.Policy != nil
 	if s.Policy != nil && s.Policy.SHA256 == earlier.Kept.PolicySHA256 {
 		s.kept = earlier.Kept.Ports
 	}
 	generation, saved, _ := s.Store.Generation()
 	s.stored.generation = generation
 	s.reread = saved // A policy may have been saved while we waited for the lock.
-	s.uplinks.load(s.Policy)
+	s.switchFiles.load(ctx, s.Policy)
 	s.announcer = s.Store.Announcer()
 	return s.announce(nil)
 }
 
-// startedAtBoot reports whether systemd has started this process soon after the kernel.
-func startedAtBoot() bool {
-	const bootTakes = 5 * time.Minute
-	var uptime unix.Timespec
-	if unix.ClockGettime(unix.CLOCK_BOOTTIME, &uptime) != nil {
-		return false
-	}
-	return time.Duration(uptime.Nano()) < bootTakes && os.Getenv("NOTIFY_SOCKET") != ""
-}
-
 // followsStore reports whether the policy is the saved one, which apply and rollback replace.
-func (s *Service) followsStore() bool { return s.Path == s.Store.PolicyPath }
+func (s *Service) followsStore() bool { return s.Source.Name() == s.Store.PolicyPath }
 
 // rereadPolicy passes over an invalid policy.
-func (s *Service) rereadPolicy() {
+func (s *Service) rereadPolicy(ctx context.Context) {
 	s.reread = false
-	defer s.systemd.reloading()()
-	next, err := policy.Load(s.Path)
-	if errors.Is(err, os.ErrNotExist) && s.followsStore() {
-		err = nil // rollback has taken it away
+	if s.isReady.Load() {
+		s.Supervisor.Reloading()
+		defer s.Supervisor.Ready()
 	}
+	next, err := s.Source.Load()
 	s.rejected = err
 	if err != nil {
 		s.log.errors("the last good policy stays in force", err)
@@ -226,13 +232,13 @@ func (s *Service) rereadPolicy() {
 	case next == nil:
 		s.log.info("the policy is gone, so the ports are left as they are")
 		s.Policy = nil
-		s.uplinks.load(nil)
+		s.switchFiles.load(ctx, nil)
 	case s.Policy == nil || s.Policy.SHA256 != next.SHA256:
 		s.log.info("a new policy is in force: sha256 " + next.SHA256)
 		s.Policy = next
-		s.uplinks.load(next)
+		s.switchFiles.load(ctx, next)
 	default:
-		s.uplinks.refresh()
+		s.switchFiles.refresh(ctx)
 	}
 	// A reload is also how an operator says that a rival is gone.
 	for id, m := range s.ports {

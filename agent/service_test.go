@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -19,7 +18,7 @@ import (
 func TestWritesOnlyWhatHasDrifted(t *testing.T) {
 	withRig(t, func(r *rig) {
 		r.start(twoPorts)
-		r.must(hasPFC(r.one) && hasPFC(r.two) && r.service.systemd.isReady.Load(), "ready after the first apply")
+		r.must(hasPFC(r.one) && hasPFC(r.two) && r.service.isReady.Load(), "ready after the first apply")
 		r.Writes = 0
 		r.wait(24 * time.Hour)
 		r.must(r.Writes == 0, "an idle day writes nothing")
@@ -37,15 +36,15 @@ func TestReadinessWaitsForLatePorts(t *testing.T) {
 	three := strings.Replace(twoPorts, "count = 2", "count = 3", 1)
 	withRig(t, func(r *rig) {
 		r.start(three)
-		r.must(hasPFC(r.one) && !r.service.systemd.isReady.Load(), "the others are set meanwhile")
+		r.must(hasPFC(r.one) && !r.service.isReady.Load(), "the others are set meanwhile")
 		late := r.AddPort("ens3", "acme", "rdma3")
 		r.event(late)
-		r.must(hasPFC(late) && r.service.systemd.isReady.Load(), "ready once it has come")
+		r.must(hasPFC(late) && r.service.isReady.Load(), "ready once it has come")
 	})
 	withRig(t, func(r *rig) {
 		r.start(three)
 		r.wait(30 * time.Second)
-		r.must(r.service.systemd.isReady.Load() && r.fails("ports.count"), "the wait is bounded")
+		r.must(r.service.isReady.Load() && r.fails("ports.count"), "the wait is bounded")
 	})
 }
 
@@ -55,9 +54,9 @@ func TestReadinessWaitsForSlowWritesButNotForEver(t *testing.T) {
 			r.slowPFC = write
 			r.start(twoPorts)
 			r.wait(time.Minute)
-			r.must(!r.service.systemd.isReady.Load(), "it waits for the second port's write")
+			r.must(!r.service.isReady.Load(), "it waits for the second port's write")
 			r.wait(30 * time.Second)
-			r.must(r.service.systemd.isReady.Load() && hasPFC(r.two) == (write < time.Hour), "it is ready, done or not")
+			r.must(r.service.isReady.Load() && hasPFC(r.two) == (write < time.Hour), "it is ready, done or not")
 		})
 	}
 }
@@ -114,7 +113,7 @@ func TestRetriesAFailedWriteEverLater(t *testing.T) {
 	withRig(t, func(r *rig) {
 		r.brokenPFC = "ens1"
 		r.start(twoPorts)
-		r.must(hasPFC(r.two) && r.one.MTU == 9000 && r.fails("pfc") && r.service.systemd.isReady.Load(), "all else is done")
+		r.must(hasPFC(r.two) && r.one.MTU == 9000 && r.fails("pfc") && r.service.isReady.Load(), "all else is done")
 		for range 100 {
 			r.event(r.one)
 		}
@@ -157,6 +156,21 @@ func TestNeverTakesSidesInABond(t *testing.T) {
 		r.wait(5 * time.Minute)
 		r.must(r.Writes == 0 && bond.MTU == 1500 && r.fails("mtu"), "groups that disagree get no write")
 	})
+}
+
+func TestABondLosesItsLastMemberOnlyAtBoot(t *testing.T) {
+	for _, atBoot := range []bool{false, true} {
+		withRig(t, func(r *rig) {
+			bond := r.AddLink("bond0", host.KindBond)
+			r.one.Master, r.two.Master = bond.Index, bond.Index
+			r.one.InService = true
+			r.atBoot = atBoot
+			r.start(twoPorts)
+			r.must(hasPFC(r.one) == atBoot, "the first apply resets it only at boot")
+			r.undoPFC(r.one)
+			r.must(!hasPFC(r.one), "no later repair does")
+		})
+	}
 }
 
 func TestRereadsThePolicyOnlyWhenTold(t *testing.T) {
@@ -214,8 +228,8 @@ func TestReportsALastingFaultOnce(t *testing.T) {
 func TestTurnsASecondServiceAway(t *testing.T) {
 	withRig(t, func(r *rig) {
 		r.start("")
-		r.must(r.service.systemd.isReady.Load() && r.Writes == 0, "ready and idle")
-		err := New(Config{Store: r.store, Log: io.Discard}).claim(context.Background())
+		r.must(r.service.isReady.Load() && r.Writes == 0, "ready and idle")
+		err := New(Config{Store: r.store}).claim(context.Background())
 		r.must(errors.Is(err, ErrAlreadyRunning), "refused")
 	})
 }

@@ -3,7 +3,6 @@ package agent
 import (
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/roce-host/roce-host/internal/change/plan"
@@ -18,8 +17,8 @@ import (
 type Snapshot struct {
 	Policy   *policy.Policy // nil while idle
 	Rejected error          // why the file is not the policy in force, if it was found invalid
-	Ports    int
-	At       time.Time // zero before the first pass
+	Ports    int            // how many the policy matches
+	At       time.Time      // zero before the first pass
 	Findings []finding.Finding
 	Held     []report.Step
 	// Waiting has the ports on which a change of marking waits, with the marking that is in force.
@@ -38,10 +37,7 @@ type Repair struct {
 // Snapshot never waits for a pass, and may be called from any goroutine.
 func (s *Service) Snapshot() *Snapshot { return s.snapshot.Load() }
 
-// A stall is why the service makes no pass at all.
-type stall struct{ why, fix string }
-
-// publish tells systemd, the metrics, the log and the commands how things stand. stalled is nil after a pass.
+// publish tells the supervisor, the metrics, the log and the commands how things stand. stalled is nil after a pass.
 func (s *Service) publish(stalled *stall) {
 	if s.announcer != nil && s.lastPass.at.IsZero() {
 		s.lastPass.at = time.Now() // Even a first pass that fails has to reach the metrics.
@@ -56,7 +52,7 @@ func (s *Service) publish(stalled *stall) {
 		next.Findings = withoutPasses(findings)
 	}
 	close(s.snapshot.Swap(next).Superseded)
-	s.systemd.report(s.status(next, stalled))
+	s.Supervisor.Status(text.Escape(s.status(next, stalled)))
 	if s.announcer != nil {
 		s.log.trouble("the other commands cannot be told the service's state", s.announce(health))
 	}
@@ -91,68 +87,11 @@ func withoutPasses(findings []finding.Finding) []finding.Finding {
 	return findings
 }
 
-// health gives a warning for each way in which the service is not keeping the ports, or else one pass.
-func (s *Service) health(stalled *stall) (findings []finding.Finding) {
-	warn := func(port, message, fix string) {
-		findings = append(findings, finding.Finding{
-			ID: finding.Service, Port: port, Status: finding.Warn, Message: message, Fix: fix,
-		})
-	}
-	if stalled != nil {
-		warn("", "the service is not keeping the ports: "+stalled.why, stalled.fix)
-	}
-	if s.Policy == nil {
-		warn("", "the service has no policy, so it keeps no port", "roce-host apply --save POLICY")
-	}
-	if s.rejected != nil {
-		warn("", "the service has passed over "+s.Path+", which is invalid, so it will not start again",
-			"mend what roce-host validate names; then systemctl reload roce-host")
-	}
-	for _, rival := range s.rivals() {
-		warn(rival.Port, "the service has given up a setting of "+rival.Port+" to a rival for now", rival.Fix)
-	}
-	if findings == nil {
-		return []finding.Finding{{ID: finding.Service, Status: finding.Pass}}
-	}
-	return findings
-}
-
-func (s *Service) rivals() []finding.Finding {
-	return slices.DeleteFunc(slices.Clone(s.lastPass.findings), func(f finding.Finding) bool { return f.ID != finding.Owner })
-}
-
-// status is the line that systemctl status shows.
-func (s *Service) status(snapshot *Snapshot, stalled *stall) string {
-	status := "keeping " + text.Count(len(s.kept), "port")
-	switch {
-	case stalled != nil:
-		return "not keeping the ports: " + stalled.why
-	case s.Policy == nil:
-		status = "idle, with no policy"
-	}
-	if s.rejected != nil {
-		status += "; " + s.Path + " is invalid, and was passed over"
-	}
-	if len(snapshot.Held) > 0 {
-		status += "; " + text.Count(len(snapshot.Held), "step") + " held"
-	}
-	var failing []string
-	for _, f := range snapshot.Findings {
-		if f.Status == finding.Fail && !slices.Contains(failing, string(f.ID)) {
-			failing = append(failing, string(f.ID))
-		}
-	}
-	if failing != nil {
-		status += "; failing: " + strings.Join(failing, ", ")
-	}
-	return status
-}
-
 // announce tells the commands what is in force, and what of its health they should pass on.
 func (s *Service) announce(health []finding.Finding) error {
 	next := state.Service{
-		PolicyPath: s.Path, Generation: s.stored.generation,
-		Held: s.heldMarkings(), Heard: s.uplinks.published(), Rivals: s.rivals(),
+		PolicyPath: s.Source.Name(), Generation: s.stored.generation,
+		Held: s.heldMarkings(), Heard: s.neighbors.Heard(), Rivals: s.rivals(),
 		Warnings: slices.DeleteFunc(slices.Clone(health), func(f finding.Finding) bool { return f.Status == finding.Pass }),
 	}
 	if s.Policy != nil {

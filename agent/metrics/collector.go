@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/roce-host/roce-host/agent"
+	"github.com/roce-host/roce-host/internal/diagnosis/assess"
 	"github.com/roce-host/roce-host/internal/finding"
 	"github.com/roce-host/roce-host/internal/host"
 	"github.com/roce-host/roce-host/internal/host/counter"
@@ -81,7 +82,10 @@ func (e *Exporter) collect(out samples) {
 	failed := out.family("read_failed", "1 if counters or host findings could not be read, and are missing or old.")
 	failed(oneIf(reading.err != nil))
 	out.service(snapshot)
-	out.findings(slices.Concat(snapshot.Findings, reading.findings))
+	findings, _ := assess.Findings(assess.Evidence{
+		Policy: snapshot.Policy, Service: snapshot.Findings, Diagnosis: reading.findings,
+	})
+	out.findings(findings)
 	for _, d := range counter.Definitions() {
 		out.counter(d, reading.counters)
 	}

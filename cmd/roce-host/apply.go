@@ -15,6 +15,7 @@ import (
 	"github.com/roce-host/roce-host/internal/change/state"
 	"github.com/roce-host/roce-host/internal/finding"
 	"github.com/roce-host/roce-host/internal/host"
+	"github.com/roce-host/roce-host/internal/policy"
 	"github.com/roce-host/roce-host/internal/report"
 )
 
@@ -77,8 +78,8 @@ func applyPolicy(c *cli.Context, dryRun bool) error {
 		if err != nil {
 			return err
 		}
-		options.Switch = uplinks.Check
-		return change(c, p.SHA256, options, func(ctx context.Context, s *state.Store) (*apply.Outcome, error) {
+		options.Switch = uplinks.Follow
+		return change(c, p, options, func(ctx context.Context, s *state.Store) (*apply.Outcome, error) {
 			return apply.Apply(ctx, s, k, p, options)
 		})
 	})
@@ -90,7 +91,7 @@ func rollBack(c *cli.Context) error {
 	}
 	options := apply.Options{DryRun: c.Bool("dry-run"), Disrupt: c.Bool("disrupt")}
 	return withKernel(func(k *host.Kernel) error {
-		return change(c, "", options, func(ctx context.Context, s *state.Store) (*apply.Outcome, error) {
+		return change(c, nil, options, func(ctx context.Context, s *state.Store) (*apply.Outcome, error) {
 			return apply.Rollback(ctx, s, k, options)
 		})
 	})
@@ -132,7 +133,7 @@ func catchSignals(c *cli.Context) (_ context.Context, stop func()) {
 }
 
 // change prints once the lock is released: a stalled pipe must not stall the service.
-func change(c *cli.Context, policyHash string, options apply.Options, run writer) error {
+func change(c *cli.Context, p *policy.Policy, options apply.Options, run writer) error {
 	var o *apply.Outcome
 	var failed error
 	if options.DryRun {
@@ -143,7 +144,7 @@ func change(c *cli.Context, policyHash string, options apply.Options, run writer
 	if o == nil || failed != nil && !o.Changed {
 		return failed
 	}
-	if err := printOutcome(c, policyHash, o, options.DryRun); failed != nil || err != nil {
+	if err := printOutcome(c, p, o, options.DryRun); failed != nil || err != nil {
 		return errors.Join(failed, err)
 	}
 	switch {
@@ -159,9 +160,9 @@ func change(c *cli.Context, policyHash string, options apply.Options, run writer
 	return verdict(o.Problems, c.Bool("strict"))
 }
 
-func printOutcome(c *cli.Context, policyHash string, o *apply.Outcome, dryRun bool) error {
+func printOutcome(c *cli.Context, p *policy.Policy, o *apply.Outcome, dryRun bool) error {
 	if c.Bool("json") {
-		r := newReport(policyHash, o.Findings)
+		r := newReport(p, o.Findings)
 		r.Changes = &report.Changes{Changed: o.Changed, Steps: append([]report.Step{}, o.Steps...)}
 		r.Interrupted = o.Interrupted
 		if !dryRun {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -9,10 +10,10 @@ import (
 
 	"github.com/roce-host/roce-host/internal/change/state"
 	"github.com/roce-host/roce-host/internal/diagnosis/assess"
-	"github.com/roce-host/roce-host/internal/diagnosis/check"
-	"github.com/roce-host/roce-host/internal/fabric/uplink"
+	"github.com/roce-host/roce-host/internal/fabric"
 	"github.com/roce-host/roce-host/internal/finding"
 	"github.com/roce-host/roce-host/internal/host"
+	"github.com/roce-host/roce-host/internal/policy"
 	"github.com/roce-host/roce-host/internal/report"
 )
 
@@ -46,10 +47,11 @@ func checkHost(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	check := assess.Check{Policy: p, Store: state.System(), Sample: sample, WithFacts: c.Bool("json")}
 	return withKernel(func(k *host.Kernel) (err error) {
-		var uplinks *uplink.Uplinks
-		if p != nil { // before the scan, as it may wait for LLDP
-			if uplinks, err = openUplinks(c, k, p); err != nil {
+		if p != nil { // This comes before the scan, as it may wait for LLDP.
+			check.Uplinks, err = openUplinks(c, k, p)
+			if err != nil {
 				return err
 			}
 		}
@@ -57,40 +59,29 @@ func checkHost(c *cli.Context) error {
 		if err != nil {
 			return err
 		}
-		judged := assess.Host(h, p, state.System(), uplinks)
-		r := newReport("", judged.Findings)
-		if p != nil {
-			r.PolicySHA256 = p.SHA256
-		}
-		if c.Bool("json") {
-			r.Ports = check.Facts(h, p, judged.Members)
-		}
-		if sample != 0 {
-			grown, err := check.Sample(c.Context, h, p, judged.Members, sample)
-			if err != nil {
-				return err
-			}
-			r.Findings = append(r.Findings, p.Waive(grown)...)
-		}
-		if err := printCheck(c, r, judged.Paths); err != nil {
+		result, err := check.Run(c.Context, h)
+		if err != nil {
 			return err
 		}
-		return verdict(r.Findings, c.Bool("strict"))
+		return cmp.Or(printCheck(c, p, result), verdict(result.Findings, c.Bool("strict")))
 	})
 }
 
-func printCheck(c *cli.Context, r report.Report, paths []report.Block) error {
+func printCheck(c *cli.Context, p *policy.Policy, result assess.Result) error {
 	if c.Bool("json") {
+		r := newReport(p, result.Findings)
+		r.Ports = result.Facts
 		return report.JSON(c.App.Writer, r)
 	}
-	out := report.NewPrinter(c.App.Writer)
-	out.Problems(r.Findings)
-	out.Blocks(paths)
 	// What passes at the switch is in the port's table already.
-	out.Passes(slices.DeleteFunc(slices.Clone(r.Findings), func(f finding.Finding) bool {
-		return strings.HasPrefix(string(f.ID), "switch.") && f.ID != "switch.lldp" &&
-			slices.ContainsFunc(paths, func(path report.Block) bool { return path.Port == f.Port })
-	}))
-	out.Tally(r.Findings)
+	isInTable := func(f finding.Finding) bool {
+		hasTable := slices.ContainsFunc(result.Paths, func(path report.Block) bool { return path.Port == f.Port })
+		return hasTable && strings.HasPrefix(string(f.ID), "switch.") && f.ID != fabric.IDLLDP
+	}
+	out := report.NewPrinter(c.App.Writer)
+	out.Problems(result.Findings)
+	out.Blocks(result.Paths)
+	out.Passes(slices.DeleteFunc(slices.Clone(result.Findings), isInTable))
+	out.Tally(result.Findings)
 	return out.Flush()
 }

@@ -64,8 +64,13 @@ func hostName() string {
 	return name
 }
 
-func newReport(policyHash string, findings []finding.Finding) report.Report {
-	return report.Report{Schema: report.Schema, Host: hostName(), PolicySHA256: policyHash, Findings: append([]finding.Finding{}, findings...)}
+// newReport starts the JSON report of a command. The policy may be nil.
+func newReport(p *policy.Policy, findings []finding.Finding) report.Report {
+	r := report.Report{Schema: report.Schema, Host: hostName(), Findings: append([]finding.Finding{}, findings...)}
+	if p != nil {
+		r.PolicySHA256 = p.SHA256
+	}
+	return r
 }
 
 // progress goes to standard error, so that standard output holds the result alone.

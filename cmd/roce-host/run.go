@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -10,6 +11,8 @@ import (
 	"runtime/debug"
 	"sync"
 	"time"
+
+	"github.com/roce-host/roce-host/agent/systemd"
 
 	"github.com/urfave/cli/v2"
 	"golang.org/x/sys/unix"
@@ -52,6 +55,7 @@ func runService(c *cli.Context) error {
 	if c.IsSet("textfile") && filepath.Ext(c.String("textfile")) != ".prom" {
 		return badUsage("--textfile: node_exporter reads only files that end in .prom, not %q", c.String("textfile"))
 	}
+	signal.Ignore(unix.SIGPIPE) // Otherwise Go ends the process when the reader of its log has gone.
 	stayLean(c.IsSet("listen") || c.IsSet("textfile"))
 	ctx, stop := signal.NotifyContext(c.Context, unix.SIGINT, unix.SIGTERM)
 	defer stop()
@@ -93,18 +97,36 @@ func restartWithoutHugePages() {
 }
 
 func serviceConfig(c *cli.Context) (config agent.Config, err error) {
-	config = agent.Config{Store: state.System(), Poll: c.Duration("poll"), Wait: c.Duration("wait"), LLDP: c.Bool("lldp"), Log: c.App.ErrWriter}
+	config = agent.Config{
+		Store: state.System(), Reloads: hangUps(),
+		Supervisor: &systemd.Supervisor{}, Log: systemd.Journal{Plain: c.App.ErrWriter}, AtBoot: systemd.StartedAtBoot(),
+		Poll: c.Duration("poll"), Wait: c.Duration("wait"), LLDP: c.Bool("lldp"),
+	}
 	switch {
 	case config.Poll < time.Second:
 		return config, badUsage("--poll must be at least 1s, not %s", config.Poll)
 	case config.Wait <= 0:
 		return config, badUsage("--wait must be above zero, not %s", config.Wait)
 	}
-	if config.Policy, err = optionalPolicy(c); err != nil {
+	config.Policy, err = optionalPolicy(c)
+	if err != nil {
 		return config, err
 	}
-	config.Path, err = filepath.Abs(append(c.Args().Slice(), policy.DefaultPath)[0])
+	path, err := filepath.Abs(cmp.Or(c.Args().First(), policy.DefaultPath))
+	config.Source = agent.PolicyFile{Path: path, MayBeMissing: path == config.Store.PolicyPath}
 	return config, err
+}
+
+// hangUps passes each SIGHUP on.
+func hangUps() <-chan struct{} {
+	signals, reloads := make(chan os.Signal, 1), make(chan struct{})
+	signal.Notify(signals, unix.SIGHUP)
+	go func() {
+		for range signals {
+			reloads <- struct{}{}
+		}
+	}()
+	return reloads
 }
 
 // exportMetrics returns a function that ends the export, once the text file has the service's last word.

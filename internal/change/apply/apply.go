@@ -117,7 +117,8 @@ func (a *application) judgeSwitch() (contradicts bool) {
 	if a.Switch == nil {
 		return false
 	}
-	for _, f := range a.plan.Policy.Waive(a.Switch(a.plan.Members)) {
+	findings, _ := a.Switch(a.plan.Members)
+	for _, f := range a.plan.Policy.Waive(findings) {
 		contradicts = contradicts || f.Status == finding.Fail
 		if f.Status == finding.Fail && a.IgnoreSwitch {
 			f.Status = finding.Warn

@@ -10,6 +10,7 @@ import (
 	"github.com/roce-host/roce-host/internal/change/state"
 	"github.com/roce-host/roce-host/internal/finding"
 	"github.com/roce-host/roce-host/internal/host"
+	"github.com/roce-host/roce-host/internal/report"
 )
 
 // Options are the flags of apply and rollback.
@@ -18,7 +19,7 @@ type Options struct {
 	Save                          bool
 	Defer                         bool // implies Save
 	// Switch judges the far end of each port's cable. It may be nil.
-	Switch func([]plan.Member) []finding.Finding
+	Switch func([]plan.Member) ([]finding.Finding, []report.Block)
 }
 
 // A command is what one run of apply or rollback has in common with the other.

@@ -21,6 +21,7 @@ import (
 	"github.com/roce-host/roce-host/internal/finding"
 	"github.com/roce-host/roce-host/internal/host"
 	"github.com/roce-host/roce-host/internal/host/hosttest"
+	"github.com/roce-host/roce-host/internal/report"
 	"github.com/roce-host/roce-host/rdma"
 )
 
@@ -429,8 +430,8 @@ func (l returningLinks) Get(index int) (*host.Link, error) {
 
 func TestTheSwitchRefusesAnApply(t *testing.T) {
 	f, one, _ := twoPorts(t)
-	options := apply.Options{Switch: func([]plan.Member) []finding.Finding {
-		return []finding.Finding{{ID: "switch.pfc", Status: finding.Fail, Message: "it pauses 4"}}
+	options := apply.Options{Switch: func([]plan.Member) ([]finding.Finding, []report.Block) {
+		return []finding.Finding{{ID: "switch.pfc", Status: finding.Fail, Message: "it pauses 4"}}, nil
 	}}
 	if o := f.applyWith(apply.Refused, jumbo, options); !o.Contradicted || f.Writes > 0 {
 		t.Errorf("got %+v", o)

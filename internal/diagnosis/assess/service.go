@@ -18,14 +18,14 @@ func serviceWarning(message, fix string) []finding.Finding {
 }
 
 // judgeService says nothing on a host that has no sign of the service: it has chosen another way to keep its ports.
-func judgeService(h *host.Host, service state.Service, store *state.Store) []finding.Finding {
+func (c Check) judgeService(h *host.Host, service state.Service) []finding.Finding {
 	switch {
 	case service.Running && service.Warnings != nil:
 		return service.Warnings
 	case service.Running:
 		return judgePolicyFile(service)
 	}
-	saved, _ := store.SavedPolicy()
+	saved, _ := c.Store.SavedPolicy()
 	if saved == nil && !service.HasRun && !check.HasServiceUnit(h) {
 		return nil
 	}
@@ -47,20 +47,17 @@ func judgePolicyFile(service state.Service) []finding.Finding {
 }
 
 // unfinishedApply reports an apply that was killed, could not restore what it had changed, or is still under way.
-func unfinishedApply(store *state.Store) []finding.Finding {
-	record, err := store.Unfinished()
-	switch {
-	case err != nil:
-		return []finding.Finding{unreadState(err)}
-	case record == nil:
-		return nil
+func (c Check) unfinishedApply() []finding.Finding {
+	record, err := c.Store.Unfinished()
+	if record == nil {
+		return unreadState(err)
 	}
 	f := finding.Finding{
 		ID: finding.Rollback, Status: finding.Warn,
 		Message: "an apply never finished, so the ports may be half changed",
 		Fix:     "roce-host rollback, or run the apply again",
 	}
-	if holder := store.LockHolder(); holder != 0 && holder != store.Service().PID {
+	if holder := c.Store.LockHolder(); holder != 0 && holder != c.Store.Service().PID {
 		f.Message = fmt.Sprintf("an apply has not finished, and %s holds the lock", holder)
 		f.Fix = "let that process finish, or resume it if it is suspended"
 	}

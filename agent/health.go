@@ -1,0 +1,69 @@
+package agent
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/roce-host/roce-host/internal/finding"
+	"github.com/roce-host/roce-host/internal/text"
+)
+
+// A stall is why the service makes no pass at all.
+type stall struct{ why, fix string }
+
+// health gives a warning for each way in which the service is not keeping the ports, or else one pass.
+func (s *Service) health(stalled *stall) (findings []finding.Finding) {
+	warn := func(port, message, fix string) {
+		findings = append(findings, finding.Finding{
+			ID: finding.Service, Port: port, Status: finding.Warn, Message: message, Fix: fix,
+		})
+	}
+	if stalled != nil {
+		warn("", "the service is not keeping the ports: "+stalled.why, stalled.fix)
+	}
+	if s.Policy == nil {
+		warn("", "the service has no policy, so it keeps no port", "roce-host apply --save POLICY")
+	}
+	if s.rejected != nil {
+		warn("", "the service has passed over "+s.Source.Name()+", which is invalid, so it will not start again",
+			"mend what roce-host validate names; then systemctl reload roce-host")
+	}
+	for _, rival := range s.rivals() {
+		warn(rival.Port, "the service has given up a setting of "+rival.Port+" to a rival for now", rival.Fix)
+	}
+	if findings == nil {
+		return []finding.Finding{{ID: finding.Service, Status: finding.Pass}}
+	}
+	return findings
+}
+
+func (s *Service) rivals() []finding.Finding {
+	return slices.DeleteFunc(slices.Clone(s.lastPass.findings), func(f finding.Finding) bool { return f.ID != finding.Owner })
+}
+
+// status is the line that systemctl status shows.
+func (s *Service) status(snapshot *Snapshot, stalled *stall) string {
+	status := "keeping " + text.Count(len(s.kept), "port")
+	switch {
+	case stalled != nil:
+		return "not keeping the ports: " + stalled.why
+	case s.Policy == nil:
+		status = "idle, with no policy"
+	}
+	if s.rejected != nil {
+		status += "; " + s.Source.Name() + " is invalid, and was passed over"
+	}
+	if len(snapshot.Held) > 0 {
+		status += "; " + text.Count(len(snapshot.Held), "step") + " held"
+	}
+	var failing []string
+	for _, f := range snapshot.Findings {
+		if f.Status == finding.Fail && !slices.Contains(failing, string(f.ID)) {
+			failing = append(failing, string(f.ID))
+		}
+	}
+	if failing != nil {
+		status += "; failing: " + strings.Join(failing, ", ")
+	}
+	return status
+}
