@@ -37,8 +37,10 @@ func (s *Service) health(stalled *stall) (findings []finding.Finding) {
 	return findings
 }
 
+// rivals gives the findings of the settings that are left to one.
 func (s *Service) rivals() []finding.Finding {
-	return slices.DeleteFunc(slices.Clone(s.lastPass.findings), func(f finding.Finding) bool { return f.ID != finding.Owner })
+	isOther := func(f finding.Finding) bool { return f.ID != finding.Owner }
+	return slices.DeleteFunc(slices.Clone(s.lastPass.findings), isOther)
 }
 
 // status is the line that systemctl status shows.

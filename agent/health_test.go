@@ -66,7 +66,10 @@ func TestAServiceThatIsNotKeepingThePortsSaysSo(t *testing.T) {
 			r.must(!r.checkSays(finding.Service, finding.Warn, ""), "no warning at first")
 			c.cause(r)
 			r.must(r.checkSays(finding.Service, finding.Warn, words), "check says "+words)
-			r.must(c.checkOnly || hasFinding(r.service.Snapshot().Findings, finding.Service, finding.Warn, words), "so do the metrics")
+			r.must(
+				c.checkOnly || hasFinding(r.service.Snapshot().Findings, finding.Service, finding.Warn, words),
+				"so do the metrics",
+			)
 			r.must(strings.Contains(r.supervisor.status, c.status), "the status says "+c.status)
 		})
 	}
@@ -96,7 +99,8 @@ func TestCheckSaysWhatHoldsARepair(t *testing.T) {
 func TestLostStateIsRebuilt(t *testing.T) {
 	smaller := strings.Replace(twoPorts, "9000", "4200", 1)
 	for _, name := range []string{"deferred.json", "doubts.json", "generation.json", "service.json"} {
-		for _, damage := range []func(string) error{os.Remove, func(path string) error { return os.Truncate(path, 0) }} {
+		empty := func(path string) error { return os.Truncate(path, 0) }
+		for _, damage := range []func(string) error{os.Remove, empty} {
 			withRig(t, func(r *rig) {
 				r.start(twoPorts)
 				r.applyNow(smaller, apply.Options{Defer: true})
@@ -146,7 +150,10 @@ func TestAPortTooManyIsNotTakenOn(t *testing.T) {
 		r.startSaved()
 		r.undoPFC(r.one)
 		r.must(hasPFC(r.one) && !hasPFC(third) && third.MTU == 1500, "the first two are kept, after a restart too")
-		r.must(r.supervisor.status == "keeping 2 ports; failing: ports.count, mtu, trust, dscp, ets, pause, pfc, roce.tos", r.supervisor.status)
+		r.must(
+			r.supervisor.status == "keeping 2 ports; failing: ports.count, mtu, trust, dscp, ets, pause, pfc, roce.tos",
+			r.supervisor.status,
+		)
 		r.two.Name = "spare"
 		r.event(r.two)
 		r.must(hasPFC(third), "it is taken on once there is room")
@@ -160,7 +167,10 @@ func TestAHeldMarkingIsPublished(t *testing.T) {
 		r.Write("policy.toml", twoPorts+"roce = { priority = 4, dscp = 34 }")
 		r.reload()
 		held := r.store.Service().Held
-		r.must(len(held) == 1 && held[0].Index == r.one.Index && held[0].Marking.ToS == 106, "the busy port has the old marking")
+		r.must(
+			len(held) == 1 && held[0].Index == r.one.Index && held[0].Marking.ToS == 106,
+			"the busy port has the old marking",
+		)
 		r.one.Users = nil
 		r.wait(recheck)
 		r.must(r.store.Service().Held == nil, "and then the new one")

@@ -116,12 +116,19 @@ type write struct {
 func (s *simulation) newPort(nic *hosttest.NIC) *simPort {
 	device := "rdma" + strings.TrimPrefix(nic.Name, "ens")
 	static, _ := s.ipConfig(nic)
-	return &simPort{nic: nic, tosFile: "sys/kernel/config/rdma_cm/" + device + "/ports/1/default_roce_tos", static: static}
+	return &simPort{
+		nic:     nic,
+		tosFile: "sys/kernel/config/rdma_cm/" + device + "/ports/1/default_roce_tos",
+		static:  static,
+	}
 }
 
 func (s *simulation) ipConfig(nic *hosttest.NIC) (static []string, hasBGP bool) {
 	all := s.IPConfig(nic)
-	static = slices.DeleteFunc(slices.Clone(all), func(line string) bool { return strings.HasSuffix(line, "proto bgp") })
+	static = slices.DeleteFunc(
+		slices.Clone(all),
+		func(line string) bool { return strings.HasSuffix(line, "proto bgp") },
+	)
 	return static, len(static) < len(all)
 }
 
@@ -193,7 +200,13 @@ func (s *simulation) watch(disrupt bool, run func()) (before, after []view) {
 	}
 	for _, port := range s.ports {
 		static, hasBGP := s.ipConfig(port.nic)
-		s.require(slices.Equal(static, port.static), "rule 3: %s has %q, and had %q", port.nic.Name, static, port.static)
+		s.require(
+			slices.Equal(static, port.static),
+			"rule 3: %s has %q, and had %q",
+			port.nic.Name,
+			static,
+			port.static,
+		)
 		s.require(hasBGP != port.reopened, "rule 3: the BGP route of %s is not as its daemon left it", port.nic.Name)
 	}
 	return before, s.views()
@@ -248,7 +261,12 @@ func (s *simulation) judgeRollback(options apply.Options, run func() *apply.Outc
 	}
 	before, after := s.watch(options.Disrupt, func() { o = run() })
 	if o.Result == apply.Refused || o.Result == apply.Undone {
-		s.require(slices.Equal(before, after), "rule 2: a rollback that did not go ahead changed %v to %v", before, after)
+		s.require(
+			slices.Equal(before, after),
+			"rule 2: a rollback that did not go ahead changed %v to %v",
+			before,
+			after,
+		)
 		return
 	}
 	if s.undo == nil {
@@ -295,9 +313,13 @@ func (s *simulation) judgeKill(applyAndDie, rollBack func()) {
 		found := s.views()
 		applyAndDie()
 		if s.hasUnfinishedRecord() {
-			s.require(s.checkSays(finding.Rollback, finding.Warn, "finished"), "rule 7: check is silent on the killed apply")
+			s.require(
+				s.checkSays(finding.Rollback, finding.Warn, "finished"),
+				"rule 7: check is silent on the killed apply",
+			)
 		}
-		if s.hasUnfinishedRecord() || s.generation() != generation || s.writes != nil || !slices.Equal(found, s.views()) {
+		if s.hasUnfinishedRecord() || s.generation() != generation || s.writes != nil ||
+			!slices.Equal(found, s.views()) {
 			rollBack()
 			s.undo = nil
 		}
@@ -335,8 +357,14 @@ func (s *simulation) judgeService(run func()) {
 	for i, port := range s.ports {
 		for b, settings := range bundles {
 			whole := after[i].agrees(before[i], settings) || after[i].agrees(port.goal(p, b), settings)
-			s.require(whole || port.drifts >= rivalUndos,
-				"rule 2 or 5: the service took %s from %v to %v, for %v", port.nic.Name, before[i], after[i], port.goal(p, b))
+			s.require(
+				whole || port.drifts >= rivalUndos,
+				"rule 2 or 5: the service took %s from %v to %v, for %v",
+				port.nic.Name,
+				before[i],
+				after[i],
+				port.goal(p, b),
+			)
 		}
 		s.requireFlowControl(before[i], after[i], port.goal(p, markingBundle))
 	}
@@ -387,10 +415,17 @@ func (s *simulation) judgePort(port *simPort, now view, p *simPolicy, findings [
 		ofBundles := slices.Contains([]finding.ID{"mtu", "pfc", "pause", "ets", "trust", "dscp", "roce.tos"}, f.ID)
 		return f.Port == port.nic.Name && f.Status == finding.Fail && ofBundles && !s.isDoubted()
 	})
-	s.require(fails != isRight || s.isDoubted(), "rule 5 or 8: %s is at %v, and check says %v", port.nic.Name, now, findings)
+	s.require(
+		fails != isRight || s.isDoubted(),
+		"rule 5 or 8: %s is at %v, and check says %v",
+		port.nic.Name,
+		now,
+		findings,
+	)
 	if isRight && now != p.want && !s.isDoubted() {
 		waits := func(f finding.Finding) bool {
-			return f.Port == port.nic.Name && f.Status == finding.Warn && strings.Contains(f.Message, "waits for the next boot")
+			return f.Port == port.nic.Name && f.Status == finding.Warn &&
+				strings.Contains(f.Message, "waits for the next boot")
 		}
 		s.require(slices.ContainsFunc(findings, waits), "rule 5: check does not say what %s waits for", port.nic.Name)
 	}
@@ -409,7 +444,10 @@ func (s *simulation) judgeEnv(p *simPolicy) {
 	if first == nil || second == nil || *first != *second || now[0] != *first || now[1] != *first || s.isOverfull() {
 		return
 	}
-	if !slices.ContainsFunc(simPolicies, func(other *simPolicy) bool { return first.agrees(other.want, bundles[markingBundle]) }) {
+	if !slices.ContainsFunc(
+		simPolicies,
+		func(other *simPolicy) bool { return first.agrees(other.want, bundles[markingBundle]) },
+	) {
 		return
 	}
 	parsed := s.parse(p.source())
@@ -417,7 +455,11 @@ func (s *simulation) judgeEnv(p *simPolicy) {
 	target, err := env.Find(s.Scan(), parsed, parsed.Groups, env.Waiting{Deferred: deferred})
 	s.require(err == nil, "env: %v", err)
 	printed := env.Formats()[0].Text(target)
-	s.require(strings.Contains(printed, fmt.Sprintf("NCCL_IB_TC=%d\n", first[viewToS])), "rule 5: env gives\n%s", printed)
+	s.require(
+		strings.Contains(printed, fmt.Sprintf("NCCL_IB_TC=%d\n", first[viewToS])),
+		"rule 5: env gives\n%s",
+		printed,
+	)
 }
 
 func (s *simulation) judgeStall(words string) {

@@ -163,7 +163,10 @@ func (r *rig) undoPFC(nic *hosttest.NIC) {
 func hasPFC(nic *hosttest.NIC) bool { return nic.DCB.PFC.Enabled != 0 }
 
 func (r *rig) fails(id finding.ID) bool {
-	return slices.ContainsFunc(r.service.Snapshot().Findings, func(f finding.Finding) bool { return f.ID == id && f.Status == finding.Fail })
+	return slices.ContainsFunc(
+		r.service.Snapshot().Findings,
+		func(f finding.Finding) bool { return f.ID == id && f.Status == finding.Fail },
+	)
 }
 
 func (r *rig) logged(part string) int { return strings.Count(r.log.String(), part) }

@@ -80,13 +80,15 @@ func rivalFinding(step *setting.Step, backoff time.Duration) finding.Finding {
 		rival = "a network manager or a script"
 	}
 	processes, _ := step.Port.Host.Processes()
-	if i := slices.IndexFunc(processes, func(p host.Process) bool { return slices.Contains(suspects, p.Name) }); i >= 0 {
+	isSuspect := func(p host.Process) bool { return slices.Contains(suspects, p.Name) }
+	if i := slices.IndexFunc(processes, isSuspect); i >= 0 {
 		rival = fmt.Sprintf("%s (pid %d)", processes[i].Name, processes[i].PID)
 		fix = fmt.Sprintf("stop %s, or make its configuration agree with the policy", processes[i].Name)
 	}
 	return finding.Finding{
 		ID: finding.Owner, Port: step.Port.Name, Status: finding.Fail,
-		Message: fmt.Sprintf("%s was undone %d times in %.0f minutes, probably by %s; it is left alone for %.0f minutes",
+		Message: fmt.Sprintf(
+			"%s was undone %d times in %.0f minutes, probably by %s; it is left alone for %.0f minutes",
 			step.Setting, rivalUndos, rivalWindow.Minutes(), rival, backoff.Minutes()),
 		Fix: fix + "; then systemctl reload roce-host",
 	}

@@ -75,7 +75,10 @@ func TestBacksOffFromARival(t *testing.T) {
 			r.must(!hasPFC(r.one) && r.fails("owner"), fmt.Sprintf("PFC is left for %d minutes", truce))
 			r.must(r.one.MTU == 9000, "other settings are still kept")
 			announced := r.store.Service()
-			r.must(len(announced.Rivals) == 1 && strings.Contains(announced.Rivals[0].Message, "lldpad (pid 77)"), "check is told who")
+			r.must(
+				len(announced.Rivals) == 1 && strings.Contains(announced.Rivals[0].Message, "lldpad (pid 77)"),
+				"check is told who",
+			)
 			r.wait(2 * time.Second)
 		}
 	})
@@ -186,12 +189,18 @@ func TestRereadsThePolicyOnlyWhenTold(t *testing.T) {
 		r.reload()
 		r.one.MTU = 1500
 		r.event(r.one)
-		r.must(r.one.MTU == 4200 && r.logged("policy.toml:5:") == 1 && r.service.Snapshot().Rejected != nil, "an invalid one is passed over")
+		r.must(
+			r.one.MTU == 4200 && r.logged("policy.toml:5:") == 1 && r.service.Snapshot().Rejected != nil,
+			"an invalid one is passed over",
+		)
 
 		r.must(os.Remove(r.store.PolicyPath) == nil, "removed")
 		r.reload()
 		r.undoPFC(r.one)
-		r.must(!hasPFC(r.one) && r.service.Snapshot().Policy == nil && r.service.Snapshot().Rejected == nil, "with none it is idle")
+		r.must(
+			!hasPFC(r.one) && r.service.Snapshot().Policy == nil && r.service.Snapshot().Rejected == nil,
+			"with none it is idle",
+		)
 	})
 }
 
@@ -203,7 +212,13 @@ func TestAdoptsWhatWasSavedWhileItWaitedForTheLock(t *testing.T) {
 		r.undoPFC(r.one)
 		r.wait(5 * time.Minute)
 		r.must(!hasPFC(r.one), "it waits")
-		o, err := apply.Apply(r.Context(), r.store, r.Kernel(), r.parse(twoPorts+"roce.priority = 4\n"), apply.Options{Save: true})
+		o, err := apply.Apply(
+			r.Context(),
+			r.store,
+			r.Kernel(),
+			r.parse(twoPorts+"roce.priority = 4\n"),
+			apply.Options{Save: true},
+		)
 		r.must(err == nil && o.Saved, "saved")
 		r.Writes = 0
 		unlock()

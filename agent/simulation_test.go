@@ -168,7 +168,10 @@ func (s *simulation) drift() {
 	case "dscp":
 		nic.DCB.Apps = nil
 	case "ets":
-		nic.DCB.ETS = &dcb.ETS{Classes: 8, Schedule: dcb.Schedule{TSA: [8]dcb.TSA{dcb.TSAETS}, Bandwidth: [8]uint8{100}}}
+		nic.DCB.ETS = &dcb.ETS{
+			Classes:  8,
+			Schedule: dcb.Schedule{TSA: [8]dcb.TSA{dcb.TSAETS}, Bandwidth: [8]uint8{100}},
+		}
 	case "tos":
 		s.Write(port.tosFile, "8")
 	case "mtu":
@@ -251,7 +254,13 @@ func (s *simulation) killApply() {
 	s.judgeKill(func() {
 		defer func() { _ = recover() }()
 		defer s.atWrite("the kill comes", func() { panic("killed") })()
-		_, _ = apply.Apply(s.Context(), s.store, s.Kernel(), s.parse(p.source()), apply.Options{Save: true, Disrupt: true})
+		_, _ = apply.Apply(
+			s.Context(),
+			s.store,
+			s.Kernel(),
+			s.parse(p.source()),
+			apply.Options{Save: true, Disrupt: true},
+		)
 	}, func() {
 		s.stopService() // It would refuse a rollback to values that had drifted.
 		o, err := apply.Rollback(s.Context(), s.store, s.Kernel(), apply.Options{Disrupt: true})

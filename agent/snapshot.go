@@ -92,7 +92,9 @@ func (s *Service) announce(health []finding.Finding) error {
 	next := state.Service{
 		PolicyPath: s.Source.Name(), Generation: s.stored.generation,
 		Held: s.heldMarkings(), Heard: s.neighbors.Heard(), Rivals: s.rivals(),
-		Warnings: slices.DeleteFunc(slices.Clone(health), func(f finding.Finding) bool { return f.Status == finding.Pass }),
+	}
+	if finding.Any(health, finding.Warn, finding.Waived) {
+		next.Warnings = health
 	}
 	if s.Policy != nil {
 		next.Policy, next.Kept = s.Policy.Source, state.Kept{PolicySHA256: s.Policy.SHA256, Ports: s.kept}

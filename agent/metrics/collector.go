@@ -52,7 +52,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) { c(out) }
 
 type samples chan<- prometheus.Metric
 
-// family returns the function that adds a sample to it.
+// family declares a metric, and returns the function that adds a sample to it.
 func (out samples) family(name, help string, labels ...string) func(value float64, labels ...string) {
 	desc, kind := prometheus.NewDesc("roce_host_"+name, help, labels, nil), prometheus.GaugeValue
 	if strings.HasSuffix(name, "_total") {
@@ -102,7 +102,8 @@ func (out samples) service(s *agent.Snapshot) {
 	out.family("last_pass_timestamp_seconds", "When the service last looked at the ports.")(float64(s.At.Unix()))
 	out.family("ports", "Ports that the policy matches.")(float64(s.Ports))
 
-	repairs := out.family("repairs_total", "Changes that the service has made, its first apply included.", "port", "setting")
+	repairs := out.family("repairs_total", "Changes that the service has made, its first apply included.",
+		"port", "setting")
 	for repair, count := range s.Repairs {
 		repairs(float64(count), repair.Port, string(repair.Setting))
 	}
@@ -110,22 +111,23 @@ func (out samples) service(s *agent.Snapshot) {
 	for _, step := range s.Held {
 		counts[agent.Repair{Port: step.Port, Setting: step.Setting}]++
 	}
-	held := out.family("held_steps", "Steps that wait for an idle port, a healthy bond or the next boot.", "port", "setting")
+	held := out.family("held_steps", "Steps that wait for an idle port, a healthy bond or the next boot.",
+		"port", "setting")
 	for step, count := range counts {
 		held(count, step.Port, string(step.Setting))
 	}
 }
 
-// findings gives the worst, where a port has several with one id.
+// findings adds a sample for each finding. Where a port has several with one id, the worst stands for them.
 func (out samples) findings(all []finding.Finding) {
 	type subject struct {
 		id   finding.ID
 		port string
 	}
-	order := finding.Statuses()
+	rank := func(f finding.Finding) int { return slices.Index(finding.Statuses(), f.Status) }
 	add := out.family("finding", "1 for the status that each finding has now.", "id", "port", "status")
 	for _, alike := range text.GroupBy(all, func(f finding.Finding) subject { return subject{f.ID, f.Port} }) {
-		worst := slices.MinFunc(alike, func(a, b finding.Finding) int { return slices.Index(order, a.Status) - slices.Index(order, b.Status) })
+		worst := slices.MinFunc(alike, func(a, b finding.Finding) int { return rank(a) - rank(b) })
 		add(1, string(worst.ID), worst.Port, string(worst.Status))
 	}
 }

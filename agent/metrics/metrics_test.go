@@ -45,16 +45,28 @@ func (s *fakeService) Trouble(_ string, err error) {
 func newExporter(t *testing.T) (*Exporter, *fakeService, *hosttest.Machine) {
 	m := hosttest.New(t)
 	m.AddPort("ens1", "mlx5_core", "mlx5_0").Statistics = map[string]uint64{
-		"rx_bytes_phy": 1, "tx_bytes_phy": 1, "tx_prio3_bytes": 1, "rx_prio3_pause": 7, "rx_prio4_pause": 2, "tx_prio3_pause": 1,
-		"rx_prio3_pause_duration": 2_500_000, "rx_discards_phy": 1, "rx_crc_errors_phy": 1, "tx_pause_storm_error_events": 1,
+		"rx_bytes_phy":                1,
+		"tx_bytes_phy":                1,
+		"tx_prio3_bytes":              1,
+		"rx_prio3_pause":              7,
+		"rx_prio4_pause":              2,
+		"tx_prio3_pause":              1,
+		"rx_prio3_pause_duration":     2_500_000,
+		"rx_discards_phy":             1,
+		"rx_crc_errors_phy":           1,
+		"tx_pause_storm_error_events": 1,
 	}
-	for _, name := range strings.Fields("np_ecn_marked_roce_packets np_cnp_sent rp_cnp_handled out_of_sequence packet_seq_err local_ack_timeout_err roce_adp_retrans implied_nak_seq_err") {
+	for _, name := range strings.Fields("np_ecn_marked_roce_packets np_cnp_sent rp_cnp_handled out_of_sequence " +
+		"packet_seq_err local_ack_timeout_err roce_adp_retrans implied_nak_seq_err") {
 		m.Write("sys/class/infiniband/mlx5_0/ports/1/hw_counters/"+name, "5")
 	}
 	m.Write("sys/class/net/ens1/carrier_down_count", "0")
 	m.AddPort("ens2", "acme", "acme0").HasCarrier = false
 	m.AddPort("mgmt", "mlx5_core", "mlx5_1").Statistics = map[string]uint64{"rx_bytes_phy": 1}
-	p, err := policy.Parse("policy.toml", []byte("[ports.gpu]\nmatch.name = \"ens*\"\n[waive]\n\"link@ens2\" = \"a spare\"\n"))
+	p, err := policy.Parse(
+		"policy.toml",
+		[]byte("[ports.gpu]\nmatch.name = \"ens*\"\n[waive]\n\"link@ens2\" = \"a spare\"\n"),
+	)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -121,7 +133,8 @@ func TestBeforeTheFirstPassAndWithNoPolicy(t *testing.T) {
 	}
 }
 
-func TestAlertsDashboardAndManualNameRealMetrics(t *testing.T) {
+// labelsByMetric has the labels that a query may use with each metric.
+func labelsByMetric(t *testing.T) map[string][]string {
 	e, _, _ := newExporter(t)
 	families, err := e.registry.Gather()
 	if err != nil {
@@ -134,6 +147,11 @@ func TestAlertsDashboardAndManualNameRealMetrics(t *testing.T) {
 			labels[family.GetName()] = append(labels[family.GetName()], label.GetName())
 		}
 	}
+	return labels
+}
+
+func TestAlertsDashboardAndManualNameRealMetrics(t *testing.T) {
+	labels := labelsByMetric(t)
 	for _, file := range []string{"alerts.yml", "alerts_test.yml", "dashboard.json"} {
 		content, err := os.ReadFile("../../packaging/monitoring/" + file)
 		selectors := regexp.MustCompile(`(roce_host_\w+)(\{[^}]*\})?`).FindAllStringSubmatch(string(content), -1)
@@ -170,10 +188,12 @@ func TestScrapesShareOneReading(t *testing.T) {
 		}
 		const down = `id="link",port="ens1",status="fail"`
 		machine.NICs[0].HasCarrier = false
-		if time.Sleep(fresh); rendered(t, e) == first || strings.Contains(rendered(t, e), down) {
+		time.Sleep(fresh)
+		if rendered(t, e) == first || strings.Contains(rendered(t, e), down) {
 			t.Error("after a second, the counters alone should be read again")
 		}
-		if time.Sleep(diagnosisAge); !strings.Contains(rendered(t, e), down) {
+		time.Sleep(diagnosisAge)
+		if !strings.Contains(rendered(t, e), down) {
 			t.Error("the host was not checked again")
 		}
 	})
@@ -320,7 +340,9 @@ func TestServe(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
 	ended := make(chan error)
 	go func() { ended <- e.serve(ctx, listener) }()
-	for request, want := range map[[2]string]int{{"GET", "/metrics"}: 200, {"POST", "/metrics"}: 405, {"GET", "/debug/vars"}: 404} {
+	for request, want := range map[[2]string]int{
+		{"GET", "/metrics"}: 200, {"POST", "/metrics"}: 405, {"GET", "/debug/vars"}: 404,
+	} {
 		r, _ := http.NewRequestWithContext(ctx, request[0], "http://"+listener.Addr().String()+request[1], nil)
 		response, err := http.DefaultClient.Do(r)
 		if err != nil {

@@ -3,13 +3,9 @@ package main
 import (
 	"context"
 	"errors"
-	"os"
-	"os/signal"
 	"slices"
-	"time"
 
 	"github.com/urfave/cli/v2"
-	"golang.org/x/sys/unix"
 
 	"github.com/roce-host/roce-host/internal/change/apply"
 	"github.com/roce-host/roce-host/internal/change/state"
@@ -31,9 +27,14 @@ func planFlags() []cli.Flag {
 	return []cli.Flag{
 		disruptFlag(),
 		&cli.BoolFlag{Name: "save", Usage: "also install the policy for the service and the next boot"},
-		&cli.BoolFlag{Name: "defer", Usage: "do what is harmless now, and leave the rest for the next boot; implies --save"},
+		&cli.BoolFlag{
+			Name:  "defer",
+			Usage: "do what is harmless now, and leave the rest for the next boot; implies --save",
+		},
 		&cli.BoolFlag{Name: "ignore-switch", Usage: "go ahead even if the switch contradicts the policy"},
-		lldpFlag(), jsonFlag(), strictFlag(),
+		lldpFlag(),
+		jsonFlag(),
+		strictFlag(),
 	}
 }
 
@@ -67,7 +68,8 @@ func applyPolicy(c *cli.Context, dryRun bool) error {
 		return err
 	}
 	options := apply.Options{
-		DryRun: dryRun, Disrupt: c.Bool("disrupt"), IgnoreSwitch: c.Bool("ignore-switch"), Save: c.Bool("save"), Defer: c.Bool("defer"),
+		DryRun: dryRun, Disrupt: c.Bool("disrupt"), IgnoreSwitch: c.Bool("ignore-switch"),
+		Save: c.Bool("save"), Defer: c.Bool("defer"),
 	}
 	if options.Disrupt && options.Defer {
 		return badUsage("give --disrupt or --defer, not both")
@@ -97,41 +99,6 @@ func rollBack(c *cli.Context) error {
 	})
 }
 
-// A writer is apply or rollback.
-type writer func(context.Context, *state.Store) (*apply.Outcome, error)
-
-// underLock has signals end the run between bundles, and not the process.
-func underLock(c *cli.Context, store *state.Store, run writer) (*apply.Outcome, error) {
-	waiting, cancel := context.WithTimeout(c.Context, 10*time.Minute)
-	defer cancel()
-	unlock, err := store.Lock(waiting, func() { progress(c, "waiting for the lock, which %s holds", store.LockHolder()) })
-	if err != nil {
-		return nil, err
-	}
-	defer unlock()
-	ctx, stop := catchSignals(c)
-	defer stop()
-	return run(ctx, store)
-}
-
-// catchSignals gives a context that Ctrl-C, SIGTERM or a lost terminal ends.
-func catchSignals(c *cli.Context) (_ context.Context, stop func()) {
-	// SIGPIPE is caught and dropped: Ctrl-C also ends the reader of a pipe, and our note to it must not kill us.
-	pipe := make(chan os.Signal, 1)
-	signal.Notify(pipe, unix.SIGPIPE)
-	// A signal that was ignored at the start, as under nohup, stays so.
-	signals := append(slices.DeleteFunc([]os.Signal{unix.SIGINT, unix.SIGHUP}, signal.Ignored), unix.SIGTERM)
-	ctx, release := signal.NotifyContext(c.Context, signals...)
-	keepQuiet := context.AfterFunc(ctx, func() {
-		progress(c, "interrupted: finishing the settings that belong together, and then restoring the ports")
-	})
-	return ctx, func() {
-		keepQuiet()
-		release()
-		signal.Stop(pipe)
-	}
-}
-
 // change prints once the lock is released: a stalled pipe must not stall the service.
 func change(c *cli.Context, p *policy.Policy, options apply.Options, run writer) error {
 	var o *apply.Outcome
@@ -144,8 +111,8 @@ func change(c *cli.Context, p *policy.Policy, options apply.Options, run writer)
 	if o == nil || failed != nil && !o.Changed {
 		return failed
 	}
-	if err := printOutcome(c, p, o, options.DryRun); failed != nil || err != nil {
-		return errors.Join(failed, err)
+	if err := errors.Join(failed, printOutcome(c, p, o, options.DryRun)); err != nil {
+		return err
 	}
 	switch {
 	case o.Result == apply.Ambiguous:
@@ -171,7 +138,9 @@ func printOutcome(c *cli.Context, p *policy.Policy, o *apply.Outcome, dryRun boo
 		return report.JSON(c.App.Writer, r)
 	}
 	out := report.NewPrinter(c.App.Writer)
-	out.Problems(slices.DeleteFunc(slices.Clone(o.Problems), func(f finding.Finding) bool { return f.Status == finding.Unsupported && o.Steps == nil }))
+	// What a NIC lacks is worth a word only in a run that has something to change.
+	isNoise := func(f finding.Finding) bool { return f.Status == finding.Unsupported && o.Steps == nil }
+	out.Problems(slices.DeleteFunc(slices.Clone(o.Problems), isNoise))
 	if o.Result == apply.Done || o.Result == apply.Stuck || dryRun {
 		out.Steps(o.Steps)
 	}

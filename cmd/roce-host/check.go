@@ -19,10 +19,17 @@ import (
 
 func checkCommand() *cli.Command {
 	return &cli.Command{
-		Name: "check", Usage: "report drift, host faults and disagreement with the switch; write nothing", ArgsUsage: "[POLICY]",
+		Name: "check", ArgsUsage: "[POLICY]",
+		Usage: "report drift, host faults and disagreement with the switch; write nothing",
 		Flags: []cli.Flag{
-			&cli.DurationFlag{Name: "sample", Usage: "also judge how the counters grow in this `TIME`, such as 5s", DefaultText: "none"},
-			lldpFlag(), jsonFlag(), strictFlag(),
+			&cli.DurationFlag{
+				Name:        "sample",
+				Usage:       "also judge how the counters grow in this `TIME`, such as 5s",
+				DefaultText: "none",
+			},
+			lldpFlag(),
+			jsonFlag(),
+			strictFlag(),
 		},
 		Action: checkHost,
 	}

@@ -14,7 +14,10 @@ func fleetCommand() *cli.Command {
 		ArgsUsage:   "REPORT...",
 		Description: "A REPORT is a file, a folder, or - for a stream such as the output of pdsh or clush.",
 		Flags: []cli.Flag{
-			&cli.StringFlag{Name: "expect", Usage: "name those of `HOSTS` that gave no report: a list such as gpu[001-512], or a file"},
+			&cli.StringFlag{
+				Name:  "expect",
+				Usage: "name those of `HOSTS` that gave no report: a list such as gpu[001-512], or a file",
+			},
 			jsonFlag(),
 		},
 		Action: compareFleet,
@@ -52,7 +55,8 @@ func compareFleet(c *cli.Context) error {
 	case err != nil:
 		return err
 	case len(result.Broken) > 0:
-		return badUsage("%s left out; the first is %s", text.Count(len(result.Broken), "broken report"), result.Broken[0])
+		return badUsage("%s left out; the first is %s",
+			text.Count(len(result.Broken), "broken report"), result.Broken[0])
 	case result.Hosts == 0:
 		return badUsage("found no report")
 	case result.Disagrees():

@@ -15,11 +15,15 @@ import (
 	"github.com/roce-host/roce-host/internal/text"
 )
 
+// policyPath is the command's first argument, or else the saved policy.
+func policyPath(c *cli.Context) string { return append(c.Args().Slice(), policy.DefaultPath)[0] }
+
 // loadPolicy reads the command's one argument, or else the saved policy.
 func loadPolicy(c *cli.Context) (*policy.Policy, error) {
 	p, err := optionalPolicy(c)
 	if p == nil && err == nil {
-		return nil, badUsage("no policy is given, and none is saved at %s; roce-host init prints one", policy.DefaultPath)
+		return nil, badUsage("no policy is given, and none is saved at %s; roce-host init prints one",
+			policy.DefaultPath)
 	}
 	return p, err
 }
@@ -30,7 +34,7 @@ func optionalPolicy(c *cli.Context) (*policy.Policy, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, err := policy.Load(append(args, policy.DefaultPath)[0])
+	p, err := policy.Load(policyPath(c))
 	switch {
 	case len(args) == 0 && errors.Is(err, fs.ErrNotExist):
 		return nil, nil

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -15,7 +17,10 @@ func initCommand() *cli.Command {
 	return &cli.Command{
 		Name: "init", Usage: "print a commented policy from this host, a vendor's profile or a switch port",
 		Flags: []cli.Flag{
-			&cli.StringFlag{Name: "profile", Usage: "start from a `VENDOR`'s settings: " + strings.Join(policy.Profiles(), ", ")},
+			&cli.StringFlag{
+				Name:  "profile",
+				Usage: "start from a `VENDOR`'s settings: " + strings.Join(policy.Profiles(), ", "),
+			},
 			&cli.StringFlag{Name: "switch", Usage: "agree with the switch configuration in `FILE`", TakesFile: true},
 			&cli.StringFlag{Name: "port", Usage: "the switch's `PORT`, with --switch"},
 			dialectFlag(),
@@ -42,7 +47,9 @@ func groupFromSwitch(c *cli.Context) (*policy.Group, error) {
 		return nil, &exitError{exitDisagrees, err}
 	}
 	g.Match.Name = policy.Globs{"*"}
-	g.Comments = append([]string{"Agrees with " + ports[0].Name + " in " + c.String("switch") + ". Narrow match.name to the ports that face such a switch."}, g.Comments...)
+	origin := fmt.Sprintf("Agrees with %s in %s. Narrow match.name to the ports that face such a switch.",
+		ports[0].Name, c.String("switch"))
+	g.Comments = slices.Insert(g.Comments, 0, origin)
 	return g, nil
 }
 
@@ -57,7 +64,8 @@ func initPolicy(c *cli.Context) (err error) {
 	case c.IsSet("switch") != c.IsSet("port"):
 		return badUsage("--switch and --port go together")
 	case c.IsSet("profile"):
-		if groups[0], err = policy.Profile(c.String("profile")); err != nil {
+		groups[0], err = policy.Profile(c.String("profile"))
+		if err != nil {
 			return badInput(err)
 		}
 	case c.IsSet("switch"):

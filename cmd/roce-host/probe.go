@@ -23,7 +23,11 @@ func probeCommand() *cli.Command {
 		ArgsUsage:   "ADDR...",
 		Description: "Each ADDR is the IP address of a far RoCE port. " + probe.Caveat,
 		Flags: []cli.Flag{
-			&cli.StringFlag{Name: "policy", Usage: "take the ports and the DSCP from `FILE`", DefaultText: "the saved policy, or else DSCP 26"},
+			&cli.StringFlag{
+				Name:        "policy",
+				Usage:       "take the ports and the DSCP from `FILE`",
+				DefaultText: "the saved policy, or else DSCP 26",
+			},
 			&cli.StringFlag{Name: "group", Usage: "send from the ports of the policy's group `NAME`"},
 			&cli.StringFlag{Name: "port", Usage: "send from the port, bond or VLAN `NAME`"},
 			&cli.StringFlag{Name: "source", Usage: "send from `ADDR`"},
@@ -80,7 +84,8 @@ func probeFrom(c *cli.Context, h *host.Host, selection probe.Selection, addresse
 func probeSelection(c *cli.Context) (s probe.Selection, err error) {
 	s.Group, s.Port = c.String("group"), c.String("port")
 	if c.IsSet("source") {
-		if s.Source, err = netip.ParseAddr(c.String("source")); err != nil {
+		s.Source, err = netip.ParseAddr(c.String("source"))
+		if err != nil {
 			return s, fmt.Errorf("--source %q is not an IP address", c.String("source"))
 		}
 	}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -21,7 +20,6 @@ import (
 	"github.com/roce-host/roce-host/agent/metrics"
 	"github.com/roce-host/roce-host/internal/change/state"
 	"github.com/roce-host/roce-host/internal/host"
-	"github.com/roce-host/roce-host/internal/policy"
 )
 
 func runCommand() *cli.Command {
@@ -29,8 +27,16 @@ func runCommand() *cli.Command {
 		Name: "run", Usage: "the service: apply a policy, and keep it applied", ArgsUsage: "[POLICY]",
 		Description: "SIGHUP rereads the policy. Stopping changes nothing on the ports.",
 		Flags: []cli.Flag{
-			&cli.DurationFlag{Name: "poll", Value: time.Minute, Usage: "look for drift that sends no event once in `TIME`"},
-			&cli.DurationFlag{Name: "wait", Value: 30 * time.Second, Usage: "let readiness wait up to `TIME` for late ports"},
+			&cli.DurationFlag{
+				Name:  "poll",
+				Value: time.Minute,
+				Usage: "look for drift that sends no event once in `TIME`",
+			},
+			&cli.DurationFlag{
+				Name:  "wait",
+				Value: 30 * time.Second,
+				Usage: "let readiness wait up to `TIME` for late ports",
+			},
 			&cli.BoolFlag{Name: "lldp", Usage: "listen for LLDP even if the policy names no switch"},
 			&cli.StringFlag{Name: "listen", Usage: "serve Prometheus metrics at /metrics on `ADDR`, such as :9753"},
 			&cli.StringFlag{Name: "textfile", Usage: "keep the metrics in `PATH`, a .prom file for node_exporter"},
@@ -47,7 +53,8 @@ func runService(c *cli.Context) error {
 	}
 	var address string
 	if c.IsSet("listen") {
-		if address, err = metrics.ParseAddress(c.String("listen")); err != nil {
+		address, err = metrics.ParseAddress(c.String("listen"))
+		if err != nil {
 			return badUsage("--listen: %w", err)
 		}
 	}
@@ -99,8 +106,9 @@ func restartWithoutHugePages() {
 func serviceConfig(c *cli.Context) (config agent.Config, err error) {
 	config = agent.Config{
 		Store: state.System(), Reloads: hangUps(),
-		Supervisor: &systemd.Supervisor{}, Log: systemd.Journal{Plain: c.App.ErrWriter}, AtBoot: systemd.StartedAtBoot(),
-		Poll: c.Duration("poll"), Wait: c.Duration("wait"), LLDP: c.Bool("lldp"),
+		Supervisor: &systemd.Supervisor{}, Log: systemd.Journal{Plain: c.App.ErrWriter},
+		AtBoot: systemd.StartedAtBoot(),
+		Poll:   c.Duration("poll"), Wait: c.Duration("wait"), LLDP: c.Bool("lldp"),
 	}
 	switch {
 	case config.Poll < time.Second:
@@ -112,7 +120,7 @@ func serviceConfig(c *cli.Context) (config agent.Config, err error) {
 	if err != nil {
 		return config, err
 	}
-	path, err := filepath.Abs(cmp.Or(c.Args().First(), policy.DefaultPath))
+	path, err := filepath.Abs(policyPath(c))
 	config.Source = agent.PolicyFile{Path: path, MayBeMissing: path == config.Store.PolicyPath}
 	return config, err
 }

@@ -82,10 +82,12 @@ func switchShow(c *cli.Context) error {
 }
 
 func newAudit(c *cli.Context, path string) (a audit.Audit, err error) {
-	if a.Policy, err = policy.Load(path); err != nil {
+	a.Policy, err = policy.Load(path)
+	if err != nil {
 		return a, err
 	}
-	if a.Wanted, err = audit.Wanted(a.Policy, c.String("group"), 0); err != nil {
+	a.Wanted, err = audit.Wanted(a.Policy, c.String("group"), 0)
+	if err != nil {
 		return a, err
 	}
 	a.EachPort = c.Bool("json")
@@ -115,7 +117,9 @@ func switchCheck(c *cli.Context) error {
 	}
 	findings := audit.Findings(results)
 	if c.Bool("json") {
-		err = report.JSON(c.App.Writer, report.Report{Schema: report.Schema, PolicySHA256: a.Policy.SHA256, Findings: findings})
+		err = report.JSON(c.App.Writer, report.Report{
+			Schema: report.Schema, PolicySHA256: a.Policy.SHA256, Findings: findings,
+		})
 	} else {
 		printer := report.NewPrinter(c.App.Writer)
 		audit.Print(printer, results)

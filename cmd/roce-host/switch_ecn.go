@@ -21,7 +21,11 @@ func switchECNCommand() *cli.Command {
 
 func thresholdFlags(speed string) []cli.Flag {
 	return []cli.Flag{
-		&cli.StringFlag{Name: "speed", Value: speed, Usage: "size ECN thresholds for ports of this `SPEED`, such as 25G or 400G"},
+		&cli.StringFlag{
+			Name:  "speed",
+			Value: speed,
+			Usage: "size ECN thresholds for ports of this `SPEED`, such as 25G or 400G",
+		},
 		&cli.StringFlag{Name: "rtt", Value: "20us", Usage: "the round trip `TIME` of a RoCE packet"},
 		&cli.StringFlag{Name: "favor", Value: string(fabric.Latency), Usage: "what to tune for: latency or throughput"},
 	}
@@ -30,7 +34,8 @@ func thresholdFlags(speed string) []cli.Flag {
 func adviceFor(c *cli.Context) (fabric.Advice, error) {
 	speed, ok := fabric.ParseSpeed(c.String("speed"))
 	if !ok || speed < fabric.Gbit {
-		return fabric.Advice{}, fmt.Errorf("--speed needs a port speed of 1G or more, such as 25G or 400G, not %q", c.String("speed"))
+		return fabric.Advice{}, fmt.Errorf("--speed needs a port speed of 1G or more, such as 25G or 400G, not %q",
+			c.String("speed"))
 	}
 	rtt, err := time.ParseDuration(strings.ToLower(strings.ReplaceAll(c.String("rtt"), " ", "")))
 	if err != nil || rtt < time.Microsecond || rtt > time.Second {

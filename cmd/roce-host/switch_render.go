@@ -54,8 +54,7 @@ func switchRender(c *cli.Context) error {
 	return err
 }
 
-// rendered needs no --group where all the groups ask the same of a switch.
-func rendered(c *cli.Context, path string, d *fabric.Dialect, ports []string) (lines []string, err error) {
+func rendered(c *cli.Context, path string, d *fabric.Dialect, ports []string) ([]string, error) {
 	advice, err := adviceFor(c)
 	if err != nil {
 		return nil, err
@@ -64,20 +63,5 @@ func rendered(c *cli.Context, path string, d *fabric.Dialect, ports []string) (l
 	if err != nil {
 		return nil, err
 	}
-	wanted, err := audit.Wanted(p, c.String("group"), advice.Speed)
-	if err != nil {
-		return nil, err
-	}
-	for i, w := range wanted {
-		w.Thresholds = advice.Thresholds
-		own, err := d.Render(w, ports)
-		if err != nil {
-			return nil, err
-		}
-		if i > 0 && !slices.Equal(own, lines) {
-			return nil, fmt.Errorf("groups %s and %s need different switch settings; choose one with --group", wanted[0].Group.Name, w.Group.Name)
-		}
-		lines = own
-	}
-	return lines, nil
+	return audit.Render(p, c.String("group"), advice, d, ports)
 }

@@ -16,9 +16,14 @@ import (
 
 func topCommand() *cli.Command {
 	return &cli.Command{
-		Name: "top", Usage: "show live rates of traffic, pause, ECN marks, CNPs, retransmits and discards", ArgsUsage: "[PORT...]",
+		Name: "top", ArgsUsage: "[PORT...]",
+		Usage: "show live rates of traffic, pause, ECN marks, CNPs, retransmits and discards",
 		Flags: []cli.Flag{
-			&cli.DurationFlag{Name: "interval", Value: time.Second, Usage: "the `TIME` over which each rate is measured"},
+			&cli.DurationFlag{
+				Name:  "interval",
+				Value: time.Second,
+				Usage: "the `TIME` over which each rate is measured",
+			},
 			&cli.BoolFlag{Name: "once", Usage: "print one table and exit"},
 			&cli.BoolFlag{Name: "json", Usage: "print one JSON object for each interval"},
 		},
@@ -37,7 +42,8 @@ func showRates(c *cli.Context) error {
 			return badInput(err)
 		}
 		screen, isFile := c.App.Writer.(*os.File)
-		if isFile && term.IsTerminal(int(screen.Fd())) && os.Getenv("TERM") != "dumb" && !c.Bool("once") && !c.Bool("json") {
+		canRedraw := isFile && term.IsTerminal(int(screen.Fd())) && os.Getenv("TERM") != "dumb"
+		if canRedraw && !c.Bool("once") && !c.Bool("json") {
 			return meter.Watch(c.Context, screen, hostName(), interval)
 		}
 		for ticks := time.Tick(interval); ; {

@@ -32,7 +32,8 @@ func flagsFirst(app *cli.App, args []string) ([]string, error) {
 		case len(arg) > 1 && arg[0] == '-':
 			flags = append(flags, arg)
 			if takesValue(known, strings.TrimLeft(arg, "-")) {
-				if i++; i == len(args) {
+				i++
+				if i == len(args) {
 					return nil, badUsage("%s needs a value", arg)
 				}
 				flags = append(flags, args[i])

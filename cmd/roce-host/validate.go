@@ -30,11 +30,10 @@ type validation struct {
 }
 
 func validatePolicy(c *cli.Context) error {
-	args, err := arguments(c, 0, 1)
-	if err != nil {
+	if _, err := arguments(c, 0, 1); err != nil {
 		return err
 	}
-	path := append(args, policy.DefaultPath)[0]
+	path := policyPath(c)
 	loaded, invalid := policy.Load(path)
 	result := validation{Schema: report.Schema, Valid: invalid == nil, Errors: []*policy.Error{}}
 	for _, cause := range each(invalid) {

@@ -44,7 +44,9 @@ type application struct {
 // Apply brings every port to the policy, or none. If ctx ends meanwhile, it restores them.
 // Unless it is a dry run, the caller holds the lock.
 // An error means that it could not finish; if there is an Outcome too, that says how far it got.
-func Apply(ctx context.Context, store *state.Store, k *host.Kernel, p *policy.Policy, options Options) (*Outcome, error) {
+func Apply(
+	ctx context.Context, store *state.Store, k *host.Kernel, p *policy.Policy, options Options,
+) (*Outcome, error) {
 	c, err := begin(ctx, store, k, options)
 	if err != nil {
 		return nil, err
@@ -137,7 +139,7 @@ func (a *application) planSave(deferrals plan.Deferrals) error {
 	if err != nil {
 		return err
 	}
-	sameDeferrals := slices.EqualFunc(deferrals, a.deferrals, func(x, y plan.Deferral) bool { return reflect.DeepEqual(x, y) })
+	sameDeferrals := len(deferrals)+len(a.deferrals) == 0 || reflect.DeepEqual(deferrals, a.deferrals)
 	// A file that was edited in place has yet to reach a running service.
 	service := a.store.Service()
 	serviceLags := service.Running && service.PolicyPath == a.store.PolicyPath && !bytes.Equal(service.Policy, source)

@@ -33,7 +33,12 @@ type fixture struct {
 
 func newFixture(t *testing.T) *fixture {
 	m := hosttest.New(t)
-	return &fixture{m, t, &state.Store{Dir: t.TempDir(), PolicyPath: filepath.Join(t.TempDir(), "policy.toml")}, m.Kernel()}
+	return &fixture{
+		m,
+		t,
+		&state.Store{Dir: t.TempDir(), PolicyPath: filepath.Join(t.TempDir(), "policy.toml")},
+		m.Kernel(),
+	}
 }
 
 func (f *fixture) policy(keys string) *policy.Policy {
@@ -96,7 +101,11 @@ func (f *fixture) wantInitToChangeNothing() {
 	if err != nil {
 		f.t.Fatal(err)
 	}
-	if o := f.ends(apply.Done)(apply.Apply(f.t.Context(), f.store, f.kernel, p, apply.Options{DryRun: true})); o.Changed {
+	if o := f.ends(
+		apply.Done,
+	)(
+		apply.Apply(f.t.Context(), f.store, f.kernel, p, apply.Options{DryRun: true}),
+	); o.Changed {
 		f.t.Errorf("%s\nwould make %+v", p.Source, o.Steps)
 	}
 }
@@ -148,7 +157,8 @@ func TestTheKnobsOfNVIDIAsOwnDriver(t *testing.T) {
 	f.apply(apply.Done, keys)
 	f.wantFile(override, "106")
 	for file, want := range map[string]string{
-		"roce_np/enable/3": "1", "roce_rp/enable/3": "1", "roce_rp/enable/0": "0", "roce_np/cnp_dscp": "46", "roce_np/cnp_802p_prio": "7",
+		"roce_np/enable/3": "1", "roce_rp/enable/3": "1", "roce_rp/enable/0": "0", "roce_np/cnp_dscp": "46",
+		"roce_np/cnp_802p_prio": "7",
 	} {
 		f.wantFile(ecn+file, want)
 	}
@@ -160,7 +170,12 @@ func TestTheKnobsOfNVIDIAsOwnDriver(t *testing.T) {
 
 	nic.Users = []rdma.User{{Name: "python3", PID: 41}}
 	f.Write(override, "Global tclass=96")
-	f.wantFinding(f.apply(apply.Refused, "pfc = []\ntrust = 'pcp'").Problems, "roce.traffic_class", finding.Fail, "re-marks live queue pairs, and ens1 is in use by python3 (pid 41)")
+	f.wantFinding(
+		f.apply(apply.Refused, "pfc = []\ntrust = 'pcp'").Problems,
+		"roce.traffic_class",
+		finding.Fail,
+		"re-marks live queue pairs, and ens1 is in use by python3 (pid 41)",
+	)
 }
 
 // Under hardware LAG the bond has one RDMA device, on its first member.
@@ -170,7 +185,12 @@ func TestABondThatSharesOneDevice(t *testing.T) {
 	first, second := f.AddPort("ens1", "mlx5_core", "mlx5_bond_0"), f.AddPort("ens2", "mlx5_core", "")
 	first.Master, second.Master = bond.Index, bond.Index
 	first.Users = []rdma.User{{Name: "nvme_rdma"}}
-	f.wantFinding(f.apply(apply.Refused, "count = 2").Problems, "trust", finding.Fail, "ens2 is in use by the kernel's nvme_rdma")
+	f.wantFinding(
+		f.apply(apply.Refused, "count = 2").Problems,
+		"trust",
+		finding.Fail,
+		"ens2 is in use by the kernel's nvme_rdma",
+	)
 
 	first.Users = nil
 	f.apply(apply.Done, "count = 2\nmtu = 9000")
@@ -222,12 +242,26 @@ func TestIPoIB(t *testing.T) {
 	f.kernel.Links = &ipoibLinks{f.kernel.Links, f, nic, "datagram"}
 	const connected = "ipoib.mode = 'connected'\nmtu = 32000"
 
-	f.wantFinding(f.apply(apply.Refused, "mtu = 2044").Problems, "ports.count", finding.Fail, "give the group an ipoib.mode")
+	f.wantFinding(
+		f.apply(apply.Refused, "mtu = 2044").Problems,
+		"ports.count",
+		finding.Fail,
+		"give the group an ipoib.mode",
+	)
 	f.wantFinding(f.apply(apply.Refused, connected).Problems, "ipoib.mode", finding.Fail, "connected mode is optional")
-	f.wantFinding(f.apply(apply.Undone, "ipoib.mode = 'datagram'\nmtu = 4092").Problems, "mtu", finding.Fail, "reads back as 2044 (in datagram mode the MTU is clamped")
+	f.wantFinding(
+		f.apply(apply.Undone, "ipoib.mode = 'datagram'\nmtu = 4092").Problems,
+		"mtu",
+		finding.Fail,
+		"reads back as 2044 (in datagram mode the MTU is clamped",
+	)
 
 	nic.Address = ipoibAddress(0x80)
-	if o := f.apply(apply.Done, connected); len(o.Steps) != 2 || o.Steps[0].Setting != "ipoib.mode" || nic.MTU != 32000 {
+	if o := f.apply(
+		apply.Done,
+		connected,
+	); len(o.Steps) != 2 || o.Steps[0].Setting != "ipoib.mode" ||
+		nic.MTU != 32000 {
 		t.Errorf("got MTU %d by %+v", nic.MTU, o.Steps)
 	}
 	f.wantInitToChangeNothing()
@@ -242,7 +276,8 @@ func TestIPoIB(t *testing.T) {
 	}
 
 	f.rollback()
-	if f.wantFile(ipoibMode, "datagram"); nic.MTU != 2044 {
+	f.wantFile(ipoibMode, "datagram")
+	if nic.MTU != 2044 {
 		t.Errorf("rollback left the MTU at %d", nic.MTU)
 	}
 }
@@ -263,9 +298,21 @@ func TestAnUndoRecordOfSchema1IsRestoredWhole(t *testing.T) {
 	}
 	f.rollback()
 	want := map[finding.ID]string{
-		"dcbx.mode": "host", "mtu": "4200", "vlan.mtu": "2200 on VLAN 100", "roce.mtu": "4096", "trust": "dscp", "dscp": "24=4",
-		"ets": "0-3,5-7=30% 4=70%", "pause": "rx on, tx off", "pfc": "4", "cable_length": "30m", "rate_limit": "10Gbit on class 0",
-		"buffers": "0-3,5-7 in buffer 0 of 65536 B; 4 in buffer 1 of 131072 B", "vlan.egress": "0:4 on VLAN 100", "roce.version": "1", "roce.tos": "96",
+		"dcbx.mode":    "host",
+		"mtu":          "4200",
+		"vlan.mtu":     "2200 on VLAN 100",
+		"roce.mtu":     "4096",
+		"trust":        "dscp",
+		"dscp":         "24=4",
+		"ets":          "0-3,5-7=30% 4=70%",
+		"pause":        "rx on, tx off",
+		"pfc":          "4",
+		"cable_length": "30m",
+		"rate_limit":   "10Gbit on class 0",
+		"buffers":      "0-3,5-7 in buffer 0 of 65536 B; 4 in buffer 1 of 131072 B",
+		"vlan.egress":  "0:4 on VLAN 100",
+		"roce.version": "1",
+		"roce.tos":     "96",
 	}
 	if got := inspect.Show(f.Scan().Ports())[0].Settings; !maps.Equal(got, want) {
 		t.Errorf("got %v", got)

@@ -101,5 +101,7 @@ func (r *Runner) recoverPort(port *host.Port, found *state.InFlight) (findings [
 
 // Rebuilt is the warning that a damaged file of the store has been replaced, and what it held is forgotten.
 func Rebuilt(damage error) finding.Finding {
-	return finding.Finding{ID: finding.State, Status: finding.Warn, Message: damage.Error() + ", so it is started afresh"}
+	return finding.Finding{
+		ID: finding.State, Status: finding.Warn, Message: damage.Error() + ", so it is started afresh",
+	}
 }

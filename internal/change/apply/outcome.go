@@ -48,7 +48,8 @@ type Outcome struct {
 func ReportStep(step *setting.Step, held bool) report.Step {
 	return report.Step{
 		Port: step.Port.Name, Setting: step.Setting, From: step.From, To: step.To, Note: step.Note, Held: held,
-		Disruptive: step.Disruptive(), Harm: strings.Join(step.Harms, ", "), LinkResets: step.Resets, NoUndo: step.NoUndo,
+		Disruptive: step.Disruptive(), Harm: strings.Join(step.Harms, ", "),
+		LinkResets: step.Resets, NoUndo: step.NoUndo,
 	}
 }
 

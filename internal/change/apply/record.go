@@ -76,8 +76,9 @@ func settingsFor(saved state.PortRecord, device *uint32) setting.State {
 }
 
 // planBack plans the way back to a record's ports, and reports what is no longer there to be restored.
-func planBack(h *host.Host, ports []state.PortRecord, doubts plan.DoubtsByPort) (back *plan.Plan, skipped []finding.Finding) {
-	back = &plan.Plan{}
+func planBack(h *host.Host, ports []state.PortRecord, doubts plan.DoubtsByPort) (*plan.Plan, []finding.Finding) {
+	back := &plan.Plan{}
+	var skipped []finding.Finding
 	skip := func(name, format string) {
 		skipped = append(skipped, finding.Finding{
 			ID: finding.Rollback, Port: name, Status: finding.Warn, Message: fmt.Sprintf(format, name),

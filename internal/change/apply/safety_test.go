@@ -42,7 +42,15 @@ func (f *fixture) hardware() (all string) {
 	for _, nic := range f.NICs {
 		if nic.DCB != nil {
 			tos, _ := f.kernel.Files.Read(defaults, "rdma"+nic.Name[3:], "ports/1/default_roce_tos")
-			all += fmt.Sprintln(nic.Name, nic.MTU, *nic.Pause, nic.DCB.PFC.Enabled, nic.DCB.ETS.Schedule, len(nic.DCB.Apps), tos)
+			all += fmt.Sprintln(
+				nic.Name,
+				nic.MTU,
+				*nic.Pause,
+				nic.DCB.PFC.Enabled,
+				nic.DCB.ETS.Schedule,
+				len(nic.DCB.Apps),
+				tos,
+			)
 		}
 	}
 	return all
@@ -143,7 +151,9 @@ func TestAWriteThatDoesNotLastFailsItsBundle(t *testing.T) {
 		happen func(*hosttest.NIC)
 		words  string
 	}{
-		"the driver drops it":     {func(nic *hosttest.NIC) { nic.DCB.PFC = &dcb.PFC{Classes: 8} }, "reads back as none"},
+		"the driver drops it": {
+			func(nic *hosttest.NIC) { nic.DCB.PFC = &dcb.PFC{Classes: 8} }, "reads back as none",
+		},
 		"a later write undoes it": {func(nic *hosttest.NIC) { nic.DCB.Apps = nil }, "did not last"},
 	} {
 		f, one, _ := twoPorts(t)
@@ -241,7 +251,8 @@ func TestAHarmlessStepIsTakenBackUnderAJob(t *testing.T) {
 func TestASignalEndsARunBetweenBundlesAndRestores(t *testing.T) {
 	for name, run := range map[string]func(context.Context, *fixture) (*apply.Outcome, error){
 		"apply": func(ctx context.Context, f *fixture) (*apply.Outcome, error) {
-			return apply.Apply(ctx, f.store, f.kernel, f.policy("mtu = 4200\nroce.priority = 4"), apply.Options{Save: true})
+			return apply.Apply(ctx, f.store, f.kernel, f.policy("mtu = 4200\nroce.priority = 4"),
+				apply.Options{Save: true})
 		},
 		"rollback": func(ctx context.Context, f *fixture) (*apply.Outcome, error) {
 			return apply.Rollback(ctx, f.store, f.kernel, apply.Options{})
@@ -292,7 +303,8 @@ func TestRoutesOutlastALinkReset(t *testing.T) {
 		},
 		"a kill, and apply": func(f *fixture, nic *hosttest.NIC) {
 			f.kill(nic, hosttest.WritePFC)
-			f.wantFinding(f.apply(apply.Done, jumbo).Problems, finding.Rollback, finding.Warn, "routes, addresses or neighbours")
+			f.wantFinding(f.apply(apply.Done, jumbo).Problems, finding.Rollback, finding.Warn,
+				"routes, addresses or neighbours")
 		},
 	} {
 		f, nic, want := reopening(t)
@@ -318,7 +330,8 @@ func TestAPlanSaysWhatElseAResetHits(t *testing.T) {
 	f, _, _ := reopening(t)
 	f.AddTCPConnection("10.0.1.1", "10.0.1.9")
 	o := f.applyWith(apply.Done, jumbo, apply.Options{DryRun: true})
-	if got := o.Steps[0].AlsoHits; !slices.Equal(got, []string{"the default route", "1 TCP connection"}) || f.Writes > 0 {
+	if got := o.Steps[0].AlsoHits; !slices.Equal(got, []string{"the default route", "1 TCP connection"}) ||
+		f.Writes > 0 {
 		t.Errorf("got %q, after %d writes", got, f.Writes)
 	}
 }
@@ -449,9 +462,18 @@ func TestWhatTheServiceWouldUndoIsRefused(t *testing.T) {
 	generation, _, _ := f.store.Generation()
 	service := f.store.Announcer()
 	defer service.Close()
-	f.must(service.Announce(state.Service{PolicyPath: f.store.PolicyPath, Policy: f.policy(jumbo).Source, Generation: generation}))
+	f.must(
+		service.Announce(
+			state.Service{PolicyPath: f.store.PolicyPath, Policy: f.policy(jumbo).Source, Generation: generation},
+		),
+	)
 
-	f.wantFinding(f.apply(apply.Refused, "mtu = 9100").Problems, finding.Owner, finding.Fail, "would undo the change of mtu")
+	f.wantFinding(
+		f.apply(apply.Refused, "mtu = 9100").Problems,
+		finding.Owner,
+		finding.Fail,
+		"would undo the change of mtu",
+	)
 	one.MTU = 1500
 	f.apply(apply.Done, jumbo)
 	o := f.ends(apply.Refused)(apply.Rollback(t.Context(), f.store, f.kernel, apply.Options{}))
@@ -479,7 +501,8 @@ func TestADeferralLastsUntilTheSavedPolicyIsApplied(t *testing.T) {
 	}
 	o := f.applyWith(apply.Done, jumbo, apply.Options{Defer: true})
 	f.wantFinding(o.Problems, "pfc", finding.Warn, "waits for the next boot")
-	if one.MTU != 9000 || !one.Pause.RX || waiting() != 2 || f.applyWith(apply.Done, jumbo, apply.Options{Defer: true}).Changed {
+	if one.MTU != 9000 || !one.Pause.RX || waiting() != 2 ||
+		f.applyWith(apply.Done, jumbo, apply.Options{Defer: true}).Changed {
 		t.Errorf("%d deferrals, and the NICs have\n%s", waiting(), f.hardware())
 	}
 	f.apply(apply.Done, "mtu = 9100\nverify_only = true")

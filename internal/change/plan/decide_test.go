@@ -84,7 +84,11 @@ func pauseOnly(b *bench) {
 }
 
 func withBuffers(b *bench) {
-	b.one.DCB.Buffers, b.two.DCB.Buffers = &dcb.Buffers{Size: [8]uint32{256 << 10}}, &dcb.Buffers{Size: [8]uint32{256 << 10}}
+	b.one.DCB.Buffers, b.two.DCB.Buffers = &dcb.Buffers{
+		Size: [8]uint32{256 << 10},
+	}, &dcb.Buffers{
+		Size: [8]uint32{256 << 10},
+	}
 }
 
 func secondIsDown(b *bench) { b.two.InService = false }
@@ -96,7 +100,10 @@ func withVF(b *bench) {
 	b.AddPort("ens1v0", "mlx5_core", "rdma9")
 	b.Mkdir("sys/class/net/ens1v0/device")
 	b.Mkdir("sys/class/net/ens1v0/" + b.one.Driver.Bus)
-	if err := os.Symlink("../"+b.one.Driver.Bus, filepath.Join(b.Root, "sys/class/net/ens1v0/device/physfn")); err != nil {
+	if err := os.Symlink(
+		"../"+b.one.Driver.Bus,
+		filepath.Join(b.Root, "sys/class/net/ens1v0/device/physfn"),
+	); err != nil {
 		b.t.Fatal(err)
 	}
 }
@@ -122,7 +129,13 @@ func describe(decision plan.Decision) string {
 		}
 		for _, bundle := range setting.Bundles() {
 			if len(port.Diff.StepsOf(bundle)) > 0 {
-				part := fmt.Sprint(port.Diff.Port.Name, " ", bundleNames[bundle], " ", causeNames[port.Holds[bundle].Cause])
+				part := fmt.Sprint(
+					port.Diff.Port.Name,
+					" ",
+					bundleNames[bundle],
+					" ",
+					causeNames[port.Holds[bundle].Cause],
+				)
 				parts = append(parts, strings.TrimSpace(part))
 			}
 		}
@@ -175,7 +188,12 @@ func TestWhatIsHarmful(t *testing.T) {
 				prepare(b)
 			}
 			p := b.plan(c.keys, plan.Options{})
-			if got, want := describe(plan.Decide(p, plan.Observe(p.Diffs), plan.Terms{})), fmt.Sprintf(c.want, c.bundle); got != want {
+			if got, want := describe(
+				plan.Decide(p, plan.Observe(p.Diffs), plan.Terms{}),
+			), fmt.Sprintf(
+				c.want,
+				c.bundle,
+			); got != want {
 				t.Errorf("got %q, want %q", got, want)
 			}
 		})
@@ -193,11 +211,19 @@ func TestWhatMayBeWritten(t *testing.T) {
 		facts plan.Facts
 		want  string
 	}{
-		"idle ports":                  {keys: both, terms: command, want: "ens1 size; ens1 marking; ens2 size; ens2 marking"},
-		"a job refuses a command":     {setUp: setUp{busy}, keys: reset, terms: command, want: "refused; ens1 marking busy; ens2 marking"},
-		"a job holds only its bundle": {setUp: setUp{busy}, keys: both, terms: service, want: "ens1 size; ens1 marking busy; ens2 size; ens2 marking"},
+		"idle ports": {
+			keys: both, terms: command, want: "ens1 size; ens1 marking; ens2 size; ens2 marking",
+		},
+		"a job refuses a command": {
+			setUp: setUp{busy}, keys: reset, terms: command, want: "refused; ens1 marking busy; ens2 marking",
+		},
+		"a job holds only its bundle": {
+			setUp: setUp{busy}, keys: both, terms: service,
+			want: "ens1 size; ens1 marking busy; ens2 size; ens2 marking",
+		},
 		"--disrupt": {
-			setUp: setUp{busy}, keys: reset, terms: plan.Terms{AllOrNone: true, Disrupt: true}, want: "ens1 marking; ens2 marking",
+			setUp: setUp{busy}, keys: reset, terms: plan.Terms{AllOrNone: true, Disrupt: true},
+			want: "ens1 marking; ens2 marking",
 		},
 		"--defer, busy or not": {
 			setUp: setUp{busy}, keys: both, terms: plan.Terms{AllOrNone: true, Defer: true},
@@ -209,46 +235,73 @@ func TestWhatMayBeWritten(t *testing.T) {
 		},
 		"--defer takes a bond's members along": {
 			setUp: setUp{bonded, func(b *bench) { b.two.DCB.PFC.Enabled = dcb.SetOf(3, 4) }},
-			keys:  reset + "\nroce.tos = 104", terms: plan.Terms{Defer: true}, want: "ens1 marking deferred; ens2 marking deferred",
+			keys:  reset + "\nroce.tos = 104", terms: plan.Terms{Defer: true},
+			want: "ens1 marking deferred; ens2 marking deferred",
 		},
 
-		"a bond with two healthy members": {setUp: setUp{bonded}, keys: reset, terms: command, want: "ens1 marking; ens2 marking"},
+		"a bond with two healthy members": {
+			setUp: setUp{bonded}, keys: reset, terms: command, want: "ens1 marking; ens2 marking",
+		},
 		"a bond's last member": {
-			setUp: setUp{bonded, secondIsDown}, keys: reset, terms: command, want: "refused; ens1 marking last member; ens2 marking",
+			setUp: setUp{bonded, secondIsDown}, keys: reset, terms: command,
+			want: "refused; ens1 marking last member; ens2 marking",
 		},
 		"a bond's last member at boot": {
-			setUp: setUp{bonded, secondIsDown}, keys: reset, terms: plan.Terms{Booting: true}, want: "ens1 marking; ens2 marking",
+			setUp: setUp{bonded, secondIsDown}, keys: reset, terms: plan.Terms{Booting: true},
+			want: "ens1 marking; ens2 marking",
 		},
 		"a reset of a whole bond": {
-			setUp: setUp{bonded, driver("acme"), busy}, keys: "mtu = 9100", want: "ens1 size whole bond; ens2 size whole bond",
+			setUp: setUp{bonded, driver("acme"), busy}, keys: "mtu = 9100",
+			want: "ens1 size whole bond; ens2 size whole bond",
 		},
-		"a job on another member of the bond": {setUp: setUp{bonded, busy}, keys: "mtu = 4200", want: "ens1 size busy; ens2 size busy"},
+		"a job on another member of the bond": {
+			setUp: setUp{bonded, busy}, keys: "mtu = 4200", want: "ens1 size busy; ens2 size busy",
+		},
 		"half a bond": {
-			setUp: setUp{bonded}, keys: "match.name = 'ens1'\nmtu = 9100\n[waive]\nmtu = 'no waiver allows it'", terms: command,
-			want: "refused; ens1 barred",
+			setUp: setUp{bonded}, keys: "match.name = 'ens1'\nmtu = 9100\n[waive]\nmtu = 'no waiver allows it'",
+			terms: command,
+			want:  "refused; ens1 barred",
 		},
 		"groups that disagree on a bond": {
 			setUp: setUp{bonded}, keys: "match.name = 'ens1'\nmtu = 9100\n[ports.b]\nmatch.name = 'ens2'\nmtu = 9000",
 			want: "ens1 barred; ens2 barred",
 		},
 
-		"too many ports for a command": {setUp: setUp{third}, keys: "count = 2", terms: command, want: "refused; ens1 barred; ens2 barred; ens3 barred"},
-		"too many ports, waived":       {setUp: setUp{third}, keys: "count = 2\nmtu = 9000\n[waive]\n'ports.count' = 'a spare'", terms: command, want: "ens3 size"},
-		"too few ports for a command":  {keys: "count = 3\nmtu = 9100", terms: command, want: "refused; ens1 size; ens2 size"},
-		"too few for the service":      {keys: "count = 3\nmtu = 9100", terms: service, want: "ens1 size; ens2 size"},
-		"a port in two groups":         {keys: "match.name = 'ens*'\n[ports.b]\nmatch.name = 'ens2'", terms: command, want: "refused"},
+		"too many ports for a command": {
+			setUp: setUp{third}, keys: "count = 2", terms: command,
+			want: "refused; ens1 barred; ens2 barred; ens3 barred",
+		},
+		"too many ports, waived": {
+			setUp: setUp{third}, keys: "count = 2\nmtu = 9000\n[waive]\n'ports.count' = 'a spare'", terms: command,
+			want: "ens3 size",
+		},
+		"too few ports for a command": {
+			keys: "count = 3\nmtu = 9100", terms: command, want: "refused; ens1 size; ens2 size",
+		},
+		"too few for the service": {keys: "count = 3\nmtu = 9100", terms: service, want: "ens1 size; ens2 size"},
+		"a port in two groups": {
+			keys: "match.name = 'ens*'\n[ports.b]\nmatch.name = 'ens2'", terms: command, want: "refused",
+		},
 		"a port that cannot, for a command": {
-			setUp: setUp{func(b *bench) { b.two.MaxMTU = 9000 }}, keys: "mtu = 9100", terms: command, want: "refused; ens1 size; ens2 barred",
+			setUp: setUp{func(b *bench) { b.two.MaxMTU = 9000 }}, keys: "mtu = 9100", terms: command,
+			want: "refused; ens1 size; ens2 barred",
 		},
 		"a port that cannot, for the service": {
-			setUp: setUp{func(b *bench) { b.two.MaxMTU = 9000 }}, keys: "mtu = 9100", terms: service, want: "ens1 size; ens2 barred",
+			setUp: setUp{func(b *bench) { b.two.MaxMTU = 9000 }}, keys: "mtu = 9100", terms: service,
+			want: "ens1 size; ens2 barred",
 		},
-		"a missing VLAN, for a command":   {keys: "mtu = 9100\nroce.vlan = 7", terms: command, want: "refused; ens1 size; ens2 size"},
-		"a missing VLAN, for the service": {keys: "mtu = 9100\nroce.vlan = 7", terms: service, want: "ens1 size; ens2 size"},
+		"a missing VLAN, for a command": {
+			keys: "mtu = 9100\nroce.vlan = 7", terms: command, want: "refused; ens1 size; ens2 size",
+		},
+		"a missing VLAN, for the service": {
+			keys: "mtu = 9100\nroce.vlan = 7", terms: service, want: "ens1 size; ens2 size",
+		},
 
 		"the switch refuses a command": {terms: command, facts: plan.Facts{SwitchContradicts: true}, want: "refused"},
-		"--ignore-switch":              {terms: plan.Terms{AllOrNone: true, IgnoreSwitch: true}, facts: plan.Facts{SwitchContradicts: true}},
-		"the service would undo it":    {terms: command, facts: plan.Facts{ServiceWouldUndo: true}, want: "refused"},
+		"--ignore-switch": {
+			terms: plan.Terms{AllOrNone: true, IgnoreSwitch: true}, facts: plan.Facts{SwitchContradicts: true},
+		},
+		"the service would undo it": {terms: command, facts: plan.Facts{ServiceWouldUndo: true}, want: "refused"},
 
 		"pause stays where PFC is waived": {
 			setUp: setUp{pauseOnly, func(b *bench) { b.one.DCB.PFC.Classes, b.two.DCB.PFC.Classes = 1, 1 }},
@@ -305,11 +358,16 @@ func TestTermsOfOnePort(t *testing.T) {
 		terms plan.Terms
 		want  string
 	}{
-		"a harmless step is taken back under a job": {"mtu = 4200", plan.Terms{Reverses: []host.Identity{one}}, "ens1 size"},
-		"but not by a link reset":                   {"pfc = [3, 4]", plan.Terms{Reverses: []host.Identity{one}}, "ens1 marking busy"},
+		"a harmless step is taken back under a job": {
+			"mtu = 4200", plan.Terms{Reverses: []host.Identity{one}}, "ens1 size",
+		},
+		"but not by a link reset": {
+			"pfc = [3, 4]", plan.Terms{Reverses: []host.Identity{one}}, "ens1 marking busy",
+		},
 		"a failed write holds its bundle alone": {
 			"mtu = 9100\nroce.tos = 104\nets = { 0 = 30, 3 = 70, 6 = 'strict' }",
-			plan.Terms{BackingOff: map[host.Identity][]finding.ID{one: {"roce.tos"}}}, "ens1 size; ens1 marking backing off",
+			plan.Terms{BackingOff: map[host.Identity][]finding.ID{one: {"roce.tos"}}},
+			"ens1 size; ens1 marking backing off",
 		},
 	} {
 		p := b.plan("match.name = 'ens1'\n"+c.keys, plan.Options{})
@@ -325,7 +383,9 @@ func TestABundleThatCannotBeRestoredWholeWaits(t *testing.T) {
 	h := b.Scan()
 	saved := setting.State{"pfc": []byte("16"), "roce.tos": []byte("0"), "mtu": []byte(`{"port":9100,"carrier":9100}`)}
 	p := &plan.Plan{Diffs: []*setting.Diff{setting.Compare(h.Ports()[0], setting.Goal{Saved: saved}, nil)}}
-	if got := describe(plan.Decide(p, plan.Facts{}, plan.Terms{AllOrNone: true})); got != "ens1 size; ens1 marking unrestorable" {
+	if got := describe(
+		plan.Decide(p, plan.Facts{}, plan.Terms{AllOrNone: true}),
+	); got != "ens1 size; ens1 marking unrestorable" {
 		t.Errorf("a rollback gives %q", got)
 	}
 	if got := describe(plan.Decide(p, plan.Facts{}, plan.Terms{Partial: true})); got != "ens1 size; ens1 marking" {
@@ -340,10 +400,19 @@ func TestAHoldOffersOnlyWhatCanWork(t *testing.T) {
 		id           finding.ID
 		message, fix string
 	}{
-		"busy":        {setUp{busy}, "pfc = [3, 4]", "pfc", "ens1 is in use by train (pid 42)", "LATER when the port is idle; or NOW"},
-		"held along":  {setUp{busy}, "pfc = [3, 4]\nroce.tos = 104", "roce.tos", "held along with pfc", "LATER when the port is idle; or NOW"},
-		"last member": {setUp{bonded, secondIsDown}, "pfc = [3, 4]", "pfc", "without a healthy member", "LATER when bond0 has another healthy member; or NOW"},
-		"whole bond":  {setUp{bonded, driver("acme")}, "mtu = 9100", "mtu", "without a healthy member", "NOW"},
+		"busy": {
+			setUp{busy}, "pfc = [3, 4]", "pfc", "ens1 is in use by train (pid 42)",
+			"LATER when the port is idle; or NOW",
+		},
+		"held along": {
+			setUp{busy}, "pfc = [3, 4]\nroce.tos = 104", "roce.tos", "held along with pfc",
+			"LATER when the port is idle; or NOW",
+		},
+		"last member": {
+			setUp{bonded, secondIsDown}, "pfc = [3, 4]", "pfc", "without a healthy member",
+			"LATER when bond0 has another healthy member; or NOW",
+		},
+		"whole bond": {setUp{bonded, driver("acme")}, "mtu = 9100", "mtu", "without a healthy member", "NOW"},
 	} {
 		b := newBench(t)
 		for _, prepare := range c.setUp {

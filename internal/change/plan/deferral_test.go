@@ -52,7 +52,9 @@ func TestADeferralHoldsItsChangeAndNothingElse(t *testing.T) {
 		"the MTU in force is kept":      {smallerMTU, func(b *bench) { b.one.MTU = 1500 }, "mtu → 9000, fail mtu", 1},
 		"it ends once it has been made": {smallerMTU, func(b *bench) { b.one.MTU = 4200 }, "", 0},
 		"a marking waits":               {priorityFour, func(*bench) {}, markingWaits, 1},
-		"the PFC in force is kept":      {priorityFour, losePFC, "pfc → 3, warn dscp, warn ets, fail pfc, warn roce.tos", 1},
+		"the PFC in force is kept": {
+			priorityFour, losePFC, "pfc → 3, warn dscp, warn ets, fail pfc, warn roce.tos", 1,
+		},
 		"it outlasts a driver that cannot be identified": {
 			smallerMTU, func(b *bench) { b.one.DriverError = unix.EIO }, "warn mtu", 1,
 		},

@@ -46,7 +46,8 @@ func (h Hold) fix(advice Advice) string {
 	case Busy:
 		return fmt.Sprintf("%s when the port is idle; or %s", advice.Later, advice.Now)
 	case LastMember:
-		return fmt.Sprintf("%s when %s has another healthy member; or %s", advice.Later, h.Step.Port.Bond.Name, advice.Now)
+		return fmt.Sprintf("%s when %s has another healthy member; or %s",
+			advice.Later, h.Step.Port.Bond.Name, advice.Now)
 	case WholeBond:
 		return advice.Now
 	case BackingOff:

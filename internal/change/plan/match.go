@@ -37,7 +37,8 @@ func Match(h *host.Host, p *policy.Policy) Matching {
 		var groups []*policy.Group
 		for _, g := range p.Groups {
 			if takes(g, h, link) {
-				groups, taken[g] = append(groups, g), append(taken[g], link.Name)
+				groups = append(groups, g)
+				taken[g] = append(taken[g], link.Name)
 			}
 		}
 		if len(groups) == 1 {
@@ -61,7 +62,7 @@ func Match(h *host.Host, p *policy.Policy) Matching {
 	return m
 }
 
-// takes tries the name first, which costs no call to the kernel.
+// takes reports whether the group matches the link. It tries the name first, which costs no call to the kernel.
 func takes(g *policy.Group, h *host.Host, link *host.Link) bool {
 	m := g.Match
 	holds := func(globs policy.Globs, values ...string) bool {
@@ -90,6 +91,7 @@ func takes(g *policy.Group, h *host.Host, link *host.Link) bool {
 		holds(m.RDMA, device) && holds(m.Bond, bond) && port.IsVF() == (m.Function == policy.VF)
 }
 
+// judgeCount compares the names of the ports that a group takes with the number that it expects.
 func judgeCount(h *host.Host, g *policy.Group, names []string) setting.Verdict {
 	v := setting.Verdict{Finding: finding.Finding{
 		ID: finding.PortCount, Status: finding.Pass, Want: strconv.Itoa(g.Count), Got: strconv.Itoa(len(names)),
@@ -104,8 +106,8 @@ func judgeCount(h *host.Host, g *policy.Group, names []string) setting.Verdict {
 	if names != nil {
 		v.Message += " (" + text.Fold(names) + ")"
 	}
-	v.Status, v.Source, v.Message = finding.Fail, g.Source("count"), v.Message+", but the policy expects "+v.Want
-	v.Fix = countFix(h, g, names)
+	v.Message += ", but the policy expects " + v.Want
+	v.Status, v.Source, v.Fix = finding.Fail, g.Source("count"), countFix(h, g, names)
 	switch {
 	case g.VerifyOnly:
 	case len(names) > g.Count:
@@ -116,6 +118,7 @@ func judgeCount(h *host.Host, g *policy.Group, names []string) setting.Verdict {
 	return v
 }
 
+// countFix names the usual slips where the group takes no port, and otherwise lists the ports that there are.
 func countFix(h *host.Host, g *policy.Group, taken []string) string {
 	for _, link := range h.Links {
 		switch {

@@ -59,7 +59,7 @@ func (o Options) compare(m Member) *setting.Diff {
 
 // refuseConflicts blocks groups that want different things of a bond or an RDMA port that they share.
 func (p *Plan) refuseConflicts() {
-	type held struct {
+	type shared struct {
 		by string
 		id finding.ID
 	}
@@ -67,18 +67,19 @@ func (p *Plan) refuseConflicts() {
 		group   *policy.Group
 		verdict *setting.Verdict
 	}
-	first := map[held]claim{}
+	first := map[shared]claim{}
 	for _, d := range p.Diffs {
 		for i := range d.Verdicts {
 			v := &d.Verdicts[i]
 			if v.Shared == "" || v.Want == "" || d.Goal.Group.VerifyOnly {
 				continue
 			}
-			other, claimed := first[held{v.Shared, v.ID}]
+			other, claimed := first[shared{v.Shared, v.ID}]
 			if !claimed {
-				first[held{v.Shared, v.ID}] = claim{d.Goal.Group, v}
+				first[shared{v.Shared, v.ID}] = claim{d.Goal.Group, v}
 			} else if other.verdict.Want != v.Want {
-				message := fmt.Sprintf("%s is shared, but group %s wants %s and group %s wants %s", v.Shared, other.group.Name, other.verdict.Want, d.Goal.Group.Name, v.Want)
+				message := fmt.Sprintf("%s is shared, but group %s wants %s and group %s wants %s",
+					v.Shared, other.group.Name, other.verdict.Want, d.Goal.Group.Name, v.Want)
 				block(v, message, "make the groups agree")
 				block(other.verdict, message, "make the groups agree")
 			}
@@ -94,18 +95,22 @@ func (p *Plan) refuseHalfBond(d *setting.Diff) {
 	}
 	for _, link := range d.Port.Members() {
 		if !slices.ContainsFunc(p.Members, func(m Member) bool { return m.Port.Link == link && !m.Group.VerifyOnly }) {
+			bond := d.Port.Bond.Name
 			block(d.VerdictOf(&d.Steps[i]),
-				fmt.Sprintf("the MTU is set through %s, whose member %s is in no group that may be written", d.Port.Bond.Name, link.Name),
-				fmt.Sprintf("take all its members with match.bond = %q", d.Port.Bond.Name))
+				fmt.Sprintf("the MTU is set through %s, whose member %s is in no group that may be written",
+					bond, link.Name),
+				fmt.Sprintf("take all its members with match.bond = %q", bond))
 		}
 	}
 }
 
+// block makes a verdict one that no waiver gets past, since its write would reach beyond its own group.
 func block(v *setting.Verdict, message, fix string) {
-	v.Status, v.Handling, v.Message, v.Fix, v.Contested = finding.Fail, setting.Blocking, message, fix, true
+	v.Status, v.Message, v.Fix = finding.Fail, message, fix
+	v.Handling, v.Contested = setting.Blocking, true
 }
 
-// AllVerdicts has those of the groups, then those of each port.
+// AllVerdicts gives the verdicts on the groups, and then those on each port.
 func (p *Plan) AllVerdicts() []setting.Verdict {
 	parts := [][]setting.Verdict{p.Verdicts}
 	for _, d := range p.Diffs {
@@ -114,11 +119,12 @@ func (p *Plan) AllVerdicts() []setting.Verdict {
 	return slices.Concat(parts...)
 }
 
-// Findings gives the verdicts' findings with the policy's waivers applied. fix is that of drift.
+// Findings gives the verdicts' findings with the policy's waivers applied. fix is the command that mends plain drift.
 func Findings(p *policy.Policy, verdicts []setting.Verdict, fix string) []finding.Finding {
 	findings := make([]finding.Finding, len(verdicts))
 	for i, v := range verdicts {
-		if findings[i] = v.Finding; v.Handling == setting.Repairable && v.Fix == "" {
+		findings[i] = v.Finding
+		if v.Handling == setting.Repairable && v.Fix == "" {
 			findings[i].Fix = fix
 		}
 	}
@@ -129,6 +135,9 @@ func Findings(p *policy.Policy, verdicts []setting.Verdict, fix string) []findin
 // A waiver lets the other settings be written without the one that cannot be.
 func Stops(p *policy.Policy, verdicts []setting.Verdict, handlings ...setting.Handling) bool {
 	return slices.ContainsFunc(verdicts, func(v setting.Verdict) bool {
-		return slices.Contains(handlings, v.Handling) && (v.Contested || p.Waive([]finding.Finding{v.Finding})[0].Status != finding.Waived)
+		if !slices.Contains(handlings, v.Handling) {
+			return false
+		}
+		return v.Contested || !finding.Any(p.Waive([]finding.Finding{v.Finding}), finding.Waived)
 	})
 }

@@ -75,7 +75,8 @@ func TestTheServiceIsSeenForAsLongAsItRuns(t *testing.T) {
 	}
 	announcing.Wait()
 	announcer.Close()
-	if service := s.Service(); service.Running || !service.HasRun || service.Policy != nil || len(service.Kept.Ports) != 1 {
+	if service := s.Service(); service.Running || !service.HasRun || service.Policy != nil ||
+		len(service.Kept.Ports) != 1 {
 		t.Errorf("afterwards: %+v", service)
 	}
 }
@@ -141,7 +142,8 @@ func TestEachSaveIsANewGenerationAndKeepsWhatItReplaces(t *testing.T) {
 		kept, _ := os.ReadFile(keptAs)
 		generation, _, _ := s.Generation()
 		saved, _ := s.SavedPolicy()
-		if want := []string{"", "", "a", "b", "a"}[i]; string(kept) != want || seen[generation] || string(saved) != string(source) {
+		if want := []string{"", "", "a", "b", "a"}[i]; string(kept) != want || seen[generation] ||
+			string(saved) != string(source) {
 			t.Errorf("save %d kept %q, and left %q in generation %d", i, kept, saved, generation)
 		}
 		seen[generation] = true

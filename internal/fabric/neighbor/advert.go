@@ -1,5 +1,5 @@
-// Package neighbor translates what a switch advertises by LLDP and DCBX: in a
-// capture, heard live, or as a NIC's firmware reports it.
+// Package neighbor has all of LLDP above its decoding. It listens for a command or for the service, and translates
+// what a switch advertises into the fabric's model: from a capture, heard live, or as a NIC's firmware reports it.
 package neighbor
 
 import (
@@ -34,7 +34,8 @@ func read(content string) (*fabric.Switch, error) {
 	all, withDCBX := map[string]bool{}, map[string]bool{}
 	for _, speaker := range speakers {
 		port := Port(&speaker.Neighbor, fabric.Line(speaker.Packet))
-		sw.Ports, all[speaker.SystemName] = append(sw.Ports, port), true
+		sw.Ports = append(sw.Ports, port)
+		all[speaker.SystemName] = true
 		if port.PFC.Known() {
 			withDCBX[speaker.SystemName] = true
 		}
@@ -43,6 +44,7 @@ func read(content string) (*fabric.Switch, error) {
 	return sw, nil
 }
 
+// only gives the name if there is just one, and otherwise the empty string.
 func only(names map[string]bool) string {
 	for name := range names {
 		if len(names) == 1 {

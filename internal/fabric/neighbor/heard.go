@@ -44,19 +44,31 @@ func (h Heard) Listen(ctx context.Context, indexes []int, progress func(silent i
 	for _, index := range indexes {
 		h.Silent(index)
 	}
-	listener, err := lldp.Listen(indexes...)
+	socket, err := lldp.Listen(indexes...)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = listener.Close() }()
+	defer func() { _ = socket.Close() }()
+	return h.await(ctx, socket, indexes, progress)
+}
+
+// A listener is an lldp.Listener, or a test's stand-in for one.
+type listener interface {
+	Add(index int) error
+	Next(context.Context) (lldp.Heard, error)
+	Close() error
+}
+
+func (h Heard) await(ctx context.Context, socket listener, indexes []int, progress func(silent int)) error {
 	ctx, cancel := context.WithTimeout(ctx, Patience)
 	defer cancel()
 	progress(len(indexes))
 	for silent := slices.Clone(indexes); len(silent) > 0; {
-		frame, err := listener.Next(ctx)
+		frame, err := socket.Next(ctx)
 		if ctx.Err() != nil {
 			break
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		h.Add(frame)

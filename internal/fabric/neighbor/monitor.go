@@ -21,7 +21,7 @@ type Monitor struct {
 	// Failed is called with the reason when listening ends by itself, or cannot begin. Nil means that it has begun.
 	Failed func(error)
 
-	listener *lldp.Listener // nil while it does not listen
+	socket listener // nil while it does not listen
 
 	mu    sync.Mutex
 	heard Heard
@@ -29,14 +29,14 @@ type Monitor struct {
 
 // ListenOn has the monitor hear exactly these interfaces. It keeps what it has heard on those that it had before.
 func (m *Monitor) ListenOn(indexes []int) {
-	if m.listener == nil {
-		listener, err := lldp.Listen()
+	if m.socket == nil {
+		socket, err := lldp.Listen()
 		m.Failed(err)
 		if err != nil {
 			return
 		}
-		m.listener = listener
-		go m.hear(listener)
+		m.socket = socket
+		go m.hear(socket)
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -45,15 +45,15 @@ func (m *Monitor) ListenOn(indexes []int) {
 	for _, index := range indexes {
 		if hearing, listening := earlier[index]; listening {
 			m.heard[index] = hearing
-		} else if m.listener.Add(index) == nil {
+		} else if m.socket.Add(index) == nil {
 			m.heard[index] = Hearing{Since: time.Now()}
 		}
 	}
 }
 
-func (m *Monitor) hear(listener *lldp.Listener) {
+func (m *Monitor) hear(socket listener) {
 	for {
-		frame, err := listener.Next(context.Background())
+		frame, err := socket.Next(context.Background())
 		switch {
 		case errors.Is(err, os.ErrClosed):
 			return
@@ -87,9 +87,9 @@ func (m *Monitor) Heard() Heard {
 
 // Stop ends the listening until the next ListenOn, and forgets what was heard.
 func (m *Monitor) Stop() {
-	if m.listener != nil {
-		_ = m.listener.Close()
-		m.listener = nil
+	if m.socket != nil {
+		_ = m.socket.Close()
+		m.socket = nil
 		m.mu.Lock()
 		defer m.mu.Unlock()
 		m.heard = nil
