@@ -13,47 +13,13 @@ import (
 	"github.com/roce-host/roce-host/internal/fabric/dialect/summary"
 	"github.com/roce-host/roce-host/internal/finding"
 	"github.com/roce-host/roce-host/internal/policy"
+	"github.com/roce-host/roce-host/internal/policy/policytest"
 )
 
 const policiesTried = 150
 
 func writable() []*fabric.Dialect {
 	return slices.DeleteFunc(dialect.All(), func(d *fabric.Dialect) bool { return d.Write == nil })
-}
-
-// randomPolicy gives the source of a valid policy. Most are like those in use.
-func randomPolicy(r *rand.Rand) string {
-	order, dscps := r.Perm(7), r.Perm(63)
-	roce, cnp, other := order[0]+1, order[1]+1, order[2]+1
-	lines := []string{"[ports.gpu]", `match.name = "*"`, fmt.Sprint("roce.priority = ", roce)}
-	add := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
-	add("mtu = %d", []int{4200, 4500, 8000, 9000}[r.IntN(4)])
-	v1, pcp := r.IntN(8) == 0, r.IntN(6) == 0
-	if v1 || pcp || r.IntN(4) == 0 {
-		add("roce.vlan = %d", 2+r.IntN(3000))
-	}
-	if v1 {
-		add("roce.version = 1")
-	} else {
-		add("roce.dscp = %d\ncnp.dscp = %d\ncnp.priority = %d", dscps[0]+1, dscps[1]+1, cnp)
-		if pcp {
-			add(`trust = "pcp"`)
-		} else if r.IntN(3) == 0 {
-			add("dscp = { %d = %d }", dscps[2]+1, []int{roce, other}[r.IntN(2)])
-		}
-	}
-	switch r.IntN(6) {
-	case 0:
-		add("pfc = []")
-	case 1:
-		add("pfc = [%d, %d]", roce, other)
-	}
-	if share := 20 + r.IntN(70); r.IntN(2) == 0 && v1 {
-		add("ets = { 0 = %d, %d = %d }", 100-share, roce, share)
-	} else if r.IntN(2) == 0 && !v1 {
-		add(`ets = { 0 = %d, %d = %d, %d = "strict" }`, 100-share, roce, share, cnp)
-	}
-	return strings.Join(lines, "\n") + "\n"
 }
 
 func wanted(t testing.TB, source string) *fabric.Wanted {
@@ -91,7 +57,7 @@ func trials(t *testing.T, try func(trial)) {
 			expressed := 0
 			for seed := range uint64(policiesTried) {
 				random := rand.New(rand.NewPCG(seed, 5))
-				source := randomPolicy(random)
+				source := policytest.Typical(random, "*")
 				w := wanted(t, source)
 				if lines, err := render(d, w, 2); err == nil {
 					expressed++

@@ -10,6 +10,12 @@ import (
 	"github.com/roce-host/roce-host/rdma"
 )
 
+const (
+	defaultPriority = 3
+	defaultDSCP     = 26
+	jumboMTU        = 9000
+)
+
 // An Option lets Random use what a test must prepare for.
 type Option func(*generator)
 
@@ -22,12 +28,10 @@ func V1OnVLAN(id int) Option { return func(g *generator) { g.vlan, g.v1 = id, tr
 // Random returns a valid policy of one Ethernet group, for the ports whose names match a glob.
 // Keys that few NICs support come seldom, so that a NIC can take many of the policies.
 func Random(random *rand.Rand, match string, options ...Option) string {
-	g := generator{Rand: random, priority: 3}
+	g := newGenerator(random, match)
 	for _, option := range options {
-		option(&g)
+		option(g)
 	}
-	g.line("[ports.random]")
-	g.line("match.name = %q", match)
 	g.maybe(25, "verify_only = true")
 	g.maybe(8, "dcbx = %q", pick(g.Rand, "host", "firmware"))
 	if g.oneIn(2) {
@@ -49,12 +53,20 @@ func Random(random *rand.Rand, match string, options ...Option) string {
 	return g.out.String()
 }
 
+// A generator writes one policy, line by line.
 type generator struct {
 	*rand.Rand
 	out      strings.Builder
-	vlan     int
+	vlan     int // 0 if RoCE runs on the port itself
 	v1       bool
-	priority int
+	priority int // RoCE's priority
+}
+
+func newGenerator(random *rand.Rand, match string) *generator {
+	g := &generator{Rand: random, priority: defaultPriority}
+	g.line("[ports.random]")
+	g.line("match.name = %q", match)
+	return g
 }
 
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
@@ -63,6 +75,7 @@ func (g *generator) oneIn(n int) bool { return g.IntN(n) == 0 }
 
 func (g *generator) line(format string, args ...any) { fmt.Fprintf(&g.out, format+"\n", args...) }
 
+// maybe writes the line in one of so many policies.
 func (g *generator) maybe(oneIn int, format string, args ...any) {
 	if g.oneIn(oneIn) {
 		g.line(format, args...)
@@ -71,9 +84,10 @@ func (g *generator) maybe(oneIn int, format string, args ...any) {
 
 func (g *generator) marking() {
 	g.maybe(8, "roce.version = 2")
-	roce := 26
+	roce := defaultDSCP
 	if g.oneIn(2) {
-		if roce = g.IntN(64); g.oneIn(3) {
+		roce = g.IntN(64)
+		if g.oneIn(3) {
 			g.line("roce.tos = %d", roce<<2|g.IntN(3))
 		} else {
 			g.line("roce.dscp = %d", roce)
@@ -94,12 +108,18 @@ func (g *generator) marking() {
 		return
 	}
 	g.maybe(5, `trust = "dscp"`)
+	g.dscpMap(roce, cnp)
+}
+
+// dscpMap names DSCPs in blocks of four, and keeps clear of the blocks that hold the DSCPs of RoCE and of CNPs.
+func (g *generator) dscpMap(roce, cnp int) {
 	switch g.IntN(6) {
 	case 0:
 		g.line(`dscp = "keep"`)
 	case 1, 2:
 		for _, block := range g.Perm(16)[:1+g.IntN(3)] {
-			switch first := 4 * block; {
+			first := 4 * block
+			switch {
 			case block == roce/4 || block == cnp/4:
 			case g.oneIn(2):
 				g.line("dscp.%d = %d", first+g.IntN(4), g.IntN(8))
@@ -111,19 +131,20 @@ func (g *generator) marking() {
 }
 
 func (g *generator) mtu() {
-	const leastForIPv6, jumbo = 1280, 9000
+	const leastForIPv6 = 1280
 	limit := pick[rdma.MTU](g.Rand, 1024, 2048, 4096)
 	switch g.IntN(5) {
 	case 0:
 		g.line("roce.mtu = %d", limit)
 	case 1:
-		least, most := max(limit.LeastNetdevMTU(), leastForIPv6), min(limit.GreatestNetdevMTU(), jumbo)
+		least := max(limit.LeastNetdevMTU(), leastForIPv6)
+		most := min(limit.GreatestNetdevMTU(), jumboMTU)
 		if g.vlan != 0 {
-			most = jumbo
+			most = jumboMTU
 		}
 		g.line("mtu = %d\nroce.mtu = %d", least+g.IntN(most-least+1), limit)
 	case 2, 3:
-		g.line("mtu = %d", pick(g.Rand, 1500, 2200, 4200, jumbo))
+		g.line("mtu = %d", pick(g.Rand, 1500, 2200, 4200, jumboMTU))
 	}
 }
 
@@ -164,6 +185,7 @@ func (g *generator) ets() {
 	}
 }
 
+// extras writes the keys that few NICs support.
 func (g *generator) extras() {
 	g.maybe(12, `cable_length = "%dm"`, 1+g.IntN(100))
 	g.maybe(8, "app = %t", !g.oneIn(3))
