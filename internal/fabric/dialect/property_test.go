@@ -22,6 +22,9 @@ func writable() []*fabric.Dialect {
 	return slices.DeleteFunc(dialect.All(), func(d *fabric.Dialect) bool { return d.Write == nil })
 }
 
+// randomPolicy gives the source of a valid policy that is like those in use.
+func randomPolicy(r *rand.Rand) string { return policytest.Typical(r, "*") }
+
 func wanted(t testing.TB, source string) *fabric.Wanted {
 	t.Helper()
 	p, err := policy.Parse("policy.toml", []byte(source))
@@ -57,7 +60,7 @@ func trials(t *testing.T, try func(trial)) {
 			expressed := 0
 			for seed := range uint64(policiesTried) {
 				random := rand.New(rand.NewPCG(seed, 5))
-				source := policytest.Typical(random, "*")
+				source := randomPolicy(random)
 				w := wanted(t, source)
 				if lines, err := render(d, w, 2); err == nil {
 					expressed++
