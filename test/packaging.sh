@@ -70,7 +70,9 @@ for shell in bash fish zsh; do
 	done
 done
 
-echo "packaging: the alert rules and the dashboard's queries"
+echo "packaging: the metrics, the alert rules and the dashboard's queries"
+go -C "$repo" test ./agent/metrics -run '^TestPage$' -artifacts -outputdir "$work" >/dev/null
+"$foreign/usr/bin/promtool" check metrics <"$(find "$work/_artifacts" -name page.prom)"
 "$foreign/usr/bin/promtool" test rules "$repo/packaging/monitoring/alerts_test.yml" >/dev/null
 sed 's/\$__rate_interval/5m/g' roce-host/dashboard.json |
 	jq '{groups: [{name: "dashboard", rules: [.panels[].targets[] | {record: "query", expr}]}]}' >"$work/queries.yml"

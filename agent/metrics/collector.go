@@ -8,8 +8,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/prometheus/client_golang/prometheus"
-
 	"github.com/roce-host/roce-host/agent"
 	"github.com/roce-host/roce-host/internal/diagnosis/assess"
 	"github.com/roce-host/roce-host/internal/finding"
@@ -26,9 +24,8 @@ type Service interface {
 
 // An Exporter is the metrics of one service.
 type Exporter struct {
-	service  Service
-	version  string
-	registry *prometheus.Registry
+	service Service
+	version string
 
 	mu      sync.Mutex
 	sampler sampler
@@ -37,33 +34,9 @@ type Exporter struct {
 
 // New returns an Exporter that reads through k, which nothing else may use.
 func New(service Service, k *host.Kernel, version string) *Exporter {
-	e := &Exporter{service: service, version: version, registry: prometheus.NewRegistry()}
+	e := &Exporter{service: service, version: version}
 	e.sampler.read = (&reader{kernel: k, service: service}).read
-	e.registry.MustRegister(collector(e.collect))
 	return e
-}
-
-// A collector describes nothing beforehand, since the counters depend on the NICs.
-type collector func(samples)
-
-func (collector) Describe(chan<- *prometheus.Desc) {}
-
-func (c collector) Collect(out chan<- prometheus.Metric) { c(out) }
-
-type samples chan<- prometheus.Metric
-
-// family declares a metric, and returns the function that adds a sample to it.
-func (out samples) family(name, help string, labels ...string) func(value float64, labels ...string) {
-	desc, kind := prometheus.NewDesc("roce_host_"+name, help, labels, nil), prometheus.GaugeValue
-	if strings.HasSuffix(name, "_total") {
-		kind = prometheus.CounterValue
-	}
-	return func(value float64, labels ...string) {
-		for i := range labels {
-			labels[i] = text.Escape(labels[i]) // a netdev's name need not be UTF-8
-		}
-		out <- prometheus.MustNewConstMetric(desc, kind, value, labels...)
-	}
 }
 
 func oneIf(condition bool) float64 {
@@ -73,7 +46,9 @@ func oneIf(condition bool) float64 {
 	return 0
 }
 
-func (e *Exporter) collect(out samples) {
+// collect gives the metrics as they are now.
+func (e *Exporter) collect() families {
+	out := families{}
 	reading := e.sampler.sample(e.service.Snapshot().Policy)
 	snapshot := e.service.Snapshot() // The service may have gone on during the reading.
 	e.service.Trouble("some metrics are missing", reading.err)
@@ -89,9 +64,10 @@ func (e *Exporter) collect(out samples) {
 	for _, d := range counter.Definitions() {
 		out.counter(d, reading.counters)
 	}
+	return out
 }
 
-func (out samples) service(s *agent.Snapshot) {
+func (out families) service(s *agent.Snapshot) {
 	if s.Policy != nil {
 		out.family("policy_info", "The policy in force. Absent while there is none.", "sha256")(1, s.Policy.SHA256)
 	}
@@ -119,7 +95,7 @@ func (out samples) service(s *agent.Snapshot) {
 }
 
 // findings adds a sample for each finding. Where a port has several with one id, the worst stands for them.
-func (out samples) findings(all []finding.Finding) {
+func (out families) findings(all []finding.Finding) {
 	type subject struct {
 		id   finding.ID
 		port string
@@ -133,7 +109,7 @@ func (out samples) findings(all []finding.Finding) {
 }
 
 // counter keeps priorities in a family of their own, so that no sum counts a packet twice.
-func (out samples) counter(d counter.Definition, ports map[string]counter.Values) {
+func (out families) counter(d counter.Definition, ports map[string]counter.Values) {
 	name, perUnit := string(d.Name), 1.0
 	if stem, isMicros := strings.CutSuffix(name, "_microseconds"); isMicros {
 		name, perUnit = stem+"_seconds", 1e6

@@ -118,6 +118,10 @@ func TestPage(t *testing.T) {
 	if problems, err := promlint.New(strings.NewReader(page)).Lint(); err != nil || problems != nil {
 		t.Errorf("promlint: %v %v", problems, err)
 	}
+	// test/packaging.sh gives this page to promtool.
+	if err := os.WriteFile(filepath.Join(t.ArtifactDir(), "page.prom"), []byte(page), 0o644); err != nil {
+		t.Error(err)
+	}
 	if machine.Writes != 0 {
 		t.Errorf("a scrape made %d writes", machine.Writes)
 	}
@@ -136,12 +140,8 @@ func TestBeforeTheFirstPassAndWithNoPolicy(t *testing.T) {
 // labelsByMetric has the labels that a query may use with each metric.
 func labelsByMetric(t *testing.T) map[string][]string {
 	e, _, _ := newExporter(t)
-	families, err := e.registry.Gather()
-	if err != nil {
-		t.Fatal(err)
-	}
 	labels := map[string][]string{}
-	for _, family := range families {
+	for _, family := range e.collect() {
 		labels[family.GetName()] = []string{"instance"}
 		for _, label := range family.Metric[0].Label {
 			labels[family.GetName()] = append(labels[family.GetName()], label.GetName())

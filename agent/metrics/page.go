@@ -1,10 +1,7 @@
 package metrics
 
 import (
-	"bytes"
 	"time"
-
-	"github.com/prometheus/common/expfmt"
 )
 
 // fresh bounds the cost of scrapes: however many there are, the NICs are asked no more often than this.
@@ -23,16 +20,10 @@ func (e *Exporter) render(maxAge time.Duration) ([]byte, error) {
 	if time.Since(e.page.made) < maxAge {
 		return e.page.text, nil
 	}
-	families, err := e.registry.Gather()
+	text, err := e.collect().text()
 	if err != nil {
 		return nil, err
 	}
-	var text bytes.Buffer
-	for _, family := range families {
-		if _, err := expfmt.MetricFamilyToText(&text, family); err != nil {
-			return nil, err
-		}
-	}
-	e.page = page{text.Bytes(), time.Now()}
+	e.page = page{text, time.Now()}
 	return e.page.text, nil
 }
