@@ -18,11 +18,22 @@ func Escape(s string) string {
 
 // ShellWord quotes s, if it needs it, as one word of a POSIX shell.
 func ShellWord(s string) string {
-	special := func(r rune) bool {
-		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-+.,:/@%=", r)
-	}
-	if s != "" && !strings.ContainsFunc(s, special) {
+	if s != "" && IsPlain(s, "_-+.,:/@%=") {
 		return s
 	}
 	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+}
+
+// IsPlain reports whether s has nothing but ASCII letters, digits and the given punctuation.
+func IsPlain(s, punctuation string) bool {
+	const alphanumeric = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+	return strings.TrimLeft(s, alphanumeric+punctuation) == ""
+}
+
+// Clip keeps text short enough to quote: it cuts s after limit bytes, and marks the cut.
+func Clip(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	return strings.ToValidUTF8(s[:limit], "") + "..."
 }

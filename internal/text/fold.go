@@ -2,6 +2,7 @@ package text
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,43 +11,38 @@ import (
 // maxDigits keeps a run of digits within an int.
 const maxDigits = 9
 
-// A numbered name is cut around one of its numbers.
-type numbered struct{ before, digits, after string }
+// A cutName is a name that is cut around one of its numbers.
+type cutName struct{ before, digits, after string }
 
-func isDigit(c byte) bool { return '0' <= c && c <= '9' }
-
-// cuts returns name cut around each of its numbers in turn, and its shape without them.
-func cuts(name string) (all []numbered, shape string) {
+// cutAtNumbers returns name cut around each of its numbers in turn. Its shape is the name with a NUL for each number.
+func cutAtNumbers(name string) (cuts []cutName, shape string) {
 	var rest strings.Builder
-	for i := 0; i < len(name); {
-		end := i
-		for end < len(name) && isDigit(name[end]) {
-			end++
-		}
-		if end == i || end-i > maxDigits {
-			end = max(end, i+1)
-			rest.WriteString(name[i:end])
+	for start := 0; start < len(name); {
+		digits := leadingDigits(name[start:])
+		end := start + max(digits, 1)
+		if digits == 0 || digits > maxDigits {
+			rest.WriteString(name[start:end])
 		} else {
-			all = append(all, numbered{name[:i], name[i:end], name[end:]})
+			cuts = append(cuts, cutName{name[:start], name[start:end], name[end:]})
 			rest.WriteByte(0)
 		}
-		i = end
+		start = end
 	}
-	return all, rest.String()
+	return cuts, rest.String()
 }
 
 // Compare orders names as people do: ens2 before ens10.
 func Compare(a, b string) int {
-	const digits = "0123456789"
 	for a != "" && b != "" {
-		na, nb := len(a)-len(strings.TrimLeft(a, digits)), len(b)-len(strings.TrimLeft(b, digits))
-		if na == 0 || nb == 0 {
-			na, nb = 1, 1
+		// Two numbers are compared whole, the shorter first. Anything else is compared a byte at a time.
+		lengthA, lengthB := leadingDigits(a), leadingDigits(b)
+		if lengthA == 0 || lengthB == 0 {
+			lengthA, lengthB = 1, 1
 		}
-		if c := cmp.Or(cmp.Compare(na, nb), cmp.Compare(a[:na], b[:nb])); c != 0 {
-			return c
+		if order := cmp.Or(cmp.Compare(lengthA, lengthB), cmp.Compare(a[:lengthA], b[:lengthB])); order != 0 {
+			return order
 		}
-		a, b = a[na:], b[nb:]
+		a, b = a[lengthA:], b[lengthB:]
 	}
 	return cmp.Compare(len(a), len(b))
 }
@@ -54,7 +50,6 @@ func Compare(a, b string) int {
 // Fold writes a set of names briefly: "ens[1-8]f0np0", "gpu[001-007,009],login".
 func Fold(names []string) string {
 	names = slices.Compact(slices.SortedFunc(slices.Values(names), Compare))
-	shapeOf := func(name string) string { _, shape := cuts(name); return shape }
 	var parts []string
 	for _, alike := range GroupBy(names, shapeOf) {
 		parts = append(parts, foldAlike(alike)...)
@@ -62,61 +57,55 @@ func Fold(names []string) string {
 	return strings.Join(parts, ",")
 }
 
+func shapeOf(name string) string {
+	_, shape := cutAtNumbers(name)
+	return shape
+}
+
 // foldAlike folds names of one shape on whichever number leaves the fewest parts.
 func foldAlike(names []string) []string {
-	var byPosition [][]numbered
+	byPosition := map[int][]cutName{}
 	for _, name := range names {
-		all, _ := cuts(name)
-		for position, cut := range all {
-			if position == len(byPosition) {
-				byPosition = append(byPosition, nil)
-			}
+		cuts, _ := cutAtNumbers(name)
+		for position, cut := range cuts {
 			byPosition[position] = append(byPosition[position], cut)
 		}
 	}
 	best := names
-	for _, column := range byPosition {
-		var parts []string
-		for _, run := range GroupBy(column, func(n numbered) [2]string { return [2]string{n.before, n.after} }) {
-			digits := make([]string, len(run))
-			for i, n := range run {
-				digits[i] = n.digits
-			}
-			middle := ranges(digits)
-			if len(run) > 1 {
-				middle = "[" + middle + "]"
-			}
-			parts = append(parts, run[0].before+middle+run[0].after)
-		}
-		if len(column) == len(names) && len(parts) < len(best) {
+	for position := range len(byPosition) {
+		parts := Map(GroupBy(byPosition[position], cutName.withoutNumber), foldNumber)
+		if len(byPosition[position]) == len(names) && len(parts) < len(best) {
 			best = parts
 		}
 	}
 	return best
 }
 
-// Ranges writes rising numbers as "0-7,24".
-func Ranges[T ~uint8 | ~uint16 | ~int](numbers []T) string {
-	digits := make([]string, len(numbers))
-	for i, n := range numbers {
-		digits[i] = strconv.Itoa(int(n))
+func (c cutName) withoutNumber() [2]string { return [2]string{c.before, c.after} }
+
+// foldNumber writes names that differ only in the number at which they are cut as one.
+func foldNumber(cuts []cutName) string {
+	numbers := joinRuns(Map(cuts, func(c cutName) string { return c.digits }))
+	if len(cuts) > 1 {
+		numbers = "[" + numbers + "]"
 	}
-	return ranges(digits)
+	return cuts[0].before + numbers + cuts[0].after
 }
 
-func ranges(digits []string) string {
+// Ranges writes rising numbers as "0-7,24".
+func Ranges[T ~uint8 | ~uint16 | ~int](numbers []T) string {
+	return joinRuns(Map(numbers, func(n T) string { return strconv.Itoa(int(n)) }))
+}
+
+// joinRuns lists numbers, and writes each run of consecutive ones as its first and its last.
+func joinRuns(numbers []string) string {
 	var parts []string
-	for start := 0; start < len(digits); {
-		end := start
-		for end+1 < len(digits) && digits[end+1] == successor(digits[end]) {
-			end++
+	for i, number := range numbers {
+		if i == 0 || number != successor(numbers[i-1]) {
+			parts = append(parts, number)
+		} else if i+1 == len(numbers) || numbers[i+1] != successor(number) {
+			parts[len(parts)-1] += "-" + number
 		}
-		part := digits[start]
-		if end > start {
-			part += "-" + digits[end]
-		}
-		parts = append(parts, part)
-		start = end + 1
 	}
 	return strings.Join(parts, ",")
 }
@@ -124,23 +113,13 @@ func ranges(digits []string) string {
 // successor adds one and keeps the padding.
 func successor(digits string) string {
 	n, _ := strconv.Atoi(digits)
-	next := strconv.Itoa(n + 1)
-	return strings.Repeat("0", max(0, len(digits)-len(next))) + next
+	return fmt.Sprintf("%0*d", len(digits), n+1)
 }
 
-// GroupBy gathers the items that have the same key, in order of first appearance.
-func GroupBy[T any, K comparable](items []T, key func(T) K) [][]T {
-	var groups [][]T
-	index := map[K]int{}
-	for _, item := range items {
-		k := key(item)
-		i, seen := index[k]
-		if !seen {
-			i = len(groups)
-			index[k] = i
-			groups = append(groups, nil)
-		}
-		groups[i] = append(groups[i], item)
+// leadingDigits counts the digits at the start of s.
+func leadingDigits(s string) (count int) {
+	for count < len(s) && '0' <= s[count] && s[count] <= '9' {
+		count++
 	}
-	return groups
+	return count
 }

@@ -31,22 +31,22 @@ func ReadFile(path string, limit int64) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = file.Close() }()
+	defer file.Close()
 	return readAll(file, path, limit)
 }
 
 // ReadRegular returns the bytes of a regular file of at most limit bytes. It never waits for a writer.
 func ReadRegular(path string, limit int64) ([]byte, error) {
-	// The look comes before the open, because opening a device can act on it.
+	// The file's kind is checked first, because opening a device can act on it.
 	if info, err := os.Stat(path); err == nil && isSpecial(info) {
 		return nil, &fs.PathError{Op: "read", Path: path, Err: ErrSpecialFile}
 	}
-	// The flags and the second look are for a file that is swapped in between.
+	// The flags and the second check guard against a file that has been swapped since the first.
 	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = file.Close() }()
+	defer file.Close()
 	if info, err := file.Stat(); err == nil && isSpecial(info) {
 		return nil, &fs.PathError{Op: "read", Path: path, Err: ErrSpecialFile}
 	}
@@ -62,7 +62,8 @@ func ReadIfRegular(path string, limit int64) ([]byte, error) {
 	return data, err
 }
 
-// isSpecial is false for a folder, whose read fails at once and names the cause.
+// isSpecial reports whether a file is a FIFO, a socket or a device. A folder is not special, since
+// reading one fails at once with an error that names the cause.
 func isSpecial(info fs.FileInfo) bool { return !info.Mode().IsRegular() && !info.IsDir() }
 
 func readAll(file *os.File, path string, limit int64) ([]byte, error) {

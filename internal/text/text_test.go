@@ -133,3 +133,24 @@ func TestSpecialFilesAreNotOpened(t *testing.T) {
 		t.Errorf("a folder gives %v", err)
 	}
 }
+
+func TestWording(t *testing.T) {
+	for _, tt := range []struct{ got, want string }{
+		{Ranges([]int{0, 1, 2, 4, 6, 7}), "0-2,4,6-7"},
+		{Ranges([]int{}), ""},
+		{Clip("abé", 4), "abé"},
+		{Clip("abé", 3), "ab..."},
+		{Nearest("MUT", []string{"pause", "mtu", "mat2x"}), "mtu"},
+		{Nearest("mtu", nil), ""},
+		{Count(1, "port"), "1 port"},
+		{Count(0, "port"), "0 ports"},
+		{OnOff(true) + " " + OnOff(false), "on off"},
+		{ShellWord("a-1.b") + ShellWord("é"), "a-1.b'é'"},
+		{fmt.Sprintln(CutAmount("2.5 Gbit")), "2.5 Gbit true\n"},
+		{fmt.Sprintln(CutAmount("fast")), "0 fast false\n"},
+	} {
+		if tt.got != tt.want {
+			t.Errorf("got %q, want %q", tt.got, tt.want)
+		}
+	}
+}

@@ -2,22 +2,29 @@ package text
 
 import (
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
 )
 
-// Nearest returns the candidate that name is most likely a slip for.
+// Nearest returns the candidate of which name is most likely a misspelling.
 func Nearest(name string, candidates []string) string {
-	const longestCompared = 64 // the distance is quadratic
-	name = strings.ToLower(name[:min(len(name), longestCompared)])
-	best, least := "", -1
-	for _, c := range candidates {
-		if d := levenshtein.ComputeDistance(name, strings.ToLower(c)); least < 0 || d < least {
-			best, least = c, d
-		}
+	const longestCompared = 64 // The time to find a distance grows with the product of the lengths.
+	if len(candidates) == 0 {
+		return ""
 	}
-	return best
+	name = strings.ToLower(name[:min(len(name), longestCompared)])
+	distances := Map(candidates, func(c string) int { return levenshtein.ComputeDistance(name, strings.ToLower(c)) })
+	return candidates[slices.Index(distances, slices.Min(distances))]
+}
+
+// CutAmount takes a quantity such as "2.5 Gbit" apart into its number and its unit, which may be empty.
+func CutAmount(quantity string) (amount float64, unit string, ok bool) {
+	unit = strings.TrimLeft(quantity, "0123456789.")
+	amount, err := strconv.ParseFloat(strings.TrimSuffix(quantity, unit), 64)
+	return amount, strings.TrimSpace(unit), err == nil
 }
 
 // Count gives "1 port" or "8 ports".
