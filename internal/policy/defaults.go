@@ -5,7 +5,7 @@ import (
 	"github.com/roce-host/roce-host/rdma"
 )
 
-// The markings that most fabrics use.
+// These are the markings that most fabrics use.
 const (
 	DefaultPriority dcb.Priority = 3
 	DefaultDSCP     dcb.DSCP     = 26
@@ -37,12 +37,11 @@ func defaultPause(pfc dcb.PrioritySet) Pause {
 	return PauseOff
 }
 
-// defaultCNPPriority follows the policy's own entry for the CNP's DSCP, and else keeps clear of RoCE.
+// defaultCNPPriority returns the priority that the policy gives the DSCP of CNPs, or else one that is not RoCE's.
 func defaultCNPPriority(roce RoCE, dscp dcb.DSCP, named map[dcb.DSCP]dcb.Priority) dcb.Priority {
-	if priority, isNamed := named[dscp]; isNamed {
+	switch priority, isNamed := named[dscp]; {
+	case isNamed:
 		return priority
-	}
-	switch {
 	case dscp == roce.DSCP:
 		return roce.Priority
 	case roce.Priority == usualCNPPriority:
@@ -51,7 +50,7 @@ func defaultCNPPriority(roce RoCE, dscp dcb.DSCP, named map[dcb.DSCP]dcb.Priorit
 	return usualCNPPriority
 }
 
-// defaultCNPDSCP is 48, or the next that the policy does not send to another priority.
+// defaultCNPDSCP returns 48, or the next DSCP that the policy does not send to another priority.
 func defaultCNPDSCP(roce RoCE, priority dcb.Priority, named map[dcb.DSCP]dcb.Priority) dcb.DSCP {
 	for step := range dcb.DSCP(dcb.NumDSCPs) {
 		dscp := (usualCNPDSCP + step) % dcb.NumDSCPs
@@ -76,4 +75,13 @@ func (g *Group) DefaultETS() map[dcb.Priority]Share {
 		ets[0], ets[g.RoCE.Priority] = Share{Percent: wholeLink / 2}, Share{Percent: wholeLink / 2}
 	}
 	return ets
+}
+
+// OwnDSCPs returns the DSCP entries that RoCE and CNPs need. If the two have one DSCP, it gets RoCE's priority.
+func (g *Group) OwnDSCPs() map[dcb.DSCP]dcb.Priority {
+	entries := map[dcb.DSCP]dcb.Priority{g.RoCE.DSCP: g.RoCE.Priority}
+	if g.CNP != nil && g.CNP.DSCP != g.RoCE.DSCP {
+		entries[g.CNP.DSCP] = g.CNP.Priority
+	}
+	return entries
 }

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/roce-host/roce-host/dcb"
 	"github.com/roce-host/roce-host/internal/text"
@@ -16,9 +15,8 @@ import (
 // commentColumn is where a key's comment starts, if its value leaves room.
 const commentColumn = 32
 
-// Format writes a commented policy that parses back to groups and sw. It leaves out what
-// equals the default, but for the keys that a group Gives under dcbx = "firmware", where
-// giving a key is what has it verified.
+// Format writes a commented policy that parses back to groups and sw. It leaves out each key that has its default
+// value. The exception is a key that a group gives under dcbx = "firmware", where only given keys are verified.
 func Format(groups []*Group, sw Switch) []byte {
 	var f formatter
 	for _, g := range groups {
@@ -78,18 +76,21 @@ func (f *formatter) roce(r RoCE) {
 		usualToS := r.ToS == rdma.ToSFor(r.DSCP)
 		f.set(usualToS && r.DSCP != DefaultDSCP, "roce.dscp", number(r.DSCP), fmt.Sprintf("ToS %d", r.ToS))
 		f.set(r.KeepToS, "roce.tos", `"keep"`, "rdma_cm is not given this DSCP; remove this line to give it")
-		f.set(!usualToS, "roce.tos", number(r.ToS), fmt.Sprintf("the whole byte: DSCP %d, ECN bits %02b", r.ToS.DSCP(), r.ToS&3))
+		f.set(!usualToS, "roce.tos", number(r.ToS),
+			fmt.Sprintf("the whole byte: DSCP %d, ECN bits %02b", r.ToS.DSCP(), r.ToS&3))
 	}
 	f.set(r.KeepTrafficClass, "roce.traffic_class", `"keep"`, "the vendor driver's override stays as it is")
 	f.set(r.MTU != 0, "roce.mtu", number(r.MTU), "cap on the RDMA MTU")
 	f.set(r.VLAN != 0, "roce.vlan", number(r.VLAN), "RoCE runs on this existing VLAN")
 }
 
+// verifies reports whether key has to be written even at its default, so that the firmware's value is verified.
 func (g *Group) verifies(key string) bool { return g.DCBX == Firmware && g.Gives(key) }
 
 func (f *formatter) marking(g *Group) {
 	f.set(g.DCBX == Firmware, "dcbx", quote(Firmware), "the NIC follows the switch; DCB is only verified")
-	f.set(g.Trust != defaultTrust(g.RoCE.Version) || g.verifies("trust"), "trust", quote(g.Trust), "the marking that decides the priority")
+	f.set(g.Trust != defaultTrust(g.RoCE.Version) || g.verifies("trust"),
+		"trust", quote(g.Trust), "the marking that decides the priority")
 	if g.RoCE.Version == rdma.V1 {
 		return
 	}
@@ -98,16 +99,16 @@ func (f *formatter) marking(g *Group) {
 	f.set(g.CNP == nil, "cnp", "false", "congestion notifications get no priority of their own")
 	if cnp := g.CNP; cnp != nil {
 		delete(others, cnp.DSCP)
-		unusual := *cnp != CNP{defaultCNPPriority(g.RoCE, usualCNPDSCP, others), usualCNPDSCP} || g.verifies("cnp")
-		f.set(unusual, "cnp.priority", number(cnp.Priority), "congestion notifications")
-		f.set(unusual && cnp.DSCP != defaultCNPDSCP(g.RoCE, cnp.Priority, others) || g.verifies("cnp.dscp"), "cnp.dscp", number(cnp.DSCP), "")
+		usual := CNP{Priority: defaultCNPPriority(g.RoCE, usualCNPDSCP, others), DSCP: usualCNPDSCP}
+		needsPriority := *cnp != usual || g.verifies("cnp")
+		needsDSCP := needsPriority && cnp.DSCP != defaultCNPDSCP(g.RoCE, cnp.Priority, others)
+		f.set(needsPriority, "cnp.priority", number(cnp.Priority), "congestion notifications")
+		f.set(needsDSCP || g.verifies("cnp.dscp"), "cnp.dscp", number(cnp.DSCP), "")
 	}
-	switch {
-	case g.Trust != TrustDSCP:
-	case g.KeepOtherDSCPs:
-		f.set(true, "dscp", `"keep"`, "other DSCPs stay as they are")
-	default:
-		f.set(len(others) > 0 || g.verifies("dscp"), "dscp", dscpTable(others), "DSCP = priority; the rest go to 0")
+	if g.Trust == TrustDSCP {
+		f.set(g.KeepOtherDSCPs, "dscp", `"keep"`, "other DSCPs stay as they are")
+		f.set(!g.KeepOtherDSCPs && (len(others) > 0 || g.verifies("dscp")),
+			"dscp", dscpTable(others), "DSCP = priority; the rest go to 0")
 	}
 }
 
@@ -141,85 +142,4 @@ func (f *formatter) switches(sw Switch) {
 	for _, port := range slices.SortedFunc(maps.Keys(sw.Ports), text.Compare) {
 		f.set(true, "ports."+tomlKey(port), quote(sw.Ports[port].String()), "")
 	}
-}
-
-func number[T integer](n T) string { return fmt.Sprintf("%d", n) }
-
-func formatShare(s Share) string {
-	if s.Strict {
-		return `"strict"`
-	}
-	return number(s.Percent)
-}
-
-// quote writes a TOML string, whose escapes are fewer than Go's.
-func quote[T ~string](s T) string {
-	var out strings.Builder
-	for _, r := range string(s) {
-		switch {
-		case r == '"' || r == '\\':
-			out.WriteString(`\` + string(r))
-		case unicode.IsPrint(r):
-			out.WriteRune(r)
-		default:
-			fmt.Fprintf(&out, `\U%08X`, r)
-		}
-	}
-	return `"` + out.String() + `"`
-}
-
-func tomlKey(name string) string {
-	const bare = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
-	if name != "" && strings.Trim(name, bare) == "" {
-		return name
-	}
-	return quote(name)
-}
-
-func list[T any](items []T, format func(T) string) string {
-	parts := make([]string, len(items))
-	for i, item := range items {
-		parts[i] = format(item)
-	}
-	return "[" + strings.Join(parts, ", ") + "]"
-}
-
-func oneOrList(globs Globs) string {
-	if len(globs) == 1 {
-		return quote(globs[0])
-	}
-	return list(globs, quote)
-}
-
-func inline(entries []string) string {
-	if len(entries) == 0 {
-		return "{}"
-	}
-	return "{ " + strings.Join(entries, ", ") + " }"
-}
-
-func table[K ~uint8, V any](values map[K]V, format func(V) string) string {
-	var entries []string
-	for _, key := range slices.Sorted(maps.Keys(values)) {
-		entries = append(entries, number(key)+" = "+format(values[key]))
-	}
-	return inline(entries)
-}
-
-// dscpTable folds neighbours that go to one priority into a range.
-func dscpTable(priorities map[dcb.DSCP]dcb.Priority) string {
-	var entries []string
-	for dscps := slices.Sorted(maps.Keys(priorities)); len(dscps) > 0; {
-		first, run := dscps[0], 1
-		for run < len(dscps) && dscps[run] == first+dcb.DSCP(run) && priorities[dscps[run]] == priorities[first] {
-			run++
-		}
-		key := number(first)
-		if run > 1 {
-			key = quote(text.Ranges(dscps[:run]))
-		}
-		entries = append(entries, key+" = "+number(priorities[first]))
-		dscps = dscps[run:]
-	}
-	return inline(entries)
 }

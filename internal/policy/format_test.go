@@ -58,7 +58,8 @@ func TestFormatLeavesOutDefaults(t *testing.T) {
 }
 
 func TestFormatKeepsWhatFirmwareMustBeCheckedFor(t *testing.T) {
-	p := mustParse(t, "[ports.a]\nmatch.name = 'a'\ndcbx = 'firmware'\ntrust = 'dscp'\nets = { 0 = 50, 3 = 50, 6 = 'strict' }")
+	p := mustParse(t, "[ports.a]\nmatch.name = 'a'\ndcbx = 'firmware'\n"+
+		"trust = 'dscp'\nets = { 0 = 50, 3 = 50, 6 = 'strict' }")
 	again := mustParse(t, string(Format(p.Groups, p.Switch))).Groups[0]
 	if !again.Gives("ets") || !again.Gives("trust") || again.Gives("dscp") {
 		t.Errorf("gives %v", again.Sources)
@@ -76,8 +77,12 @@ ports = { "eth0.1" = "leaf1:et-0/0/1:2", eth1 = "et-0/0/1:3" }`))
 
 func TestProfiles(t *testing.T) {
 	want := map[string]RoCE{
-		"nvidia": {2, 3, 26, 106, 0, 0, false, false}, "broadcom": {2, 3, 26, 104, 0, 0, false, false}, "intel": {2, 0, 26, 106, 0, 0, false, false},
-		"qlogic": {2, 5, 26, 106, 0, 0, false, false}, "amd": {2, 3, 26, 104, 0, 0, false, false}, "huawei": {2, 4, 33, 132, 0, 0, false, false},
+		"nvidia":   {2, 3, 26, 106, 0, 0, false, false},
+		"broadcom": {2, 3, 26, 104, 0, 0, false, false},
+		"intel":    {2, 0, 26, 106, 0, 0, false, false},
+		"qlogic":   {2, 5, 26, 106, 0, 0, false, false},
+		"amd":      {2, 3, 26, 104, 0, 0, false, false},
+		"huawei":   {2, 4, 33, 132, 0, 0, false, false},
 	}
 	for _, name := range Profiles() {
 		g, err := Profile(strings.ToUpper(name))

@@ -7,15 +7,18 @@ import (
 	"unicode"
 
 	"github.com/pelletier/go-toml/v2/unstable"
+
+	"github.com/roce-host/roce-host/internal/ranges"
+	"github.com/roce-host/roce-host/internal/text"
 )
 
-// maxGlob is far above the longest name: an RDMA device's has 63 bytes.
+// maxGlob is the limit on a glob in bytes. It is far above the longest name, which is an RDMA device's 63 bytes.
 const maxGlob = 256
 
 // Match reports whether one of the globs matches the whole name.
 func (g Globs) Match(name string) bool {
 	return slices.ContainsFunc(g, func(glob string) bool {
-		matches, _ := path.Match(glob, name) // Parse has refused the malformed
+		matches, _ := path.Match(glob, name) // Parse has refused malformed globs.
 		return matches
 	})
 }
@@ -29,17 +32,18 @@ func (p *parser) glob(n *node, pattern string) string {
 	return pattern
 }
 
-// nameGlob also refuses what is valid as a glob but cannot mean what its writer thinks.
+// nameGlob is like glob, but also refuses a valid glob that cannot mean what its writer thinks.
 func (p *parser) nameGlob(n *node, pattern string) string {
 	pattern = strings.TrimSpace(pattern)
 	switch {
 	case len(pattern) > maxGlob:
 		p.fail(n, "%s has a glob longer than the limit of %d bytes", n, maxGlob)
 	case hasLongRange(pattern):
-		p.fail(n, `%s has the glob %q, but [ ] matches one character: write ["eth[1-9]", "eth1[0-6]"] for 1 to 16`, n, pattern)
-	case strings.ContainsAny(pattern, "{}|") || strings.ContainsFunc(pattern, unicode.IsSpace) ||
-		strings.Contains(pattern, ",") && !strings.Contains(pattern, "["):
-		p.fail(n, `%s has the glob %q, but a glob knows only *, ? and [ ]: give several names as a list, ["a", "b"]`, n, pattern)
+		p.fail(n, `%s has the glob %q, but [ ] matches one character: write ["eth[1-9]", "eth1[0-6]"] for 1 to 16`,
+			n, pattern)
+	case looksLikeList(pattern):
+		p.fail(n, `%s has the glob %q, but a glob knows only *, ? and [ ]: give several names as a list, ["a", "b"]`,
+			n, pattern)
 	default:
 		return p.glob(n, pattern)
 	}
@@ -51,7 +55,7 @@ func hasLongRange(pattern string) bool {
 	for _, rest := range strings.Split(pattern, "[")[1:] {
 		set, _, _ := strings.Cut(rest, "]")
 		for part := range strings.SplitSeq(set, ",") {
-			if _, last, ok := span(part); ok && last > 9 && strings.Contains(part, "-") {
+			if span, ok := ranges.Parse(part, spacedInteger); ok && span.Last > 9 && strings.Contains(part, "-") {
 				return true
 			}
 		}
@@ -59,26 +63,25 @@ func hasLongRange(pattern string) bool {
 	return false
 }
 
-func (p *parser) globs(n *node, spell func(string) string) (globs Globs) {
-	for _, item := range p.texts(n) {
-		globs = append(globs, spell(p.nameGlob(item, item.text)))
-	}
-	return globs
+// globs reads one glob or a list of them. The function normalize gives each the spelling that the kernel uses.
+func (p *parser) globs(n *node, normalize func(string) string) Globs {
+	return text.Map(p.texts(n), func(item *node) string { return normalize(p.nameGlob(item, item.text)) })
 }
 
 // selector reads globs that select ports. An empty list, as a template may leave, must not widen a match.
-func (p *parser) selector(n *node, spell func(string) string) Globs {
+func (p *parser) selector(n *node, normalize func(string) string) Globs {
 	if n != nil && n.kind == unstable.Array && len(n.children) == 0 {
 		p.fail(n, "%s is an empty list, which no port matches", n)
 	}
-	return p.globs(n, spell)
+	return p.globs(n, normalize)
 }
 
 func asTyped(glob string) string { return glob }
 
 // asPCI adds the domain that lspci leaves out.
 func asPCI(glob string) string {
-	if bus, rest, ok := strings.Cut(glob, ":"); ok && len(bus) == 2 && !strings.Contains(bus, "*") && !strings.Contains(rest, ":") {
+	bus, _, _ := strings.Cut(glob, ":")
+	if strings.Count(glob, ":") == 1 && len(bus) == 2 && !strings.Contains(bus, "*") {
 		glob = "0000:" + glob
 	}
 	return strings.ToLower(glob)
@@ -90,4 +93,10 @@ func asMAC(glob string) string {
 		glob = strings.ReplaceAll(glob, "-", ":")
 	}
 	return strings.ToLower(glob)
+}
+
+// looksLikeList reports whether a pattern tries to give several names, as a shell or a regular expression would.
+func looksLikeList(pattern string) bool {
+	hasBareComma := strings.Contains(pattern, ",") && !strings.Contains(pattern, "[")
+	return hasBareComma || strings.ContainsAny(pattern, "{}|") || strings.ContainsFunc(pattern, unicode.IsSpace)
 }

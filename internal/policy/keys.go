@@ -10,14 +10,20 @@ import (
 	"github.com/roce-host/roce-host/internal/text"
 )
 
-// keysOf lists the keys of a table. A group's is "ports", and the file's is "".
+// These stand for the two tables that have no fixed name of their own.
+const (
+	topLevel   = ""      // the file itself
+	groupTable = "ports" // any [ports.NAME]
+)
+
+// keysOf lists the keys that a table may have. It returns nil for a key that is not a table.
 func keysOf(table string) []string {
 	switch table {
-	case "":
+	case topLevel:
 		return []string{"ports", "switch", "waive"}
 	case "switch":
 		return []string{"config", "ports"}
-	case "ports":
+	case groupTable:
 		return []string{
 			"match", "count", "verify_only", "mtu", "dcbx", "trust", "pfc", "pause", "ets", "dscp",
 			"roce", "cnp", "cable_length", "app", "rate_limit", "buffers", "congestion", "ipoib",
@@ -40,8 +46,8 @@ func keysOf(table string) []string {
 
 // groupKeys lists a group's keys, and then the dotted keys under them.
 func groupKeys() []string {
-	all := keysOf("ports")
-	for _, parent := range keysOf("ports") {
+	all := keysOf(groupTable)
+	for _, parent := range keysOf(groupTable) {
 		for _, key := range keysOf(parent) {
 			all = append(all, parent+"."+key)
 		}
@@ -49,18 +55,20 @@ func groupKeys() []string {
 	return all
 }
 
-// keys returns the entries of n by their proper names, and reports those that table does not have.
-func (p *parser) keys(n *node, table string) map[string]*node {
-	valid, found := keysOf(table), map[string]*node{}
+func isGroupKey(key string) bool { return slices.Contains(keysOf(groupTable), key) }
+
+// entries returns the children of n by their keys in lower case, and reports each key that table may not have.
+func (p *parser) entries(n *node, table string) map[string]*node {
+	found := map[string]*node{}
 	for _, child := range n.children {
 		key := strings.ToLower(child.name)
 		switch first := found[key]; {
-		case p.full():
+		case p.atErrorLimit():
 			return found
-		case table == "" && !resemblesPolicyKey(key):
+		case table == topLevel && !resemblesPolicyKey(key):
 			// The file may be another one than was meant, and hold passwords, so nothing of it is quoted.
 			p.fail(child, "unknown key; a policy has only the tables [ports.NAME], [switch] and [waive]")
-		case !slices.Contains(valid, key):
+		case !slices.Contains(keysOf(table), key):
 			p.fail(child, "unknown key %q; %s", child.String(), suggestion(child, table))
 		case first != nil:
 			p.fail(child, "%s is already set on line %d, as %s", child, first.line, first)
@@ -71,13 +79,13 @@ func (p *parser) keys(n *node, table string) map[string]*node {
 	return found
 }
 
-// slip is how many edits a typing mistake makes at most.
-const slip = 2
+// maxTypoEdits is how many edits a typing mistake makes at most.
+const maxTypoEdits = 2
 
 // resemblesPolicyKey reports whether a key at the top of a file is a policy's, though perhaps misspelt or misplaced.
 func resemblesPolicyKey(key string) bool {
-	nearest := text.Nearest(key, keysOf(""))
-	return slices.Contains(keysOf("ports"), key) || levenshtein.ComputeDistance(clip(key), nearest) <= slip
+	nearest := text.Nearest(key, keysOf(topLevel))
+	return isGroupKey(key) || levenshtein.ComputeDistance(clip(key), nearest) <= maxTypoEdits
 }
 
 // suggestion names the key that was likely meant, which may be in another table.
@@ -85,11 +93,11 @@ func suggestion(n *node, table string) string {
 	name := strings.ToLower(clip(n.name))
 	nearest := text.Nearest(name, keysOf(table))
 	switch table {
-	case "":
-		if slices.Contains(keysOf("ports"), name) {
+	case topLevel:
+		if isGroupKey(name) {
 			return "it belongs in a group, such as [ports.gpu]"
 		}
-	case "ports":
+	case groupTable:
 		for _, key := range groupKeys() {
 			if strings.HasSuffix(key, "."+name) {
 				return `did you mean "` + key + `"?`
@@ -100,7 +108,7 @@ func suggestion(n *node, table string) string {
 		}
 		nearest = text.Nearest(name, groupKeys())
 	default:
-		if slices.Contains(keysOf("ports"), name) && levenshtein.ComputeDistance(name, nearest) > slip {
+		if isGroupKey(name) && levenshtein.ComputeDistance(name, nearest) > maxTypoEdits {
 			return name + " belongs directly under its group's [ports.NAME]"
 		}
 		nearest = table + "." + nearest
@@ -112,5 +120,5 @@ func suggestion(n *node, table string) string {
 func (n *node) isMisplacedGroupKey() bool {
 	name := strings.ToLower(n.name)
 	hasMatch := slices.ContainsFunc(n.children, func(c *node) bool { return strings.EqualFold(c.name, "match") })
-	return slices.Contains(keysOf("ports"), name) && (n.kind != unstable.Table || n.origin != header && !hasMatch)
+	return isGroupKey(name) && (n.kind != unstable.Table || n.origin != header && !hasMatch)
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/roce-host/roce-host/internal/text"
 )
 
-// Literal is the glob that matches name alone.
+// Literal returns the glob that matches name alone.
 func Literal(name string) string {
 	return strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`).Replace(name)
 }
@@ -21,18 +21,17 @@ func globFrom(folder, glob string) string {
 }
 
 // SwitchGlobs gives switch.config as seen from the working directory.
-func (p *Policy) SwitchGlobs() (globs []string) {
-	for _, glob := range p.Switch.Config {
-		globs = append(globs, globFrom(filepath.Dir(p.Path), glob))
-	}
-	return globs
+func (p *Policy) SwitchGlobs() []string {
+	return text.Map(p.Switch.Config, func(glob string) string { return globFrom(filepath.Dir(p.Path), glob) })
 }
+
+func isRelative(path string) bool { return !filepath.IsAbs(path) }
 
 // MovedTo gives the file as it has to be at path to mean the same: byte for
 // byte, unless relative switch paths must become absolute.
 func (p *Policy) MovedTo(path string) ([]byte, error) {
 	folder, err := filepath.Abs(filepath.Dir(p.Path))
-	if err != nil || folder == filepath.Dir(path) || !slices.ContainsFunc(p.Switch.Config, func(g string) bool { return !filepath.IsAbs(g) }) {
+	if err != nil || folder == filepath.Dir(path) || !slices.ContainsFunc(p.Switch.Config, isRelative) {
 		return p.Source, err
 	}
 	source, err := text.Decode(p.Source)
@@ -41,10 +40,11 @@ func (p *Policy) MovedTo(path string) ([]byte, error) {
 	}
 	reader := &parser{file: p.Path}
 	root, _ := reader.tree(source)
-	config := reader.keys(reader.keys(root, "")["switch"], "switch")["config"]
+	config := reader.entries(reader.entries(root, topLevel)["switch"], "switch")["config"]
+	// The last glob is replaced first, so that the offsets of the others stay true.
 	for _, item := range slices.Backward(reader.texts(config)) {
-		start := int(item.raw.Offset)
-		source = slices.Concat(source[:start], []byte(quote(globFrom(folder, item.text))), source[start+int(item.raw.Length):])
+		start, end := int(item.raw.Offset), int(item.raw.Offset+item.raw.Length)
+		source = slices.Concat(source[:start], []byte(quote(globFrom(folder, item.text))), source[end:])
 	}
 	return source, nil
 }

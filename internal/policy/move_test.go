@@ -10,7 +10,10 @@ import (
 
 func TestAMovedPolicyFindsTheSameSwitchFiles(t *testing.T) {
 	const group = "\ufeff# ours\r\n[ports.gpu]\r\nmatch.name = 'e*'\r\n[Switch]\r\n"
-	for _, config := range []string{`config = 'a/*.cfg'`, "config = [\n  \"../a\\u002ecfg\", # one\n  '/abs/*', '''b''',\n]"} {
+	for _, config := range []string{
+		`config = 'a/*.cfg'`,
+		"config = [\n  \"../a\\u002ecfg\", # one\n  '/abs/*', '''b''',\n]",
+	} {
 		original, err := policy.Parse(`/home/o"ps[1]/policy.toml`, []byte(group+config))
 		if err != nil {
 			t.Fatal(err)

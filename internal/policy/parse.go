@@ -22,7 +22,7 @@ const maxErrors = 200
 // An Error is one fault in a policy file.
 type Error struct {
 	File    string `json:"file"`
-	Line    int    `json:"line,omitempty"` // 0: the file as a whole
+	Line    int    `json:"line,omitempty"` // Line is 0 for a fault of the file as a whole.
 	Message string `json:"message"`
 }
 
@@ -50,7 +50,7 @@ func Load(path string) (*Policy, error) {
 func Parse(path string, source []byte) (*Policy, error) {
 	p := &parser{file: path}
 	sum := sha256.Sum256(source)
-	policy := &Policy{Path: path, Source: source, SHA256: hex.EncodeToString(sum[:])}
+	parsed := &Policy{Path: path, Source: source, SHA256: hex.EncodeToString(sum[:])}
 	switch decoded, err := text.Decode(source); {
 	case len(source) > MaxSize:
 		p.failAt(0, "is larger than the limit of %d MiB", MaxSize/text.MiB)
@@ -60,13 +60,13 @@ func Parse(path string, source []byte) (*Policy, error) {
 		p.failAt(0, "is not text: save it as UTF-8")
 	default:
 		if root, whole := p.tree(decoded); whole {
-			p.policy(root, policy)
+			p.policy(root, parsed)
 		}
 	}
-	if err := p.err(); err != nil {
-		return nil, err
+	if len(p.errors) > 0 {
+		return nil, p.err()
 	}
-	return policy, nil
+	return parsed, nil
 }
 
 // A parser gathers the faults of one file.
@@ -75,10 +75,10 @@ type parser struct {
 	errors []*Error
 }
 
-func (p *parser) full() bool { return len(p.errors) >= maxErrors }
+func (p *parser) atErrorLimit() bool { return len(p.errors) >= maxErrors }
 
 func (p *parser) failAt(line int, format string, args ...any) {
-	if !p.full() {
+	if !p.atErrorLimit() {
 		p.errors = append(p.errors, &Error{p.file, line, fmt.Sprintf(format, args...)})
 	}
 }
@@ -93,30 +93,28 @@ func (p *parser) fail(n *node, format string, args ...any) {
 
 func (p *parser) source(n *node) string { return p.file + ":" + strconv.Itoa(n.line) }
 
+// err joins the faults in the order of their lines.
 func (p *parser) err() error {
 	slices.SortStableFunc(p.errors, func(a, b *Error) int { return cmp.Compare(a.Line, b.Line) })
-	var all []error
-	for _, e := range p.errors {
-		all = append(all, e)
-	}
-	if p.full() {
+	all := text.Map(p.errors, func(e *Error) error { return e })
+	if p.atErrorLimit() {
 		all = append(all, &Error{File: p.file, Message: fmt.Sprintf("stopped after %d errors", maxErrors)})
 	}
 	return errors.Join(all...)
 }
 
-func (p *parser) policy(root *node, policy *Policy) {
-	top := p.keys(root, "")
+func (p *parser) policy(root *node, into *Policy) {
+	top := p.entries(root, topLevel)
 	if ports := top["ports"]; ports != nil && p.isTable(ports, "[ports.gpu]") {
-		policy.Groups = p.groups(ports)
+		into.Groups = p.groups(ports)
 	}
-	if n := top["switch"]; n != nil {
-		policy.Switch = p.switches(n)
+	if n := top["switch"]; n != nil && p.isTable(n, "[switch]") {
+		into.Switch = p.switches(n)
 	}
-	if n := top["waive"]; n != nil {
-		policy.Waivers = p.waivers(n)
+	if n := top["waive"]; n != nil && p.isTable(n, "[waive]") {
+		into.Waivers = p.waivers(n)
 	}
-	if len(policy.Groups) == 0 && len(p.errors) == 0 {
+	if len(into.Groups) == 0 && len(p.errors) == 0 {
 		p.failAt(1, `there is no group of ports: add one, such as [ports.gpu] with match.name = "ens*np*"`)
 	}
 }
@@ -124,7 +122,7 @@ func (p *parser) policy(root *node, policy *Policy) {
 func (p *parser) groups(ports *node) (groups []*Group) {
 	byMatch := map[string]*Group{}
 	for _, n := range ports.children {
-		if p.full() {
+		if p.atErrorLimit() {
 			break
 		}
 		if n.isMisplacedGroupKey() {
@@ -140,7 +138,8 @@ func (p *parser) groups(ports *node) (groups []*Group) {
 		if twin := byMatch[match]; twin == nil {
 			byMatch[match] = g
 		} else if !n.faulty {
-			p.fail(n, "groups %s and %s have the same match, and a port can be in only one", clip(twin.Name), clip(g.Name))
+			p.fail(n,
+				"groups %s and %s have the same match, and a port can be in only one", clip(twin.Name), clip(g.Name))
 		}
 	}
 	return groups

@@ -25,7 +25,8 @@ import (
 const opening = "[ports.a]\nmatch.name = \"eth*\"\n"
 
 const everyKey = `[ports.gpu]
-match = { name = "ens*", driver = ["mlx5_core", "ice"], pci = "3B:00.*", mac = "AA-BB-*", rdma = "mlx5_[!0]", bond = "bond0", exclude = "ens9", function = "pf" }
+match = { name = "ens*", driver = ["mlx5_core", "ice"], pci = "3B:00.*", mac = "AA-BB-*", ` +
+	`rdma = "mlx5_[!0]", bond = "bond0", exclude = "ens9", function = "pf" }
 count = 8
 verify_only = true
 mtu = 9_000
@@ -62,7 +63,8 @@ func TestEveryKey(t *testing.T) {
 		Groups: []*Group{{
 			Name: "gpu", Count: 8, VerifyOnly: true, MTU: 9000,
 			Match: Match{
-				Name: Globs{"ens*"}, Driver: Globs{"mlx5_core", "ice"}, PCI: Globs{"0000:3b:00.*"}, MAC: Globs{"aa:bb:*"},
+				Name: Globs{"ens*"}, Driver: Globs{"mlx5_core", "ice"},
+				PCI: Globs{"0000:3b:00.*"}, MAC: Globs{"aa:bb:*"},
 				RDMA: Globs{"mlx5_[^0]"}, Bond: Globs{"bond0"}, Exclude: Globs{"ens9"}, Function: PF,
 			},
 			DCBX: Firmware, Trust: TrustDSCP, PFC: dcb.SetOf(4, 5), Pause: PauseKeep,
@@ -97,25 +99,28 @@ func TestEveryKey(t *testing.T) {
 }
 
 func TestDefaultsFollowWhatIsGiven(t *testing.T) {
-	for given, want := range map[string]string{
-		"":                                     `pfc 3 off; cnp &{6 48}; { 0 = 50, 3 = 50, 6 = "strict" }; { 26 = 3, 48 = 6 }`,
-		"roce.priority = 0":                    `pfc 0 off; cnp &{6 48}; { 0 = 100, 6 = "strict" }; { 26 = 0, 48 = 6 }`,
-		"roce.priority = 6":                    `pfc 6 off; cnp &{7 48}; { 0 = 50, 6 = 50, 7 = "strict" }; { 26 = 6, 48 = 7 }`,
-		"roce.dscp = 48":                       `pfc 3 off; cnp &{3 48}; { 0 = 50, 3 = 50 }; { 48 = 3 }`,
-		"roce.dscp = 48\ncnp.priority = 6":     `pfc 3 off; cnp &{6 49}; { 0 = 50, 3 = 50, 6 = "strict" }; { 48 = 3, 49 = 6 }`,
-		"cnp.priority = 0":                     `pfc 3 off; cnp &{0 48}; { 0 = 50, 3 = 50 }; { 26 = 3, 48 = 0 }`,
-		`dscp = { "48-55" = 7 }`:               `pfc 3 off; cnp &{7 48}; { 0 = 50, 3 = 50, 7 = "strict" }; { 26 = 3, "48-55" = 7 }`,
-		"ets = { 3 = 70 }":                     `pfc 3 off; cnp &{6 48}; { 0 = 30, 3 = 70 }; { 26 = 3, 48 = 6 }`,
-		"ets = { 0 = 'strict', 3 = 'strict' }": `pfc 3 off; cnp &{6 48}; { 0 = "strict", 3 = "strict" }; { 26 = 3, 48 = 6 }`,
-		"pfc = []\ncnp = false":                `pfc none keep; cnp <nil>; { 0 = 50, 3 = 50 }; { 26 = 3 }`,
-		"roce.tos = 96\nets = 'keep'":          `pfc 3 off; cnp &{6 48}; {}; { 24 = 3, 48 = 6 }`,
-		"trust = 'pcp'":                        `pfc 3 off; cnp &{6 48}; { 0 = 50, 3 = 50, 6 = "strict" }; {}`,
-		"roce = { version = 1, vlan = 5 }":     `pfc 3 off; cnp <nil>; { 0 = 50, 3 = 50 }; {}`,
+	for _, tt := range []struct{ keys, want string }{
+		{"", `pfc 3 off; cnp &{6 48}; { 0 = 50, 3 = 50, 6 = "strict" }; { 26 = 3, 48 = 6 }`},
+		{"roce.priority = 0", `pfc 0 off; cnp &{6 48}; { 0 = 100, 6 = "strict" }; { 26 = 0, 48 = 6 }`},
+		{"roce.priority = 6", `pfc 6 off; cnp &{7 48}; { 0 = 50, 6 = 50, 7 = "strict" }; { 26 = 6, 48 = 7 }`},
+		{"roce.dscp = 48", `pfc 3 off; cnp &{3 48}; { 0 = 50, 3 = 50 }; { 48 = 3 }`},
+		{"roce.dscp = 48\ncnp.priority = 6",
+			`pfc 3 off; cnp &{6 49}; { 0 = 50, 3 = 50, 6 = "strict" }; { 48 = 3, 49 = 6 }`},
+		{"cnp.priority = 0", `pfc 3 off; cnp &{0 48}; { 0 = 50, 3 = 50 }; { 26 = 3, 48 = 0 }`},
+		{`dscp = { "48-55" = 7 }`, `pfc 3 off; cnp &{7 48}; { 0 = 50, 3 = 50, 7 = "strict" }; { 26 = 3, "48-55" = 7 }`},
+		{"ets = { 3 = 70 }", `pfc 3 off; cnp &{6 48}; { 0 = 30, 3 = 70 }; { 26 = 3, 48 = 6 }`},
+		{"ets = { 0 = 'strict', 3 = 'strict' }",
+			`pfc 3 off; cnp &{6 48}; { 0 = "strict", 3 = "strict" }; { 26 = 3, 48 = 6 }`},
+		{"pfc = []\ncnp = false", `pfc none keep; cnp <nil>; { 0 = 50, 3 = 50 }; { 26 = 3 }`},
+		{"roce.tos = 96\nets = 'keep'", `pfc 3 off; cnp &{6 48}; {}; { 24 = 3, 48 = 6 }`},
+		{"trust = 'pcp'", `pfc 3 off; cnp &{6 48}; { 0 = 50, 3 = 50, 6 = "strict" }; {}`},
+		{"roce = { version = 1, vlan = 5 }", `pfc 3 off; cnp <nil>; { 0 = 50, 3 = 50 }; {}`},
 	} {
-		g := mustParse(t, opening+given).Groups[0]
-		got := fmt.Sprintf("pfc %s %s; cnp %v; %s; %s", g.PFC, g.Pause, g.CNP, table(g.ETS, formatShare), dscpTable(g.DSCP))
-		if got != want {
-			t.Errorf("%s\n got %s\nwant %s", given, got, want)
+		g := mustParse(t, opening+tt.keys).Groups[0]
+		got := fmt.Sprintf(
+			"pfc %s %s; cnp %v; %s; %s", g.PFC, g.Pause, g.CNP, table(g.ETS, formatShare), dscpTable(g.DSCP))
+		if got != tt.want {
+			t.Errorf("%s\n got %s\nwant %s", tt.keys, got, tt.want)
 		}
 	}
 }
@@ -254,8 +259,9 @@ func TestForeignTextIsNotQuoted(t *testing.T) {
 
 func TestErrorsComeAtOnceInLineOrder(t *testing.T) {
 	for source, want := range map[string][]int{
-		"[waive]\nx = 'y'\n" + opening + "pause = 'on'\nmut = 1\nroce.dscp = 99\n[ports.b]\ncount = 'x'": {2, 5, 6, 7, 8, 9},
-		opening + "trust = dscp\nmtu = 9000\npause = off\n":                                              {3, 5},
+		"[waive]\nx = 'y'\n" + opening +
+			"pause = 'on'\nmut = 1\nroce.dscp = 99\n[ports.b]\ncount = 'x'": {2, 5, 6, 7, 8, 9},
+		opening + "trust = dscp\nmtu = 9000\npause = off\n": {3, 5},
 	} {
 		var lines []int
 		for _, fault := range faults(source) {
@@ -272,8 +278,10 @@ func TestAsPeopleSaveIt(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	shouted := strings.NewReplacer("[ports", "[Ports", "mtu", "MTU", "strict", "Strict", "firmware", "FIRMWARE", "Gbit", " gbps", "arp.", "ARP.")
-	for _, saved := range []string{"\ufeff" + everyKey, strings.ReplaceAll(everyKey, "\n", "\r\n"), utf16, shouted.Replace(everyKey)} {
+	shouted := strings.NewReplacer("[ports", "[Ports", "mtu", "MTU", "strict", "Strict",
+		"firmware", "FIRMWARE", "Gbit", " gbps", "arp.", "ARP.")
+	crlf := strings.ReplaceAll(everyKey, "\n", "\r\n")
+	for _, saved := range []string{"\ufeff" + everyKey, crlf, utf16, shouted.Replace(everyKey)} {
 		if diff := cmp.Diff(mustParse(t, everyKey), mustParse(t, saved), meaning()); diff != "" {
 			t.Errorf("%.40q: %s", saved, diff)
 		}

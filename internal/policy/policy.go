@@ -14,8 +14,8 @@ const DefaultPath = "/etc/roce-host/policy.toml"
 // A Policy is a whole, valid policy file.
 type Policy struct {
 	Path    string
-	Source  []byte // the file as it was read
-	SHA256  string // of Source, in hex
+	Source  []byte // Source is the file as it was read.
+	SHA256  string // SHA256 is the hash of Source, in hex.
 	Groups  []*Group
 	Switch  Switch
 	Waivers []Waiver
@@ -25,32 +25,32 @@ type Policy struct {
 type Group struct {
 	Name       string
 	Match      Match
-	Count      int // 0: at least one
+	Count      int // Count is how many ports must match; 0 asks for at least one.
 	VerifyOnly bool
-	MTU        int // 0: left alone
+	MTU        int // MTU is 0 to leave the port's MTU alone.
 
-	// IPoIB is set on an IPoIB group, where all that follows is zero.
+	// IPoIB is set on an IPoIB group, and the settings below are then zero.
 	IPoIB rdma.IPoIBMode
 
 	DCBX  Owner
 	Trust Trust
 	PFC   dcb.PrioritySet
 	Pause Pause
-	// ETS always has priority 0, whose class the unnamed priorities share. Nil is ets = "keep".
+	// ETS always has priority 0, whose class the unnamed priorities share. It is nil for ets = "keep".
 	ETS map[dcb.Priority]Share
-	// DSCP has the named entries, RoCE's and the CNP's among them; nil under PCP trust.
+	// DSCP has the entries that the policy names, and those of RoCE and CNPs. It is nil under PCP trust.
 	DSCP map[dcb.DSCP]dcb.Priority
 	// KeepOtherDSCPs is dscp = "keep": unnamed DSCPs are left alone, not sent to priority 0.
 	KeepOtherDSCPs bool
 	RoCE           RoCE
-	CNP            *CNP // nil for RoCE v1 and for cnp = false
+	CNP            *CNP // CNP is nil for RoCE v1 and for cnp = false.
 
 	// These are left alone when zero or nil.
 	CableLength Metres
 	App         *bool
 	RateLimit   map[dcb.Priority]dcb.Rate
 	Buffers     Buffers
-	ECN         *bool // congestion.ecn
+	ECN         *bool // ECN is the key congestion.ecn.
 
 	// Sources has "file:line" for each dotted key that the file gives
 	// ("pfc", "cnp.dscp"), for their parents ("cnp"), and under "" for the table.
@@ -77,14 +77,14 @@ type Globs []string
 // Match selects ports. Every field that is set must hold.
 type Match struct {
 	Name, Driver, PCI, MAC, RDMA, Bond Globs
-	Exclude                            Globs // names
+	Exclude                            Globs // Exclude has the names of ports that never match.
 	Function                           Function
 }
 
 // Function tells physical ports from SR-IOV virtual functions.
 type Function string
 
-// The functions; PF is the default.
+// A group matches physical functions unless it asks for virtual ones.
 const (
 	PF Function = "pf"
 	VF Function = "vf"
@@ -93,7 +93,7 @@ const (
 // Owner says who sets DCB.
 type Owner string
 
-// The owners.
+// DCB is set by the host, or by the NIC's firmware as the switch tells it to.
 const (
 	Host     Owner = "host"
 	Firmware Owner = "firmware"
@@ -102,7 +102,7 @@ const (
 // Trust says which marking decides a packet's priority.
 type Trust string
 
-// The markings.
+// A port trusts the DSCP of the IP header, or the PCP of the VLAN tag.
 const (
 	TrustDSCP Trust = "dscp"
 	TrustPCP  Trust = "pcp"
@@ -111,7 +111,7 @@ const (
 // Pause is the wanted state of global (802.3x) pause.
 type Pause string
 
-// The choices.
+// Global pause is turned off, turned on, or left as it is.
 const (
 	PauseOff  Pause = "off"
 	PauseOn   Pause = "on"
@@ -134,10 +134,10 @@ type VLANID uint16
 type RoCE struct {
 	Version  rdma.Version
 	Priority dcb.Priority
-	DSCP     dcb.DSCP // meaningless for v1
-	ToS      rdma.ToS // DSCP<<2 | 2, unless roce.tos gives the whole byte; meaningless for v1
-	MTU      rdma.MTU // 0: no cap
-	VLAN     VLANID   // 0: RoCE runs on the port itself
+	DSCP     dcb.DSCP // DSCP means nothing for RoCE v1, and neither does ToS.
+	ToS      rdma.ToS // ToS is DSCP<<2 | 2, unless roce.tos gives the whole byte.
+	MTU      rdma.MTU // MTU caps the RDMA MTU; 0 sets no cap.
+	VLAN     VLANID   // VLAN is 0 if RoCE runs on the port itself.
 	// KeepToS is roce.tos = "keep": rdma_cm's default is left alone, and programs mark their own packets.
 	KeepToS bool
 	// KeepTrafficClass is roce.traffic_class = "keep": a vendor's override of the ToS is left alone.
@@ -152,27 +152,27 @@ type CNP struct {
 
 // Buffers changes the receive buffers that it names.
 type Buffers struct {
-	Priority map[dcb.Priority]uint8 // the buffer of each priority
-	Size     map[uint8]uint32       // bytes, by buffer
+	Priority map[dcb.Priority]uint8 // Priority has the buffer of each priority.
+	Size     map[uint8]uint32       // Size has the size of each buffer, in bytes.
 }
 
 // Switch says where the switches' configurations are, and how ports are cabled.
 type Switch struct {
-	Config []string         // globs, relative to the policy file's folder unless absolute
-	Ports  map[string]Cable // by host port
+	Config []string         // Config has globs of files, relative to the policy file's folder unless absolute.
+	Ports  map[string]Cable // Ports has the cable of each host port.
 }
 
 // A Cable is the far end of a host port's link.
 type Cable struct {
-	Switch string // empty: the only switch file
+	Switch string // Switch is empty to mean the switch of the only file.
 	Port   string
-	Source string // file:line
+	Source string // Source is where the policy says so, as "file:line".
 }
 
 // A Waiver accepts a finding. It never stops a write.
 type Waiver struct {
 	ID     finding.ID
-	Port   string // a glob; empty for every port
+	Port   string // Port is a glob, or empty for every port.
 	Reason string
-	Source string // file:line
+	Source string // Source is where the policy says so, as "file:line".
 }

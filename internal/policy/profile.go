@@ -21,17 +21,18 @@ func Profiles() []string { return []string{"nvidia", "broadcom", "intel", "qlogi
 func Profile(name string) (*Group, error) {
 	vendor := strings.ToLower(name)
 	if !slices.Contains(Profiles(), vendor) {
-		return nil, fmt.Errorf("the profile must be %s, not %q; did you mean %q?", oneOf(Profiles()), name, text.Nearest(name, Profiles()))
+		return nil, fmt.Errorf(
+			"the profile must be %s, not %q; did you mean %q?", oneOf(Profiles()), name, text.Nearest(name, Profiles()))
 	}
 	source, err := profiles.ReadFile("profiles/" + vendor + ".toml")
 	if err != nil {
 		return nil, err
 	}
-	policy, err := Parse(vendor+" profile", source)
+	parsed, err := Parse(vendor+" profile", source)
 	if err != nil {
 		return nil, err
 	}
-	g := policy.Groups[0]
+	g := parsed.Groups[0]
 	for line := range strings.Lines(string(source)) {
 		if comment, ok := strings.CutPrefix(line, "#"); ok {
 			g.Comments = append(g.Comments, strings.TrimSpace(comment))

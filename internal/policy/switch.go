@@ -4,17 +4,14 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2/unstable"
+
+	"github.com/roce-host/roce-host/internal/text"
 )
 
 func (p *parser) switches(table *node) (s Switch) {
-	if !p.isTable(table, "[switch]") {
-		return s
-	}
-	at := p.keys(table, "switch")
-	for _, item := range p.texts(at["config"]) {
-		s.Config = append(s.Config, p.glob(item, item.text))
-	}
-	ports := at["ports"]
+	given := p.entries(table, "switch")
+	s.Config = text.Map(p.texts(given["config"]), func(item *node) string { return p.glob(item, item.text) })
+	ports := given["ports"]
 	if ports == nil || !p.isTable(ports, `{ ens1f0np0 = "leaf1:Ethernet0" }`) {
 		return s
 	}
@@ -37,14 +34,14 @@ func (p *parser) switches(table *node) (s Switch) {
 	return s
 }
 
-// parseCable tells "leaf1:Ethernet0" from a breakout port alone, "et-0/0/1:2", by the slash.
+// parseCable reads "leaf1:Ethernet0" or a port alone. A slash before the colon marks a breakout port, "et-0/0/1:2".
 func parseCable(far string) (Cable, bool) {
-	name, port, named := strings.Cut(far, ":")
-	if !named || strings.Contains(name, "/") {
-		name, port, named = "", far, false
+	name, port, hasColon := strings.Cut(far, ":")
+	if !hasColon || strings.Contains(name, "/") {
+		return Cable{Port: strings.TrimSpace(far)}, strings.TrimSpace(far) != ""
 	}
 	cable := Cable{Switch: strings.TrimSpace(name), Port: strings.TrimSpace(port)}
-	return cable, cable.Port != "" && named == (cable.Switch != "")
+	return cable, cable.Switch != "" && cable.Port != ""
 }
 
 // String is the cable as a policy writes it.

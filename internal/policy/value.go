@@ -8,10 +8,12 @@ import (
 
 	"github.com/pelletier/go-toml/v2/unstable"
 
+	"github.com/roce-host/roce-host/internal/ranges"
 	"github.com/roce-host/roce-host/internal/text"
 )
 
-// The readers here leave *into alone, at its default, when the key is absent (nil) or faulty.
+// The readers in this file take a nil node for a key that is absent. Those with an into parameter leave *into alone,
+// at its default, if the key is absent or faulty.
 
 type integer interface {
 	~int | ~uint8 | ~uint16
@@ -34,7 +36,7 @@ func (n *node) kindName() string {
 	return "a date or time"
 }
 
-// shown is the value as its writer would describe it.
+// shown returns the value as its writer would describe it.
 func (n *node) shown() string {
 	switch n.kind {
 	case unstable.Table, unstable.Array:
@@ -47,6 +49,7 @@ func (n *node) shown() string {
 
 func (p *parser) mustBe(n *node, what string) { p.fail(n, "%s must be %s, not %s", n, what, n.shown()) }
 
+// isTable reports whether n is a table, and records a fault that gives the example if it is not.
 func (p *parser) isTable(n *node, example string) bool {
 	if n.kind != unstable.Table {
 		p.fail(n, "%s must be a table, such as %s, not %s", n, example, n.kindName())
@@ -54,11 +57,12 @@ func (p *parser) isTable(n *node, example string) bool {
 	return n.kind == unstable.Table
 }
 
-// says reports whether n is the given word, in any letter case.
-func (n *node) says(word string) bool {
+// isWord reports whether n is the given word, in any letter case.
+func (n *node) isWord(word string) bool {
 	return n != nil && n.kind == unstable.String && strings.EqualFold(strings.TrimSpace(n.text), word)
 }
 
+// readNumber reads a whole number from least to most, and reports whether it did.
 func readNumber[T integer](p *parser, n *node, least, most T, into *T) bool {
 	if n == nil {
 		return false
@@ -82,34 +86,33 @@ func readListed[T integer](p *parser, n *node, into *T, valid ...T) {
 	if n == nil {
 		return
 	}
-	var names []string
-	for _, v := range valid {
-		names = append(names, strconv.Itoa(int(v)))
-	}
-	if value, err := strconv.ParseInt(n.text, 0, 64); err == nil && slices.Contains(names, strconv.FormatInt(value, 10)) {
+	names := text.Map(valid, number)
+	value, err := strconv.ParseInt(n.text, 0, 64)
+	if err == nil && slices.Contains(names, strconv.FormatInt(value, 10)) {
 		readNumber(p, n, valid[0], valid[len(valid)-1], into)
 	} else {
 		p.mustBe(n, oneOf(names))
 	}
 }
 
-func readChoice[T ~string](p *parser, n *node, into *T, valid ...T) {
+// readChoice returns the valid word that n is, or fallback if the key is absent or faulty.
+func readChoice[T ~string](p *parser, n *node, fallback T, valid ...T) T {
 	if n == nil {
-		return
+		return fallback
 	}
-	var quoted []string
 	for _, choice := range valid {
-		if n.says(string(choice)) {
-			*into = choice
-			return
+		if n.isWord(string(choice)) {
+			return choice
 		}
-		quoted = append(quoted, strconv.Quote(string(choice)))
 	}
+	quoted := text.Map(valid, quote)
 	if n.kind == unstable.String {
-		p.fail(n, "%s must be %s, not %s; did you mean %s?", n, oneOf(quoted), n.shown(), text.Nearest(n.shown(), quoted))
+		p.fail(n,
+			"%s must be %s, not %s; did you mean %s?", n, oneOf(quoted), n.shown(), text.Nearest(n.shown(), quoted))
 	} else {
 		p.mustBe(n, oneOf(quoted))
 	}
+	return fallback
 }
 
 func oneOf(names []string) string {
@@ -117,7 +120,7 @@ func oneOf(names []string) string {
 	return strings.Join(names[:last], ", ") + " or " + names[last]
 }
 
-// flag is nil for a key that is absent or faulty.
+// flag reads true or false. It returns nil for a key that is absent or faulty.
 func (p *parser) flag(n *node) *bool {
 	if n == nil {
 		return nil
@@ -158,22 +161,25 @@ type numbering struct {
 	example string
 }
 
-// readNumbered reads a table whose keys are numbers, or ranges such as "8-15".
+// readNumbered reads a table whose keys are numbers, or ranges such as "8-15". It returns nil if there are none.
 func readNumbered[K ~uint8, V any](p *parser, n *node, keys numbering, read func(*node) (V, bool)) map[K]V {
 	if n == nil || !p.isTable(n, keys.example) {
 		return nil
 	}
-	values, setBy := map[K]V{}, map[K]*node{}
+	values := map[K]V{}
+	setBy := map[K]*node{}
 	for _, entry := range n.children {
-		first, last, ok := span(entry.name)
-		if !ok || last >= keys.count {
-			p.fail(entry, "%s has the key %q, which is not a %s from 0 to %d or a range of them", n, clip(entry.name), keys.noun, keys.count-1)
+		span, ok := ranges.Parse(entry.name, spacedInteger)
+		if !ok || span.Last >= keys.count {
+			p.fail(entry, "%s has the key %q, which is not a %s from 0 to %d or a range of them",
+				n, clip(entry.name), keys.noun, keys.count-1)
 			continue
 		}
 		value, ok := read(entry)
-		for key := K(first); ok && key <= K(last); key++ {
+		for key := K(span.First); ok && key <= K(span.Last); key++ {
 			if earlier := setBy[key]; earlier != nil {
-				p.fail(entry, "%s names %s %d twice, as %s and as %s", n, keys.noun, key, clip(earlier.name), clip(entry.name))
+				p.fail(entry,
+					"%s names %s %d twice, as %s and as %s", n, keys.noun, key, clip(earlier.name), clip(entry.name))
 				break
 			}
 			values[key], setBy[key] = value, entry
@@ -185,15 +191,8 @@ func readNumbered[K ~uint8, V any](p *parser, n *node, keys numbering, read func
 	return values
 }
 
-func span(key string) (first, last int, ok bool) {
-	from, to, isRange := strings.Cut(key, "-")
-	if !isRange {
-		to = from
-	}
-	first, errFirst := strconv.Atoi(strings.TrimSpace(from))
-	last, errLast := strconv.Atoi(strings.TrimSpace(to))
-	return first, last, errFirst == nil && errLast == nil && first <= last
-}
+// spacedInteger reads one end of a range, which may have spaces around it.
+func spacedInteger(end string) (int, bool) { return ranges.Integer(strings.TrimSpace(end)) }
 
 // upTo returns a reader of numbers from 0 to most.
 func upTo[T integer](p *parser, most T) func(*node) (T, bool) {

@@ -11,30 +11,25 @@ import (
 )
 
 func (p *parser) waivers(table *node) (waivers []Waiver) {
-	if !p.isTable(table, "[waive]") {
-		return nil
-	}
-	var ids []string
-	for _, id := range finding.IDs() {
-		ids = append(ids, string(id))
-	}
-	seen := map[Waiver]int{}
+	ids := text.Map(finding.IDs(), func(id finding.ID) string { return string(id) })
+	lineOf := map[Waiver]int{}
 	table.leaves("", func(key string, n *node) {
 		id, port, hasPort := strings.Cut(key, "@")
 		id = strings.ToLower(strings.TrimSpace(id))
 		w := Waiver{ID: finding.ID(id), Port: p.nameGlob(n, port)}
 		switch {
-		case p.full():
+		case p.atErrorLimit():
 			return
 		case !slices.Contains(ids, id):
 			p.fail(n, "there is no finding %q to waive; did you mean %q?", clip(id), text.Nearest(id, ids))
 		case hasPort && w.Port == "":
 			p.fail(n, "the waiver of %s has no port after its @", id)
-		case seen[w] != 0:
-			p.fail(n, "%s is already waived on line %d", clip(key), seen[w])
+		case lineOf[w] != 0:
+			p.fail(n, "%s is already waived on line %d", clip(key), lineOf[w])
 		}
-		seen[w] = n.line
-		w.Reason, w.Source = strings.TrimSpace(n.text), p.source(n)
+		lineOf[w] = n.line
+		w.Reason = strings.TrimSpace(n.text)
+		w.Source = p.source(n)
 		if n.kind != unstable.String || w.Reason == "" {
 			p.fail(n, "the waiver of %s must give its reason, as text in quotes", clip(key))
 		}
@@ -51,18 +46,16 @@ func (p *Policy) Waive(findings []finding.Finding) []finding.Finding {
 	}
 	findings = slices.Clone(findings)
 	for i, f := range findings {
-		if !finding.Alarming(findings[i:i+1], true) {
-			continue
-		}
-		if w := slices.IndexFunc(p.Waivers, func(w Waiver) bool { return w.covers(f) }); w >= 0 {
-			findings[i] = p.Waivers[w].applyTo(f)
+		if first := slices.IndexFunc(p.Waivers, func(w Waiver) bool { return w.covers(f) }); first >= 0 {
+			findings[i] = p.Waivers[first].applyTo(f)
 		}
 	}
 	return findings
 }
 
 func (w Waiver) covers(f finding.Finding) bool {
-	return w.ID == f.ID && (w.Port == "" || Globs{w.Port}.Match(f.Port))
+	isProblem := f.Status == finding.Fail || f.Status == finding.Warn || f.Status == finding.Unknown
+	return isProblem && w.ID == f.ID && (w.Port == "" || Globs{w.Port}.Match(f.Port))
 }
 
 func (w Waiver) applyTo(f finding.Finding) finding.Finding {
