@@ -7,30 +7,29 @@ import (
 	"github.com/roce-host/roce-host/internal/text"
 )
 
-// Alike gathers the ports that differ in nothing but their names and lines, so
-// that they are judged and shown once. vlans says which part of a trunk's list
-// matters to the caller.
+// Alike gathers the ports that differ in nothing but their names and lines, so that they are judged and shown once.
+// The function vlans gives the part of a trunk's list that matters to the caller.
 func Alike[V comparable](ports []*Port, vlans func(*VLANSet) V) [][]*Port {
 	type likeness struct {
-		shutdown                                bool
-		speed                                   Speed
-		mtu                                     Fact[MTU]
-		mode                                    Fact[Mode]
-		tagged                                  Fact[V]
-		pause                                   Fact[bool]
-		trust                                   Fact[Trust]
-		pfc, headroom                           Fact[dcb.PrioritySet]
-		dscp, pcp, pauses, queueOf, stops, exit int
-		caveats                                 string
+		shutdown      bool
+		speed         Speed
+		mtu           Fact[MTU]
+		mode          Fact[Mode]
+		tagged        Fact[V]
+		pause         Fact[bool]
+		trust         Fact[Trust]
+		pfc, headroom Fact[dcb.PrioritySet]
+		tables        [6]int // tables has the number of each of the port's tables.
+		caveats       string
 	}
-	dscp := numbering(func(m *DSCPMap) { unlineAll(m[:]) })
-	pcp := numbering(func(m *PCPMap) { unlineAll(m[:]) })
-	pauses := numbering(func(m *PauseMap) { unlineAll(m[:]) })
-	queueOf := numbering(func(m *QueueMap) { unlineAll(m[:]) })
-	stops := numbering(func(m *StopMap) { unlineAll(m[:]) })
-	exit := numbering(func(queues *Queues) {
+	dscp := numberTables(func(m *DSCPMap) { stripLines(m[:]) })
+	pcp := numberTables(func(m *PCPMap) { stripLines(m[:]) })
+	pauses := numberTables(func(m *PauseMap) { stripLines(m[:]) })
+	queueOf := numberTables(func(m *QueueMap) { stripLines(m[:]) })
+	stops := numberTables(func(m *StopMap) { stripLines(m[:]) })
+	queues := numberTables(func(queues *Queues) {
 		for q, e := range queues {
-			queues[q] = Egress{unline(e.Share), unline(e.ECN), unline(e.Thresholds)}
+			queues[q] = Egress{withoutLine(e.Share), withoutLine(e.ECN), withoutLine(e.Thresholds)}
 		}
 	})
 	return text.GroupBy(ports, func(p *Port) likeness {
@@ -39,42 +38,52 @@ func Alike[V comparable](ports []*Port, vlans func(*VLANSet) V) [][]*Port {
 			caveats = fmt.Append(caveats, c.Step, c.Text, c.Guess)
 		}
 		return likeness{
-			p.Shutdown, p.Speed, unline(p.MTU), unline(p.Mode), unline(Derive(vlans(p.Tagged.Value), p.Tagged)),
-			unline(p.Pause), unline(p.Trust), unline(p.PFC), unline(p.Headroom),
-			dscp(p.DSCP), pcp(p.PCP), pauses(p.Pauses), queueOf(p.QueueOf), stops(p.Stops), exit(p.Queues), string(caveats),
+			shutdown: p.Shutdown,
+			speed:    p.Speed,
+			mtu:      withoutLine(p.MTU),
+			mode:     withoutLine(p.Mode),
+			tagged:   withoutLine(Derive(vlans(p.Tagged.Value), p.Tagged)),
+			pause:    withoutLine(p.Pause),
+			trust:    withoutLine(p.Trust),
+			pfc:      withoutLine(p.PFC),
+			headroom: withoutLine(p.Headroom),
+			tables: [...]int{
+				dscp(p.DSCP), pcp(p.PCP), pauses(p.Pauses), queueOf(p.QueueOf), stops(p.Stops), queues(p.Queues),
+			},
+			caveats: string(caveats),
 		}
 	})
 }
 
-// numbering gives tables the same number if they are equal after strip, and nil 0.
-func numbering[T comparable](strip func(*T)) func(*T) int {
-	byAddress, byValue := map[*T]int{nil: 0}, map[T]int{}
-	var bare, previous T
-	var number int
+// numberTables returns a function that gives two tables the same number if they are equal after strip. A nil table
+// gets 0. Tables are large and ports share them, so each is looked at once.
+func numberTables[T comparable](strip func(*T)) func(*T) int {
+	byAddress := map[*T]int{nil: 0}
+	byValue := map[T]int{}
+	var stripped T
 	return func(table *T) int {
-		if known, ok := byAddress[table]; ok {
-			return known
+		if number, seen := byAddress[table]; seen {
+			return number
 		}
-		bare = *table
-		strip(&bare)
-		if number == 0 || bare != previous { // comparing is cheaper than hashing
-			if previous, number = bare, byValue[bare]; number == 0 {
-				number = len(byValue) + 1
-				byValue[bare] = number
-			}
+		stripped = *table
+		strip(&stripped)
+		number := byValue[stripped]
+		if number == 0 {
+			number = len(byValue) + 1
+			byValue[stripped] = number
 		}
 		byAddress[table] = number
 		return number
 	}
 }
 
-// unline keeps only whether there is a line.
-func unline[T any](f Fact[T]) Fact[T] {
+// withoutLine forgets which line a fact has, but not whether it has one.
+func withoutLine[T any](f Fact[T]) Fact[T] {
 	f.Line = min(f.Line, 1)
 	return f
 }
 
-func unlineAll[T any](table []Fact[T]) {
+func stripLines[T any](table []Fact[T]) {
 	for i := range table {
 		table[i].Line = min(table[i].Line, 1)
 	}

@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/roce-host/roce-host/dcb"
 	"github.com/roce-host/roce-host/internal/finding"
 )
 
-// The findings about a switch.
+// These are the ids of the findings about a switch.
 const (
 	IDPort   finding.ID = "switch.port"
 	IDConfig finding.ID = "switch.config"
@@ -28,16 +29,16 @@ const (
 	IDLLDP   finding.ID = "switch.lldp"
 )
 
-// A Hop is the verdict on one link of the chain.
+// A Hop is the verdict on one step of a packet's way through a port.
 type Hop struct {
 	ID           finding.ID
 	Status       finding.Status
-	Host, Switch string // what each side does, for the table
+	Host, Switch string // Host and Switch say what each side does, for the table.
 	Want, Got    string
-	Says         string // what is so, as a clause that follows the port's name
+	Says         string // Says is the verdict in words, as a clause that follows the port's name.
 	Line         Line
-	Basis        Basis // of the fact that decided
-	Mend         Step  // what the fix has to write
+	Basis        Basis // Basis is that of the fact that decided the verdict.
+	Mend         Step  // Mend has the steps that a fix has to write; 0 means that there is no fix.
 }
 
 // A Path is the way of a RoCE packet and a CNP through one port.
@@ -45,35 +46,44 @@ type Path struct {
 	Switch *Switch
 	Port   *Port
 	Wanted *Wanted
-	Hops   []Hop // in the packet's order, so the first that fails is the first broken link
+	Hops   []Hop // Hops are in the packet's order, so the first that fails is where its way first breaks.
 }
 
-// A walk is a Path being followed. After a broken link it goes on as if that
-// were mended, so that one mistake gives one finding and none hides another.
+// A walk is a Path that is being followed. After a step that fails, it goes on as if that were mended, so that one
+// mistake gives one finding and none hides another.
 type walk struct {
 	Path
-	marking Trust // the one that classifies the host's packets; TrustNone if neither does
-	class   Class // RoCE's
+	marking  Trust // marking is what classifies the host's packets, or TrustNone if nothing does.
+	class    Class // class is the one in which RoCE is judged.
+	ordinary Class // ordinary is the class of unmarked traffic.
 }
 
 // Follow judges one port of a switch.
 func Follow(sw *Switch, port *Port, wanted *Wanted) *Path {
-	return follow(Path{sw, port, wanted, make([]Hop, 0, 12)}, func(finding.ID) bool { return true })
+	return newWalk(Path{Switch: sw, Port: port, Wanted: wanted}).follow(func(finding.ID) bool { return true })
 }
 
-// Problems judges a port that is alike, for its own lines, on the links that do not pass.
+// Problems repeats the hops that do not pass for a port that is alike, so that they point at that port's lines.
 func (p *Path) Problems(alike *Port) *Path {
-	return follow(Path{Switch: p.Switch, Port: alike, Wanted: p.Wanted}, func(id finding.ID) bool {
-		return slices.ContainsFunc(p.Hops, func(h Hop) bool { return h.ID == id && h.Status != finding.Pass })
+	return newWalk(Path{Switch: p.Switch, Port: alike, Wanted: p.Wanted}).follow(func(id finding.ID) bool {
+		hop, judged := p.Hop(id)
+		return judged && hop.Status != finding.Pass
 	})
 }
 
-func follow(path Path, matters func(finding.ID) bool) *Path {
-	w := walk{Path: path}
-	w.chooseClass()
+// Hop returns the verdict that has the id, and reports whether there is one.
+func (p *Path) Hop(id finding.ID) (Hop, bool) {
+	if i := slices.IndexFunc(p.Hops, func(h Hop) bool { return h.ID == id }); i >= 0 {
+		return p.Hops[i], true
+	}
+	return Hop{}, false
+}
+
+// follow judges the steps that matter, in the order in which a packet meets them.
+func (w *walk) follow(matters func(finding.ID) bool) *Path {
 	for _, step := range []struct {
 		id    finding.ID
-		judge func() Hop // gives no Status where there is nothing to judge
+		judge func() Hop // judge returns the zero Hop if there is nothing to judge.
 	}{
 		{IDPort, w.link}, {IDVLAN, w.vlan}, {IDMTU, w.mtu},
 		{IDTrust, w.trust}, {IDDSCP, w.dscp}, {IDPFC, w.pfc}, {IDBuffer, w.buffer}, {IDPause, w.pause},
@@ -83,33 +93,42 @@ func follow(path Path, matters func(finding.ID) bool) *Path {
 			continue
 		}
 		if hop := step.judge(); hop.Status != "" {
-			judged := StepOf(step.id)
-			hop.ID, hop.Mend = step.id, cmp.Or(hop.Mend, judged)
-			if step.id == IDTrust && w.marking == TrustPCP {
-				judged |= StepClassify
-			}
-			if hop.Status == finding.Fail && hop.Basis == Assumed && hop.Line == 0 && w.Switch.Dialect != nil && hop.Mend&^w.Switch.Dialect.Unconfirmed == 0 {
-				hop.Basis = Likely
-			}
-			w.Hops = append(w.Hops, hop.qualified(w.Port.Caveats, judged))
+			w.add(step.id, hop)
 		}
 	}
 	return &w.Path
 }
 
-// is gives the verdict, which rests on a fact with this basis and line.
-func is[T any](h Hop, status finding.Status, fact Fact[T], format string, args ...any) Hop {
-	h.Status, h.Basis, h.Line, h.Says = status, fact.Basis, fact.Line, fmt.Sprintf(format, args...)
+// add completes a verdict, and appends it to the path.
+func (w *walk) add(id finding.ID, hop Hop) {
+	judged := StepOf(id)
+	hop.ID = id
+	hop.Mend = cmp.Or(hop.Mend, judged)
+	if id == IDTrust && w.marking == TrustPCP {
+		judged |= StepClassify
+	}
+	failsByDefault := hop.Status == finding.Fail && hop.Basis == Assumed && hop.Line == 0
+	if failsByDefault && w.Switch.Dialect != nil && hop.Mend&^w.Switch.Dialect.Unconfirmed == 0 {
+		hop.Basis = Likely
+	}
+	w.Hops = append(w.Hops, hop.qualified(w.Port.Caveats, judged))
+}
+
+// verdict gives h its status and its words, and the basis and the line of the fact on which they rest.
+func verdict[T any](h Hop, status finding.Status, fact Fact[T], format string, args ...any) Hop {
+	h.Status = status
+	h.Basis, h.Line = fact.Basis, fact.Line
+	h.Says = fmt.Sprintf(format, args...)
 	return h
 }
 
-// undetermined is the verdict where the file does not settle what.
+// undetermined gives the verdict on a fact that the file does not settle, which what describes.
 func undetermined[T any](h Hop, fact Fact[T], what string) Hop {
 	h.Switch, h.Got = "not determined", ""
-	return is(h, finding.Unknown, Fact[T]{Line: fact.Line}, "has settings that do not determine %s", what)
+	return verdict(h, finding.Unknown, Fact[T]{Line: fact.Line}, "has settings that do not determine %s", what)
 }
 
-// qualified weakens a verdict that rests on a guess or has a caveat, and owns up to defaults.
+// qualified says so if a verdict rests on a default, and weakens one that rests on a guess or has a caveat.
 func (h Hop) qualified(caveats []Caveat, steps Step) Hop {
 	guessed := h.Basis == Likely
 	switch h.Basis {
@@ -119,13 +138,17 @@ func (h Hop) qualified(caveats []Caveat, steps Step) Hop {
 		h.Says += " (if a default that is not sure holds)"
 	}
 	for _, caveat := range caveats {
-		switch {
-		case caveat.Guess && (caveat.Step.Has(steps) || h.ID == IDCNP && caveat.Step.Has(StepClassify|StepQueue)):
-			h.Says, guessed = h.Says+"; "+caveat.Text, h.Basis != Undetermined
-		case caveat.Step.Has(steps):
-			if h.Says += "; " + caveat.Text; h.Status == finding.Pass {
-				h.Status, h.Line, h.Mend = finding.Warn, cmp.Or(caveat.Line, h.Line), 0
-			}
+		guessesWayOfCNPs := h.ID == IDCNP && caveat.Guess && caveat.Step.Has(StepClassify|StepQueue)
+		if !caveat.Step.Has(steps) && !guessesWayOfCNPs {
+			continue
+		}
+		h.Says += "; " + caveat.Text
+		if caveat.Guess {
+			guessed = h.Basis != Undetermined
+		} else if h.Status == finding.Pass {
+			h.Status = finding.Warn
+			h.Line = cmp.Or(caveat.Line, h.Line)
+			h.Mend = 0
 		}
 	}
 	if guessed {
@@ -140,6 +163,11 @@ func (h Hop) qualified(caveats []Caveat, steps Step) Hop {
 	return h
 }
 
+// CompareStatus orders statuses from the gravest to a pass.
+func CompareStatus(a, b finding.Status) int {
+	return slices.Index(finding.Statuses(), a) - slices.Index(finding.Statuses(), b)
+}
+
 // Count is the number of hops with one of the statuses.
 func (p *Path) Count(statuses ...finding.Status) (n int) {
 	for _, hop := range p.Hops {
@@ -150,8 +178,11 @@ func (p *Path) Count(statuses ...finding.Status) (n int) {
 	return n
 }
 
-func number[T ~uint8 | ~uint16 | ~int](n T) string { return fmt.Sprint(int(n)) }
+func number[T ~uint8 | ~uint16 | ~int](n T) string { return strconv.Itoa(int(n)) }
 
 func (w *walk) priority() dcb.Priority { return w.Wanted.Group.RoCE.Priority }
 
 func (w *walk) lossless() bool { return w.Wanted.PFC.Has(w.priority()) }
+
+// sideBySide starts a hop whose table shows just what is wanted and what the switch has.
+func sideBySide(want, got string) Hop { return Hop{Host: want, Want: want, Switch: got, Got: got} }

@@ -5,26 +5,11 @@ import (
 
 	"github.com/roce-host/roce-host/dcb"
 	"github.com/roce-host/roce-host/internal/finding"
-	"github.com/roce-host/roce-host/rdma"
 )
 
-// This file follows a packet from its marking to its class, and to the pause that protects it.
+// This file follows a packet from its marking to its class.
 
-// chooseClass finds the marking that the port goes by, and the class in which to judge RoCE.
-func (w *walk) chooseClass() {
-	trust := w.Port.Trust
-	switch {
-	case trust.Basis == Undetermined:
-		w.marking = w.Wanted.Trust
-	case trust.Value&TrustDSCP != 0 && w.Wanted.Group.RoCE.Version != rdma.V1:
-		w.marking = TrustDSCP
-	case trust.Value&TrustPCP != 0 && (w.Wanted.VLAN != 0 || w.Wanted.Trust == TrustPCP):
-		w.marking = TrustPCP
-	}
-	w.class = w.classFor(w.priority(), w.Wanted.Group.RoCE.DSCP)
-}
-
-// classOf is where the port puts a packet that the host marks with p and d.
+// classOf returns the class in which the port puts a packet that the host marks with p and d.
 func (w *walk) classOf(p dcb.Priority, d dcb.DSCP) Fact[Class] {
 	switch w.marking {
 	case TrustDSCP:
@@ -35,203 +20,153 @@ func (w *walk) classOf(p dcb.Priority, d dcb.DSCP) Fact[Class] {
 	return Fact[Class]{}
 }
 
-// classFor is where that packet lands if that will do, and else where it should.
+// classFor returns the class in which to judge a packet that is marked with p and d: the one that it lands in, if that
+// will do, and otherwise the one that it should land in.
 func (w *walk) classFor(p dcb.Priority, d dcb.DSCP) Class {
-	if class := w.classOf(p, d); class.Known() && (w.serves(class.Value, p) || w.apart(class.Value, p)) {
+	if class := w.classOf(p, d); class.Known() && (w.standsFor(class.Value, p) || w.suitsLossy(class.Value, p)) {
 		return class.Value
 	}
 	for class := range Class(NumClasses) {
-		if w.pauses(class)&w.Wanted.PFC&dcb.SetOf(p) != 0 {
+		if w.pausedBy(class)&w.Wanted.PFC&dcb.SetOf(p) != 0 {
 			return class
 		}
 	}
 	return Class(p)
 }
 
-// pauses has the priorities that class is known to pause.
-func (w *walk) pauses(class Class) dcb.PrioritySet {
+// pausedBy returns the priorities that class is known to pause.
+func (w *walk) pausedBy(class Class) dcb.PrioritySet {
 	if paused := w.Port.PausedBy(class); paused.Known() && w.Port.PFC.Known() {
 		return paused.Value & w.Port.PFC.Value
 	}
 	return 0
 }
 
-// serves reports whether class stands for priority p: by its number, or since it pauses p.
-func (w *walk) serves(class Class, p dcb.Priority) bool {
-	return class == Class(p) || w.pauses(class).Has(p)
+// standsFor reports whether class stands for priority p: by its number, or since it pauses p.
+func (w *walk) standsFor(class Class, p dcb.Priority) bool {
+	return class == Class(p) || w.pausedBy(class).Has(p)
 }
 
-// apart reports whether class will do for a lossy priority despite its number,
-// which never leaves the switch: it is lossy too, and not that of ordinary traffic.
-func (w *walk) apart(class Class, p dcb.Priority) bool {
-	return !w.Wanted.PFC.Has(p) && w.pauses(class) == 0 && class != w.ordinary()
-}
-
-// ordinary is the class of unmarked traffic.
-func (w *walk) ordinary() Class {
-	if class := w.classOf(0, 0); class.Known() {
-		return class.Value
-	}
-	return 0
+// suitsLossy reports whether class will do for a lossy priority although its number differs, since that number never
+// leaves the switch. The class must be lossy too, and not that of ordinary traffic.
+func (w *walk) suitsLossy(class Class, p dcb.Priority) bool {
+	return !w.Wanted.PFC.Has(p) && w.pausedBy(class) == 0 && class != w.ordinary
 }
 
 func (w *walk) trust() Hop {
 	want, trust := w.Wanted.Trust, w.Port.Trust
-	h := Hop{Host: "marks " + want.String(), Want: want.String(), Switch: "trusts " + trust.Value.String(), Got: trust.Value.String()}
-	h.Mend = StepsIngress
+	h := Hop{
+		Host: "marks " + want.String(), Switch: "trusts " + trust.Value.String(),
+		Want: want.String(), Got: trust.Value.String(),
+		Mend: StepsIngress,
+	}
 	class := w.classOf(w.priority(), w.Wanted.Group.RoCE.DSCP)
-	if trust.Basis == Likely && w.marking == TrustNone && want == TrustDSCP && w.Port.Channel == "" && w.Port.PFC.Line != 0 && w.Port.PFC.Basis != Assumed {
-		trust.Basis = Assumed // a file that has the port's PFC would have its DSCP map, unless that is on a channel
+	// A file that has the port's PFC would have its DSCP map too, unless that is on a channel.
+	describesPort := w.Port.Channel == "" && w.Port.PFC.Line != 0 && w.Port.PFC.Basis != Assumed
+	if describesPort && trust.Basis == Likely && w.marking == TrustNone && want == TrustDSCP {
+		trust.Basis = Assumed
 	}
 	switch {
 	case trust.Basis == Undetermined:
 		return undetermined(h, trust, "which marking it trusts")
 	case trust.Value == TrustNone:
-		return is(h, finding.Fail, trust, "trusts no marking, so RoCE is ordinary traffic to it")
+		return verdict(h, finding.Fail, trust, "trusts no marking, so RoCE is ordinary traffic to it")
 	case w.marking == TrustNone && want == TrustDSCP:
-		return is(h, finding.Fail, trust, "trusts only the PCP of a VLAN tag, but RoCE arrives untagged, marked by DSCP")
+		return verdict(h, finding.Fail, trust,
+			"trusts only the PCP of a VLAN tag, but RoCE arrives untagged, marked by DSCP")
 	case w.marking == TrustNone:
-		return is(h, finding.Fail, trust, "trusts only DSCP, which RoCE v1 does not have")
-	case trust.Value&want == 0 && class.Known() && w.serves(class.Value, w.priority()):
-		return is(h, finding.Warn, trust, "trusts %s where the host trusts %s; RoCE carries both, and reaches its class", trust.Value, want)
+		return verdict(h, finding.Fail, trust, "trusts only DSCP, which RoCE v1 does not have")
+	case trust.Value&want == 0 && class.Known() && w.standsFor(class.Value, w.priority()):
+		return verdict(h, finding.Warn, trust,
+			"trusts %s where the host trusts %s; RoCE carries both, and reaches its class", trust.Value, want)
 	case trust.Value&want == 0:
-		return is(h, finding.Fail, trust, "trusts %s, but the host sets its priorities by %s", trust.Value, want)
-	case w.marking == TrustPCP:
-		h.Host = fmt.Sprintf("PCP %d", w.priority())
-		if h = w.classify(h, h.Host, w.priority(), class); h.Status != finding.Pass {
-			return h
-		}
-		h.Want, h.Got, h.Switch = want.String(), want.String(), "trusts pcp: "+h.Switch
-		return is(h, finding.Pass, trust, "trusts pcp, and %s", h.Says)
+		return verdict(h, finding.Fail, trust, "trusts %s, but the host sets its priorities by %s", trust.Value, want)
+	case w.marking != TrustPCP:
+		return verdict(h, finding.Pass, trust, "trusts %s", trust.Value)
 	}
-	return is(h, finding.Pass, trust, "trusts %s", trust.Value)
+	// The PCP map has no finding of its own, so it is judged here.
+	h.Host = "PCP " + number(w.priority())
+	h = w.classify(h, h.Host, w.priority(), class)
+	if h.Status != finding.Pass {
+		return h
+	}
+	h.Want, h.Got = want.String(), want.String()
+	h.Switch = "trusts pcp: " + h.Switch
+	return verdict(h, finding.Pass, trust, "trusts pcp, and %s", h.Says)
 }
 
 // classify judges the class that marking, which stands for priority p on the host, is put in.
 func (w *walk) classify(h Hop, marking string, p dcb.Priority, class Fact[Class]) Hop {
-	h.Want, h.Got, h.Switch = number(p), number(class.Value), "class "+number(class.Value)
+	h.Want, h.Got = number(p), number(class.Value)
+	h.Switch = "class " + h.Got
 	switch {
 	case class.Basis == Undetermined:
 		return undetermined(h, class, "the class of "+marking)
-	case w.serves(class.Value, p) && p != 0 && class.Value == w.ordinary():
-		return is(h, finding.Warn, w.classOf(0, 0), "puts unmarked traffic in class %d, together with %s", class.Value, marking)
-	case w.serves(class.Value, p), p == 0 && class.Value == w.ordinary() && !w.Wanted.PFC.Has(0):
-		return is(h, finding.Pass, class, "puts %s in class %d", marking, class.Value)
-	case w.apart(class.Value, p):
-		return is(h, finding.Warn, class, "puts %s in class %d, where the host has priority %d; both are lossy, so only its queue matters", marking, class.Value, p)
+	case w.standsFor(class.Value, p) && p != 0 && class.Value == w.ordinary:
+		return verdict(h, finding.Warn, w.classOf(0, 0),
+			"puts unmarked traffic in class %d, together with %s", class.Value, marking)
+	case w.standsFor(class.Value, p), p == 0 && class.Value == w.ordinary && !w.Wanted.PFC.Has(0):
+		return verdict(h, finding.Pass, class, "puts %s in class %d", marking, class.Value)
+	case w.suitsLossy(class.Value, p):
+		return verdict(h, finding.Warn, class,
+			"puts %s in class %d, where the host has priority %d; both are lossy, so only its queue matters",
+			marking, class.Value, p)
 	}
 	kind := ""
-	if w.Port.PFC.Known() && w.Port.PausedBy(class.Value).Known() && w.pauses(class.Value) == 0 {
+	if w.Port.PFC.Known() && w.Port.PausedBy(class.Value).Known() && w.pausedBy(class.Value) == 0 {
 		kind = "lossy "
 	}
-	return is(h, finding.Fail, class, "puts %s in %sclass %d, but the host sends it on priority %d", marking, kind, class.Value, p)
+	return verdict(h, finding.Fail, class,
+		"puts %s in %sclass %d, but the host sends it on priority %d", marking, kind, class.Value, p)
 }
 
 func (w *walk) dscp() Hop {
 	if w.marking != TrustDSCP || w.Port.Trust.Known() && w.Port.Trust.Value&w.Wanted.Trust == 0 {
 		return Hop{}
 	}
-	roce := w.Wanted.Group.RoCE
-	h := w.entry(Entry{roce.DSCP, roce.Priority})
+	roce, cnp := w.Wanted.Group.RoCE, w.Wanted.Group.CNP
+	gravest := w.entry(Entry{roce.DSCP, roce.Priority})
 	for _, other := range w.Wanted.DSCP {
-		if cnp := w.Wanted.Group.CNP; other.DSCP == roce.DSCP || cnp != nil && other.DSCP == cnp.DSCP {
+		if other.DSCP == roce.DSCP || cnp != nil && other.DSCP == cnp.DSCP {
 			continue
 		}
-		verdict := w.entry(other)
-		if verdict.Status == finding.Fail && !w.Wanted.PFC.Has(other.Priority) {
-			verdict.Status = finding.Warn
+		h := w.entry(other)
+		if h.Status == finding.Fail && !w.Wanted.PFC.Has(other.Priority) {
+			h.Status = finding.Warn
 		}
-		h = worse(h, verdict)
+		if CompareStatus(h.Status, gravest.Status) < 0 {
+			gravest = h
+		}
 	}
 	if w.Wanted.Trust == TrustPCP {
-		h.Mend = StepsIngress
+		gravest.Mend = StepsIngress
 	}
-	return h
+	return gravest
 }
 
+// entry judges the class of one DSCP.
 func (w *walk) entry(e Entry) Hop {
 	marking := "DSCP " + number(e.DSCP)
-	h := w.classify(Hop{Host: marking + ", priority " + number(e.Priority)}, marking, e.Priority, w.Port.ClassOfDSCP(e.DSCP))
+	h := w.classify(Hop{Host: marking + ", priority " + number(e.Priority)},
+		marking, e.Priority, w.Port.ClassOfDSCP(e.DSCP))
 	if h.Status == finding.Fail {
-		w.blameRival(&h, e)
+		return w.blameOtherDSCP(h, e)
 	}
 	return h
 }
 
-// blameRival points at the line that gives e's class to another DSCP, when no line names e's own.
-func (w *walk) blameRival(h *Hop, e Entry) {
+// blameOtherDSCP points at the line that gives e's class to another DSCP, when no line names e's own.
+func (w *walk) blameOtherDSCP(h Hop, e Entry) Hop {
 	if w.marking != TrustDSCP || h.Basis == Stated {
-		return
+		return h
 	}
 	for d, class := range w.Port.DSCP {
-		if class.Basis == Stated && w.serves(class.Value, e.Priority) && w.Wanted.PriorityOf(dcb.DSCP(d)) != e.Priority {
+		hasTheClass := class.Basis == Stated && w.standsFor(class.Value, e.Priority)
+		if hasTheClass && w.Wanted.PriorityOf(dcb.DSCP(d)) != e.Priority {
 			h.Line = class.Line
 			h.Says += fmt.Sprintf("; class %d gets DSCP %d, and no line names %d", class.Value, d, e.DSCP)
-			return
+			break
 		}
 	}
-}
-
-// worse gives the graver of two verdicts, and a if they are equal.
-func worse(a, b Hop) Hop {
-	for _, status := range []finding.Status{finding.Fail, finding.Warn, finding.Unknown} {
-		if a.Status == status {
-			return a
-		}
-		if b.Status == status {
-			return b
-		}
-	}
-	return a
-}
-
-func (w *walk) pfc() Hop {
-	want, pfc, p := w.Wanted.PFC, w.Port.PFC, w.priority()
-	h := Hop{Host: want.String(), Want: want.String(), Switch: pfc.Value.String(), Got: pfc.Value.String()}
-	paused := w.Port.PausedBy(w.class)
-	for priority, line := range w.Port.PFCLines {
-		if line != 0 && pfc.Known() && (pfc.Value ^ want).Has(dcb.Priority(priority)) {
-			pfc.Line = line
-		}
-	}
-	switch {
-	case pfc.Basis == Undetermined:
-		return undetermined(h, pfc, "which priorities it pauses")
-	case w.lossless() && pfc.Value == 0:
-		return is(h, finding.Fail, pfc, "pauses no priority, so it drops RoCE on %d under load", p)
-	case w.lossless() && !pfc.Value.Has(p):
-		return is(h, finding.Fail, pfc, "pauses priority %s, but RoCE arrives on %d", pfc.Value, p)
-	case want&^pfc.Value != 0:
-		return is(h, finding.Fail, pfc, "does not pause priority %s, which is lossless on the host", want&^pfc.Value)
-	case !w.lossless() && pfc.Value.Has(p):
-		return is(h, finding.Fail, pfc, "pauses priority %d, but RoCE is lossy on the host, which ignores the pauses", p)
-	case w.lossless() && paused.Basis == Undetermined:
-		return undetermined(h, paused, "the priority group of class "+number(w.class))
-	case w.lossless() && !paused.Value.Has(p):
-		h.Switch, h.Got, h.Mend = fmt.Sprintf("%s, but not for class %d", pfc.Value, w.class), w.pauses(w.class).String(), StepPFC|StepBuffer
-		return is(h, finding.Fail, paused, "has PFC on %s, but RoCE's class %d is not in the group that pauses priority %d", pfc.Value, w.class, p)
-	case w.pauses(w.ordinary())&^want != 0:
-		return is(h, finding.Warn, pfc, "pauses ordinary traffic on priority %s, which the host ignores", w.pauses(w.ordinary())&^want)
-	case pfc.Value == 0:
-		return is(h, finding.Pass, pfc, "pauses no priority")
-	}
-	if w.lossless() && paused.Basis == Likely {
-		pfc.Basis = Likely
-	}
-	return is(h, finding.Pass, pfc, "pauses priority %s", pfc.Value)
-}
-
-func (w *walk) buffer() Hop {
-	headroom, p := w.Port.Headroom, w.priority()
-	if !w.lossless() || headroom == (Fact[dcb.PrioritySet]{}) || w.Port.PFC.Known() && !w.Port.PFC.Value.Has(p) {
-		return Hop{}
-	}
-	h := Hop{Host: "lossless " + number(p), Want: number(p), Switch: "headroom for " + headroom.Value.String(), Got: headroom.Value.String()}
-	switch {
-	case headroom.Basis == Undetermined:
-		return undetermined(h, headroom, "its lossless buffers")
-	case !headroom.Value.Has(p):
-		return is(h, finding.Fail, headroom, "has no lossless buffer for priority %d, so it drops what arrives after a pause", p)
-	}
-	return is(h, finding.Pass, headroom, "has a lossless buffer for priority %s", headroom.Value)
+	return h
 }

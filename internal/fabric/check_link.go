@@ -12,24 +12,27 @@ func (w *walk) link() Hop {
 	if !w.Port.Shutdown {
 		return Hop{}
 	}
-	return is(Hop{Host: "up", Switch: "shut down"}, finding.Warn, State(true, w.Port.Line), "is shut down")
+	return verdict(Hop{Host: "up", Switch: "shut down"}, finding.Warn, State(true, w.Port.Line), "is shut down")
 }
 
 func (w *walk) vlan() Hop {
-	id, mode, tagged := w.Wanted.VLAN, w.Port.Mode, w.Port.Tagged
+	id := w.Wanted.VLAN
+	mode, tagged := w.Port.Mode, w.Port.Tagged
 	if id == 0 {
 		if w.marking != TrustPCP || mode.Known() && mode.Value == Trunk {
 			return Hop{}
 		}
 		h := Hop{Host: "PCP with no VLAN", Switch: "not a trunk"}
-		return is(h, finding.Warn, State(true, mode.Line), "is not known to be a trunk, and only tagged frames have a PCP: give roce.vlan")
+		return verdict(h, finding.Warn, State(true, mode.Line),
+			"is not known to be a trunk, and only tagged frames have a PCP: give roce.vlan")
 	}
 	h := Hop{Host: "tag " + number(id), Want: number(id), Switch: mode.Value.String(), Got: mode.Value.String()}
 	switch {
 	case mode.Basis == Undetermined:
 		return undetermined(h, mode, "whether it is a trunk")
 	case mode.Value != Trunk:
-		return is(h, finding.Fail, mode, "is in %s mode, but RoCE is tagged with VLAN %d and needs a trunk", mode.Value, id)
+		return verdict(h, finding.Fail, mode,
+			"is in %s mode, but RoCE is tagged with VLAN %d and needs a trunk", mode.Value, id)
 	case tagged.Basis == Undetermined:
 		return undetermined(h, tagged, "its tagged VLANs")
 	case !tagged.Value.Has(id):
@@ -37,11 +40,11 @@ func (w *walk) vlan() Hop {
 		if ids := tagged.Value.List(); ids != nil {
 			h.Got = text.Ranges(ids)
 		}
-		return is(h, finding.Fail, tagged, "does not carry VLAN %d with a tag", id)
+		return verdict(h, finding.Fail, tagged, "does not carry VLAN %d with a tag", id)
 	}
 	h.Switch, h.Got = "trunk with "+h.Want, h.Want
 	tagged.Basis = min(tagged.Basis, mode.Basis)
-	return is(h, finding.Pass, tagged, "carries VLAN %d with a tag", id)
+	return verdict(h, finding.Pass, tagged, "carries VLAN %d with a tag", id)
 }
 
 func (w *walk) mtu() Hop {
@@ -53,7 +56,7 @@ func (w *walk) mtu() Hop {
 	if w.Wanted.VLAN != 0 {
 		passes = mtu.Value.Tagged
 	}
-	h := Hop{Host: number(need), Want: number(need), Switch: number(passes), Got: number(passes)}
+	h := sideBySide(number(need), number(passes))
 	size := number(passes) + " bytes"
 	if passes != mtu.Value.Stated {
 		h.Switch += " (set as " + number(mtu.Value.Stated) + ")"
@@ -64,13 +67,16 @@ func (w *walk) mtu() Hop {
 		return undetermined(h, mtu, "its MTU")
 	case passes >= need && mtu.Value.Stated < need:
 		h.Switch = number(passes) + " while switched"
-		return is(h, finding.Pass, mtu, "passes IP packets of %d bytes; its MTU of %d would bind only if it were routed", passes, mtu.Value.Stated)
+		return verdict(h, finding.Pass, mtu,
+			"passes IP packets of %d bytes; its MTU of %d would bind only if it were routed", passes, mtu.Value.Stated)
 	case passes >= need:
-		return is(h, finding.Pass, mtu, "passes IP packets of %s", size)
-	case min(passes+mtu.Value.Slack, max(passes, mtu.Value.Stated)) >= need:
-		return is(h, finding.Unknown, mtu, "gives a frame size of %d, which may or may not leave room for headers beside %d bytes", mtu.Value.Stated, need)
+		return verdict(h, finding.Pass, mtu, "passes IP packets of %s", size)
+	case passes+mtu.Value.Slack >= need && mtu.Value.Stated >= need:
+		return verdict(h, finding.Unknown, mtu,
+			"gives a frame size of %d, which may or may not leave room for headers beside %d bytes",
+			mtu.Value.Stated, need)
 	}
-	return is(h, finding.Fail, mtu, "passes IP packets of only %s, but the host sends %d", size, need)
+	return verdict(h, finding.Fail, mtu, "passes IP packets of only %s, but the host sends %d", size, need)
 }
 
 func (w *walk) pause() Hop {
@@ -78,17 +84,16 @@ func (w *walk) pause() Hop {
 	if want != policy.PauseOn && want != policy.PauseOff {
 		return Hop{}
 	}
-	got := text.OnOff(pause.Value)
-	h := Hop{Host: string(want), Want: string(want), Switch: got, Got: got}
+	h := sideBySide(string(want), text.OnOff(pause.Value))
 	switch {
 	case pause.Basis == Undetermined:
 		return undetermined(h, pause, "link-level flow control")
-	case got == h.Want:
-		return is(h, finding.Pass, pause, "has link-level flow control %s", got)
+	case h.Got == h.Want:
+		return verdict(h, finding.Pass, pause, "has link-level flow control %s", h.Got)
 	case pause.Value && w.Wanted.PFC == 0:
-		return is(h, finding.Warn, pause, "has link-level flow control on, which the host does not take part in")
+		return verdict(h, finding.Warn, pause, "has link-level flow control on, which the host does not take part in")
 	case pause.Value:
-		return is(h, finding.Fail, pause, "has link-level flow control on, which cannot work beside PFC")
+		return verdict(h, finding.Fail, pause, "has link-level flow control on, which cannot work beside PFC")
 	}
-	return is(h, finding.Fail, pause, "has link-level flow control off, but the host relies on it")
+	return verdict(h, finding.Fail, pause, "has link-level flow control off, but the host relies on it")
 }

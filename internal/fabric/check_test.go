@@ -22,15 +22,18 @@ func group(t *testing.T, keys string) *policy.Group {
 // soundPort agrees with the default policy. Each fact has a line of its own.
 func soundPort() *Port {
 	p := &Port{
-		Name: "e1", Line: 1, Speed: 100 * Gbit, MTU: State(Framing{18, 22, 0}.MTU(9216), 2), Mode: State(Trunk, 3), Tagged: State(new(VLANSet), 4),
-		Pause: State(false, 5), Trust: State(TrustDSCP, 6), DSCP: new(DSCPMap), PCP: SamePCP(0), PFC: State(dcb.SetOf(3), 7),
+		Name: "e1", Line: 1, Speed: 100 * Gbit, MTU: State(Framing{18, 22, 0}.MTU(9216), 2),
+		Mode: State(Trunk, 3), Tagged: State(new(VLANSet), 4), Pause: State(false, 5),
+		Trust: State(TrustDSCP, 6), DSCP: new(DSCPMap), PCP: SamePCP(0), PFC: State(dcb.SetOf(3), 7),
 		QueueOf: SameQueue(0), Queues: PlainQueues(Assume(Share{}, 0)),
 	}
 	p.Tagged.Value.Set(100, 100, true)
 	Fill(p.DSCP[:], Assume(Class(0), 8))
 	p.DSCP[26], p.DSCP[48] = State(Class(3), 9), State(Class(6), 10)
 	p.Queues[0].Share = State(Share{Weight: 50}, 11)
-	p.Queues[3] = Egress{State(Share{Weight: 50}, 12), State(true, 13), State(Thresholds{Min: 7 * KB, Max: 500 * KB}, 14)}
+	p.Queues[3] = Egress{
+		State(Share{Weight: 50}, 12), State(true, 13), State(Thresholds{Min: 7 * KB, Max: 500 * KB}, 14),
+	}
 	p.Queues[6].Share = State(Share{Strict: true}, 15)
 	return p
 }
@@ -62,7 +65,9 @@ func TestFollow(t *testing.T) {
 		{"sound", "", func(*Port) {}, ""},
 		{"shut down", "", func(p *Port) { p.Shutdown = true }, "port warn 1"},
 		{"frame just fits", "", func(p *Port) { p.MTU.Value = Framing{18, 22, 0}.MTU(9018) }, ""},
-		{"no room for the tag", "roce.vlan = 100", func(p *Port) { p.MTU.Value = Framing{18, 22, 0}.MTU(9018) }, "mtu fail 2"},
+		{"no room for the tag", "roce.vlan = 100", func(p *Port) {
+			p.MTU.Value = Framing{18, 22, 0}.MTU(9018)
+		}, "mtu fail 2"},
 		{"small by a likely default", "", func(p *Port) { p.MTU = Guess(Framing{}.MTU(1500)) }, "mtu warn 0"},
 		{"large by a likely default", "", func(p *Port) { p.MTU = Guess(Framing{}.MTU(9216)) }, "mtu unknown 0"},
 		{"small only if routed", "", func(p *Port) { p.MTU.Value.Stated, p.Mode = 1500, Assume(Access, 0) }, ""},
@@ -76,10 +81,16 @@ func TestFollow(t *testing.T) {
 		{"PCP, tagged", "roce.vlan = 100", func(p *Port) { p.Trust.Value = TrustPCP }, "trust warn 6"},
 		{"v1 has no DSCP", v1, func(*Port) {}, "trust fail 6"},
 		{"v1 under both", v1, func(p *Port) { p.Trust.Value, p.Queues[3].ECN.Value = TrustBoth, false }, ""},
-		{"PCP to a lossy class", v1, func(p *Port) { p.Trust.Value, p.PCP[3] = TrustPCP, State(Class(0), 21) }, "trust fail 21"},
-		{"DSCP outranks the host's PCP", "trust = 'pcp'\nroce.vlan = 100\nroce.dscp = 24", func(p *Port) { p.Trust.Value = TrustBoth }, "dscp fail 9"},
+		{"PCP to a lossy class", v1, func(p *Port) {
+			p.Trust.Value, p.PCP[3] = TrustPCP, State(Class(0), 21)
+		}, "trust fail 21"},
+		{"DSCP outranks the host's PCP", "trust = 'pcp'\nroce.vlan = 100\nroce.dscp = 24", func(p *Port) {
+			p.Trust.Value = TrustBoth
+		}, "dscp fail 9"},
 		{"DSCP to a lossy class", "", func(p *Port) { p.DSCP[26].Value = 1 }, "dscp fail 9"},
-		{"another DSCP has the class", "", func(p *Port) { p.DSCP[26], p.DSCP[27] = p.DSCP[0], State(Class(3), 22) }, "dscp fail 22"},
+		{"another DSCP has the class", "", func(p *Port) {
+			p.DSCP[26], p.DSCP[27] = p.DSCP[0], State(Class(3), 22)
+		}, "dscp fail 22"},
 		{"a further lossless DSCP", "dscp = { 24 = 3 }", func(*Port) {}, "dscp fail 8"},
 		{"everything is lossless", "", func(p *Port) { p.DSCP[0] = State(Class(3), 23) }, "dscp warn 23, ets warn 12"},
 		{"other priority", "", func(p *Port) { p.PFC.Value = dcb.SetOf(4) }, "pfc fail 7"},
@@ -95,10 +106,17 @@ func TestFollow(t *testing.T) {
 		{"class 3 is in a lossy group", "", func(p *Port) { p.Pauses = pausing(3, 0) }, "pfc fail 20"},
 		{"no headroom", "", func(p *Port) { p.Headroom = State(dcb.SetOf(4), 24) }, "buffer fail 24"},
 		{"link-level pause", "", func(p *Port) { p.Pause.Value = true }, "pause fail 5"},
-		{"ordinary traffic's queue", "", func(p *Port) { p.QueueOf[0] = State(Queue(3), 25); p.QueueOf[3].Line = 25 }, "queue fail 25, ets warn 12"},
-		{"pause stops another queue", "", func(p *Port) { p.Stops = &StopMap{3: State(Queue(4), 26)} }, "queue fail 26"},
+		{"ordinary traffic's queue", "", func(p *Port) {
+			p.QueueOf[0] = State(Queue(3), 25)
+			p.QueueOf[3].Line = 25
+		}, "queue fail 25, ets warn 12"},
+		{"pause stops another queue", "", func(p *Port) {
+			p.Stops = &StopMap{3: State(Queue(4), 26)}
+		}, "queue fail 26"},
 		{"no bandwidth", "", func(p *Port) { p.Queues[3].Share.Value.Weight = 0 }, "ets fail 12"},
-		{"same proportions", "", func(p *Port) { p.Queues[0].Share.Value.Weight, p.Queues[3].Share.Value.Weight = 14, 15 }, ""},
+		{"same proportions", "", func(p *Port) {
+			p.Queues[0].Share.Value.Weight, p.Queues[3].Share.Value.Weight = 14, 15
+		}, ""},
 		{"other proportions", "", func(p *Port) { p.Queues[3].Share.Value.Weight = 5 }, "ets warn 12"},
 		{"ECN on the class's number, not its queue", "", func(p *Port) {
 			p.QueueOf[3], p.Queues[4].Share = State(Queue(4), 27), p.Queues[3].Share
@@ -107,11 +125,15 @@ func TestFollow(t *testing.T) {
 		{"threshold far too low", "", func(p *Port) { p.Queues[3].Thresholds.Value.Max = 15 * KB }, "ecn warn 14"},
 		{"threshold far too high", "", func(p *Port) { p.Queues[3].Thresholds.Value.Max = 18 * MB }, "ecn warn 14"},
 		{"CNPs behind data", "", func(p *Port) { p.DSCP[48].Value = 3 }, "cnp fail 10"},
-		{"CNPs in another strict class", "", func(p *Port) { p.DSCP[48].Value, p.Queues[7] = 7, p.Queues[6] }, "cnp warn 10"},
+		{"CNPs in another strict class", "", func(p *Port) {
+			p.DSCP[48].Value, p.Queues[7] = 7, p.Queues[6]
+		}, "cnp warn 10"},
 		{"CNPs in a class with no number", "", func(p *Port) { p.DSCP[48].Value, p.QueueOf[8] = 8, p.QueueOf[6] }, ""},
 		{"CNPs weighted", "", func(p *Port) { p.Queues[6].Share.Value = Share{Weight: 1} }, "cnp warn 15"},
 		{"caveat", "", func(p *Port) { p.Caveats = []Caveat{{StepPFC, 28, "left to DCBX", false}} }, "pfc warn 28"},
-		{"two mistakes", "", func(p *Port) { p.DSCP[26].Value, p.Queues[3].ECN.Value = 0, false }, "dscp fail 9, ecn fail 13"},
+		{"two mistakes", "", func(p *Port) {
+			p.DSCP[26].Value, p.Queues[3].ECN.Value = 0, false
+		}, "dscp fail 9, ecn fail 13"},
 		{"unclear line", "", func(p *Port) { p.Forget(StepPFC|StepECN, 29) }, "pfc unknown 29, ecn unknown 29"},
 	} {
 		port := soundPort()
@@ -134,7 +156,9 @@ func TestNothingKnownNeitherPassesNorFails(t *testing.T) {
 }
 
 func TestVXLAN(t *testing.T) {
-	sw, port, g := &Switch{VTEP: &VTEP{Name: "vtep1", Line: 40, Uniform: Assume(false, 0), Queues: PlainQueues(Fact[Share]{})}}, soundPort(), group(t, "")
+	sw := &Switch{VTEP: &VTEP{Name: "vtep1", Line: 40, Uniform: Assume(false, 0), Queues: PlainQueues(Fact[Share]{})}}
+	port := soundPort()
+	g := group(t, "")
 	expect := func(want string) {
 		t.Helper()
 		if got := problems(sw, port, g); got != want {
@@ -157,15 +181,19 @@ func TestGroupForAgreesWithItsPort(t *testing.T) {
 	}{
 		"usual":      {func(*Port) {}, "mtu = 9000"},
 		"other DSCP": {func(p *Port) { p.DSCP[3], p.DSCP[26] = p.DSCP[26], p.DSCP[0] }, "roce.dscp = 3"},
-		"priority 4": {func(p *Port) { p.DSCP[26].Value, p.PFC.Value, p.Queues[4] = 4, dcb.SetOf(3, 4), p.Queues[3] }, "roce.priority = 4"},
-		"lossy":      {func(p *Port) { p.PFC.Value = 0 }, "pfc = []"},
-		"PCP":        {func(p *Port) { p.Trust.Value = TrustPCP }, "roce.vlan = 100"},
-		"no CNP":     {func(p *Port) { p.DSCP[48].Value = 0 }, "cnp = false"},
-		"no ECN":     {func(p *Port) { p.Queues[3].ECN.Value = false }, "congestion.ecn = false"},
-		"shares":     {func(p *Port) { p.Queues[3].Share.Value.Weight = 200 }, `ets = { 0 = 20, 3 = 80, 6 = "strict" }`},
-		"small MTU":  {func(p *Port) { p.MTU.Value = Framing{18, 22, 0}.MTU(4218) }, "mtu = 4200"},
-		"untrusted":  {func(p *Port) { p.Trust.Value = TrustNone }, "trusts no marking"},
-		"dead end":   {func(p *Port) { p.PFC.Value = dcb.SetOf(5) }, "puts no packet in that class"},
+		"priority 4": {func(p *Port) {
+			p.DSCP[26].Value, p.PFC.Value, p.Queues[4] = 4, dcb.SetOf(3, 4), p.Queues[3]
+		}, "roce.priority = 4"},
+		"lossy":  {func(p *Port) { p.PFC.Value = 0 }, "pfc = []"},
+		"PCP":    {func(p *Port) { p.Trust.Value = TrustPCP }, "roce.vlan = 100"},
+		"no CNP": {func(p *Port) { p.DSCP[48].Value = 0 }, "cnp = false"},
+		"no ECN": {func(p *Port) { p.Queues[3].ECN.Value = false }, "congestion.ecn = false"},
+		"shares": {func(p *Port) {
+			p.Queues[3].Share.Value.Weight = 200
+		}, `ets = { 0 = 20, 3 = 80, 6 = "strict" }`},
+		"small MTU": {func(p *Port) { p.MTU.Value = Framing{18, 22, 0}.MTU(4218) }, "mtu = 4200"},
+		"untrusted": {func(p *Port) { p.Trust.Value = TrustNone }, "trusts no marking"},
+		"dead end":  {func(p *Port) { p.PFC.Value = dcb.SetOf(5) }, "puts no packet in that class"},
 	} {
 		port := soundPort()
 		c.change(port)

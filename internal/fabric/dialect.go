@@ -3,13 +3,13 @@ package fabric
 // A Dialect translates one switch OS into the model and out of it. Each is a
 // package under dialect with a func Dialect() *fabric.Dialect, listed in dialect.All.
 type Dialect struct {
-	Name string // as --dialect takes it
+	Name string // Name is what --dialect takes.
 
 	// Signs tell its files from those of other dialects.
 	Signs []Sign
-	// Recognize does so in place of Signs for formats that are not made of lines.
+	// Recognize takes the place of Signs for formats that are not made of lines.
 	Recognize func(text string) bool
-	// Binary formats get the file's bytes as they are.
+	// Binary says that Read gets the file's bytes as they are.
 	Binary bool
 
 	// Read gets UTF-8 with no BOM and with LF for CRLF. It fails only on what
@@ -22,7 +22,7 @@ type Dialect struct {
 	// it returns is written into commands, so it passes no stray character.
 	PortName func(typed string) (string, bool)
 
-	// Write gives the lines that set steps on ports as wanted. It serves twice.
+	// Write gives the lines that set steps on ports as wanted. It has two uses.
 	//
 	// For "switch render", steps is StepsPort and the ports have only a Name.
 	//
@@ -52,9 +52,9 @@ type Sign struct {
 	Weight int
 }
 
-// The weights of signs. Give enough signs that a fragment, and what Write gives, are detected.
+// These are the weights of signs. Give enough signs that a fragment, and what Write gives, are detected.
 const (
-	Hint   = 1  // other dialects have it too
-	Strong = 5  // hardly any other has it
-	Proof  = 25 // a version banner, or a command that no other has
+	Hint   = 1  // Other dialects have the line too.
+	Strong = 5  // Hardly any other dialect has it.
+	Proof  = 25 // It is a version banner, or a command that no other dialect has.
 )

@@ -11,31 +11,42 @@ const DefaultRTT = 20 * time.Microsecond
 // Favor is what ECN thresholds are tuned for.
 type Favor string
 
-// The choices.
+// Lower thresholds keep queues short, and higher ones keep links full.
 const (
 	Latency    Favor = "latency"
 	Throughput Favor = "throughput"
 )
 
+// The upper threshold is so many bandwidth-delay products.
+const (
+	latencyBDPs    = 2
+	throughputBDPs = 3
+)
+
 // Advice is a set of ECN thresholds, and how it came about.
 type Advice struct {
-	Thresholds // with the probability that the hardware really uses
+	Thresholds // Thresholds has the probability that the hardware really uses.
 	Speed      Speed
 	RTT        time.Duration
-	BDP        Bytes // the bandwidth-delay product
-	Configured uint8 // the probability that Huawei's guide has one type in
-	Tabled     bool  // a row of that guide, for the CE6865
+	BDP        Bytes // BDP is the bandwidth-delay product.
+	Configured uint8 // Configured is the probability that Huawei's guide says to configure.
+	Tabled     bool  // Tabled says that the guide has a row for this speed and round trip.
 }
 
 // AdviseECN puts the upper threshold at twice the bandwidth-delay product for
 // latency and at three times for throughput. Huawei's table rounds that up at 25G.
 func AdviseECN(speed Speed, rtt time.Duration, favor Favor) Advice {
-	const lower = 7 * KB
-	bdp := Bytes(int64(speed) * rtt.Nanoseconds() / 8000)
-	advice := Advice{Thresholds: Thresholds{Max: 2 * bdp}, Speed: speed, RTT: rtt, BDP: bdp, Configured: 30}
+	const (
+		lower = 7 * KB
+		// A speed in Mbit/s times nanoseconds gives thousandths of a bit.
+		millibitsPerByte = 8000
+	)
+	bdp := Bytes(int64(speed) * rtt.Nanoseconds() / millibitsPerByte)
+	advice := Advice{Thresholds: Thresholds{Max: latencyBDPs * bdp}, Speed: speed, RTT: rtt, BDP: bdp, Configured: 30}
 	at25G := 150 * KB
 	if favor == Throughput {
-		advice.Max, advice.Configured, at25G = 3*bdp, 10, 200*KB
+		advice.Max, at25G = throughputBDPs*bdp, 200*KB
+		advice.Configured = 10
 	}
 	advice.Tabled = rtt == DefaultRTT && (speed == 25*Gbit || speed == 100*Gbit)
 	if advice.Tabled && speed == 25*Gbit {
@@ -45,6 +56,9 @@ func AdviseECN(speed Speed, rtt time.Duration, favor Favor) Advice {
 	advice.Probability = SteppedProbability(advice.Configured)
 	return advice
 }
+
+// usualAdvice is the advice for a user who has stated no round trip and no preference.
+func usualAdvice(speed Speed) Advice { return AdviseECN(speed, DefaultRTT, Latency) }
 
 // Table gives the advice as rows.
 func (a Advice) Table() [][]string {
@@ -63,7 +77,8 @@ func (a Advice) Notes() (notes []string) {
 		notes = append(notes, "This is Huawei's recommendation for the CE6865, CE8850 and CE8861.")
 	}
 	if a.Configured != a.Probability {
-		notes = append(notes, fmt.Sprintf("Huawei's guide configures %d%%, which a CloudEngine rounds down to %d%%.", a.Configured, a.Probability))
+		notes = append(notes, fmt.Sprintf(
+			"Huawei's guide configures %d%%, which a CloudEngine rounds down to %d%%.", a.Configured, a.Probability))
 	}
 	return append(notes, "The CE16800 has a row of its own: 7 KB to 18 MB at 100%, for 100G and 20µs.")
 }

@@ -9,7 +9,7 @@ type Line int32
 // Basis says how a fact is known.
 type Basis uint8
 
-// The bases, from the weakest.
+// The bases are in order, from the weakest.
 const (
 	// Undetermined is not "off": the file does not settle it, and the check says unknown.
 	Undetermined Basis = iota
@@ -32,13 +32,13 @@ type Fact[T any] struct {
 	Line Line
 }
 
-// State is a fact that line gives.
+// State returns a fact that line gives.
 func State[T any](value T, line Line) Fact[T] { return Fact[T]{value, Stated, line} }
 
-// Assume is a sure default, with the line of the preset or map that implies it, or 0.
+// Assume returns a sure default, with the line of the preset or map that implies it, or 0.
 func Assume[T any](value T, line Line) Fact[T] { return Fact[T]{value, Assumed, line} }
 
-// Guess is a default that is likely but not sure.
+// Guess returns a default that is likely but not sure.
 func Guess[T any](value T) Fact[T] { return Fact[T]{Value: value, Basis: Likely} }
 
 // Known reports whether the fact is sure.

@@ -5,20 +5,16 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/roce-host/roce-host/internal/finding"
+	"github.com/roce-host/roce-host/internal/text"
 )
 
 // This file turns verdicts into findings, with their fixes.
 
-// Findings gives each hop as a finding on port: the host's or the switch's own.
+// Findings gives each hop as a finding on port, which names the host's port or the switch's own.
 func (p *Path) Findings(port string) []finding.Finding {
-	findings := make([]finding.Finding, len(p.Hops))
-	for i, hop := range p.Hops {
-		findings[i] = p.Finding(hop, port)
-	}
-	return findings
+	return text.Map(p.Hops, func(hop Hop) finding.Finding { return p.Finding(hop, port) })
 }
 
 // Finding gives one hop as a finding on port.
@@ -44,59 +40,51 @@ func (p *Path) Mend(steps Step) []string {
 	}
 	wanted := *p.Wanted
 	if p.Port.Speed != 0 {
-		wanted.Speed, wanted.Thresholds = p.Port.Speed, AdviseECN(p.Port.Speed, DefaultRTT, Latency).Thresholds
+		wanted.Speed, wanted.Thresholds = p.Port.Speed, usualAdvice(p.Port.Speed).Thresholds
 	}
 	if steps.Has(StepVXLAN) {
 		wanted.VTEP = p.Switch.VTEP.Name
 	}
-	if _, isPort := dialect.PortName(p.Port.Name); !isPort || !isPlain(p.Port.Name+p.Port.Channel+wanted.VTEP) {
+	// These names come from a file and go into commands, where they must stay names.
+	_, isPort := dialect.PortName(p.Port.Name)
+	if !isPort || !text.IsPlain(p.Port.Name+p.Port.Channel+wanted.VTEP, "-_./: ") {
 		return nil
 	}
 	lines, err := dialect.Write(&wanted, steps, []*Port{p.Port})
 	if err != nil {
-		return nil // the switch cannot do it, so there are no commands to give
+		return nil // The switch cannot do it, so there are no commands to give.
 	}
 	return lines
 }
 
-// isPlain reports whether names from a file can go into a command, and stay names.
-func isPlain(names string) bool {
-	return !strings.ContainsFunc(names, func(c rune) bool {
-		return c > unicode.MaxASCII || !unicode.IsLetter(c) && !unicode.IsDigit(c) && !strings.ContainsRune("-_./: ", c)
-	})
-}
-
+// fix gives the commands that set steps as one line, without comments.
 func (p *Path) fix(steps Step) string {
 	lines := p.Mend(steps)
 	if lines != nil && p.Switch.Dialect.Join != nil {
 		return p.Switch.Dialect.Join(lines)
 	}
-	var commands []string
-	for _, line := range lines {
-		if line = strings.TrimSpace(line); line != "" && line[0] != '!' && line[0] != '#' {
-			commands = append(commands, line)
-		}
-	}
-	return strings.Join(commands, "; ")
+	isNoCommand := func(line string) bool { return line == "" || line[0] == '!' || line[0] == '#' }
+	return strings.Join(slices.DeleteFunc(text.Map(lines, strings.TrimSpace), isNoCommand), "; ")
 }
 
 // Table gives the path as rows, host beside switch, under a row of titles.
 func (p *Path) Table() [][]string {
-	rows := [][]string{{"", "", "host", "switch", "line"}}
-	for _, hop := range p.Hops {
-		status, where := strings.ToUpper(string(hop.Status)), ""
-		if hop.Status == finding.Pass {
-			status = "ok"
-		}
-		if hop.Line != 0 {
-			where = fmt.Sprint(hop.Line)
-		}
-		if hop.Basis == Assumed {
-			where = strings.TrimSpace(where + " (default)")
-		}
-		rows = append(rows, []string{status, strings.TrimPrefix(string(hop.ID), "switch."), hop.Host, hop.Switch, where})
+	return append([][]string{{"", "", "host", "switch", "line"}}, text.Map(p.Hops, Hop.row)...)
+}
+
+func (h Hop) row() []string {
+	status := strings.ToUpper(string(h.Status))
+	if h.Status == finding.Pass {
+		status = "ok"
 	}
-	return rows
+	var where string
+	if h.Line != 0 {
+		where = fmt.Sprint(h.Line)
+	}
+	if h.Basis == Assumed {
+		where = strings.TrimSpace(where + " (default)")
+	}
+	return []string{status, strings.TrimPrefix(string(h.ID), "switch."), h.Host, h.Switch, where}
 }
 
 // Findings reports the lines that were not understood, and the mistakes in the file.
@@ -116,8 +104,8 @@ func (s *Switch) Findings() (findings []finding.Finding) {
 	return findings
 }
 
-// ShareFixes gives commands that mend several of a port's findings only with
-// the first, once they are waived. On Junos one fix replaces all class of service.
+// ShareFixes leaves commands that mend several of a port's findings with only the first of them, and has the others
+// refer to it. On Junos, for one, a fix replaces all class of service. Call it after waivers have been applied.
 func ShareFixes(findings []finding.Finding) []finding.Finding {
 	for i, f := range slices.Backward(findings) {
 		same := func(other finding.Finding) bool { return other.Status != finding.Waived && other.Fix == f.Fix }

@@ -3,7 +3,6 @@ package fabric
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/roce-host/roce-host/dcb"
 	"github.com/roce-host/roce-host/internal/policy"
@@ -37,6 +36,7 @@ func GroupFor(port *Port) (*policy.Group, error) {
 	return d.Group, nil
 }
 
+// A derivation is a group that is being worked out from a switch port.
 type derivation struct {
 	*policy.Group
 	port *Port
@@ -47,83 +47,82 @@ func (d *derivation) note(format string, args ...any) {
 }
 
 // walk looks at the port as the check would, with the group as it is so far.
-func (d *derivation) walk() *walk {
-	w := &walk{Path: Path{Port: d.port, Wanted: Want(d.Group, 0)}}
-	w.chooseClass()
-	return w
-}
+func (d *derivation) walk() *walk { return newWalk(Path{Port: d.port, Wanted: Want(d.Group, 0)}) }
 
-// chooseRoCE takes a lossless priority that some marking leads to or, on a
-// lossy port, a class with a queue that marks. The usual values come first.
+// chooseRoCE takes a lossless priority that some marking leads to or, on a lossy port, a class whose queue marks ECN.
+// Failing that, it takes a lossless priority that a marking may lead to.
 func (d *derivation) chooseRoCE() error {
 	pfc := d.port.PFC.Value
 	if pfc == 0 {
-		d.PFC, d.Pause = 0, policy.PauseKeep
+		d.Pause = policy.PauseKeep
 	}
-	for _, settled := range []bool{true, false} {
-		for _, p := range []dcb.Priority{policy.DefaultPriority, 4, 5, 2, 1, 6, 7, 0} {
-			if pfc != 0 && !pfc.Has(p) {
-				continue
-			}
-			if d.RoCE.Priority = p; pfc != 0 {
-				d.PFC = dcb.SetOf(p)
-			}
-			if !d.chooseMarking(settled) {
-				continue
-			}
-			if !settled {
-				d.note("The switch file does not say which marking leads to priority %d; check it.", p)
-			}
-			if others := pfc &^ d.PFC; others != 0 {
-				d.note("The switch also pauses priority %s.", others)
-			}
-			return nil
-		}
-	}
-	if pfc == 0 {
+	switch {
+	case d.choosePriority(d.isKnownToReach):
+	case pfc == 0:
 		return errors.New("has neither PFC nor a class of its own that marks ECN, so it is not set up for RoCE")
+	case d.choosePriority(func(_ *walk, class Fact[Class]) bool { return !class.Known() }):
+		d.note("The switch file does not say which marking leads to priority %d; check it.", d.RoCE.Priority)
+	default:
+		return fmt.Errorf("pauses priority %s, but puts no packet in that class", pfc)
 	}
-	return fmt.Errorf("pauses priority %s, but puts no packet in that class", pfc)
+	if others := pfc &^ d.PFC; others != 0 {
+		d.note("The switch also pauses priority %s.", others)
+	}
+	return nil
 }
 
-// chooseMarking finds a DSCP that takes RoCE to its priority or, unless settled, one that may.
-func (d *derivation) chooseMarking(settled bool) bool {
-	w, p := d.walk(), d.RoCE.Priority
-	dscps := []dcb.DSCP{policy.DefaultDSCP, dcb.DSCP(p)*8 + 2, dcb.DSCP(p) * 8}
+// choosePriority gives RoCE the first priority and DSCP whose class will do, and reports whether there are any.
+// The usual values are tried first.
+func (d *derivation) choosePriority(willDo func(*walk, Fact[Class]) bool) bool {
+	for _, p := range []dcb.Priority{policy.DefaultPriority, 4, 5, 2, 1, 6, 7, 0} {
+		d.RoCE.Priority = p
+		d.PFC = d.port.PFC.Value & dcb.SetOf(p)
+		if d.PFC == 0 && d.port.PFC.Value != 0 {
+			continue
+		}
+		w := d.walk()
+		for _, dscp := range likelyDSCPs(p) {
+			if willDo(w, w.classOf(p, dscp)) {
+				d.RoCE.DSCP, d.RoCE.ToS = dscp, rdma.ToSFor(dscp)
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// likelyDSCPs lists every DSCP, with those that are usual for priority p first and 0 last.
+func likelyDSCPs(p dcb.Priority) []dcb.DSCP {
+	classSelector := dcb.DSCP(p) * dscpsPerClass
+	dscps := []dcb.DSCP{policy.DefaultDSCP, classSelector + 2, classSelector}
 	for dscp := range dcb.DSCP(dcb.NumDSCPs) {
 		dscps = append(dscps, (dscp+1)%dcb.NumDSCPs)
 	}
-	i := slices.IndexFunc(dscps, func(dscp dcb.DSCP) bool {
-		class := w.classOf(p, dscp)
-		if d.PFC == 0 {
-			ecn := d.port.Egress(class.Value).ECN
-			return class.Known() && class.Value == Class(p) && ecn.Known() && ecn.Value && !w.together(class.Value, w.ordinary())
-		}
-		return class.Known() == settled && (!settled || w.pauses(class.Value).Has(p))
-	})
-	if i >= 0 {
-		d.RoCE.DSCP, d.RoCE.ToS = dscps[i], rdma.ToSFor(dscps[i])
+	return dscps
+}
+
+// isKnownToReach reports whether class is known to be the one for RoCE's priority.
+func (d *derivation) isKnownToReach(w *walk, class Fact[Class]) bool {
+	if d.PFC == 0 {
+		return class.Known() && class.Value == Class(d.RoCE.Priority) && w.marksInOwnQueue(class.Value)
 	}
-	return i >= 0
+	return class.Known() && w.pausedBy(class.Value).Has(d.RoCE.Priority)
 }
 
 func (d *derivation) chooseCNP() {
-	w, cnp := d.walk(), *d.CNP
-	class := w.classOf(cnp.Priority, cnp.DSCP)
+	w := d.walk()
+	class := w.classOf(d.CNP.Priority, d.CNP.DSCP)
 	if class.Known() && class.Value < dcb.NumPriorities && d.Trust == policy.TrustDSCP {
-		cnp.Priority = dcb.Priority(class.Value)
+		d.CNP.Priority = dcb.Priority(class.Value)
 	}
-	d.CNP = &cnp
-	if cnp.DSCP == d.RoCE.DSCP || cnp.Priority == d.RoCE.Priority ||
-		class.Known() && (w.together(class.Value, w.class) || w.together(class.Value, w.ordinary())) {
+	sharesQueue := class.Known() && (w.inOneQueue(class.Value, w.class) || w.inOneQueue(class.Value, w.ordinary))
+	if sharesQueue || d.CNP.DSCP == d.RoCE.DSCP || d.CNP.Priority == d.RoCE.Priority {
 		d.CNP = nil
 		d.note("The switch has no queue for congestion notifications.")
 	}
-	if d.DSCP = nil; d.Trust == policy.TrustDSCP {
-		d.DSCP = map[dcb.DSCP]dcb.Priority{d.RoCE.DSCP: d.RoCE.Priority}
-		if d.CNP != nil {
-			d.DSCP[cnp.DSCP] = cnp.Priority
-		}
+	d.DSCP = nil
+	if d.Trust == policy.TrustDSCP {
+		d.DSCP = d.OwnDSCPs()
 	}
 }
 

@@ -18,7 +18,7 @@ func (p *Port) ClassOfPCP(pcp dcb.Priority) Fact[Class] {
 	return p.PCP[pcp]
 }
 
-// PausedBy has the priorities that class would pause, if PFC is on for them.
+// PausedBy returns the priorities that class would pause, if PFC is on for them.
 func (p *Port) PausedBy(class Class) Fact[dcb.PrioritySet] {
 	switch {
 	case p.Pauses != nil && class < NumClasses:
@@ -37,7 +37,7 @@ func (p *Port) QueueOfClass(class Class) Fact[Queue] {
 	return p.QueueOf[class]
 }
 
-// Egress has the settings of the queue that serves class. Where that queue is
+// Egress returns the settings of the queue that serves class. Where that queue is
 // not known, it still has whatever all the queues agree on.
 func (p *Port) Egress(class Class) Egress {
 	queue := p.QueueOfClass(class)
@@ -56,6 +56,7 @@ func (p *Port) Egress(class Class) Egress {
 	return common
 }
 
+// agreed returns a if b says the same, and otherwise an undetermined fact with the given line.
 func agreed[T comparable](a, b Fact[T], otherwise Line) Fact[T] {
 	if a.Value != b.Value || a.Known() != b.Known() {
 		return Fact[T]{Line: otherwise}

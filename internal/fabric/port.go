@@ -1,7 +1,6 @@
 package fabric
 
 import (
-	"slices"
 	"strconv"
 
 	"github.com/roce-host/roce-host/dcb"
@@ -15,18 +14,18 @@ import (
 // map, and never change a table that another port may hold. A nil table is
 // undetermined, except where its field says otherwise.
 type Port struct {
-	Name     string   // as the vendor's own configuration spells it
-	Aliases  []string // other names that LLDP or a user may give; abbreviations need no entry
-	Line     Line     // where the port is first named
-	Channel  string   // the port channel that it belongs to, as commands name it
+	Name     string   // Name is spelt as in the vendor's own configuration.
+	Aliases  []string // Aliases are other names that LLDP or a user may give. Abbreviations need no entry.
+	Line     Line     // Line is where the port is first named.
+	Channel  string   // Channel is the port channel that it belongs to, as commands name it, or empty.
 	Shutdown bool
-	Speed    Speed // 0: not known
+	Speed    Speed // Speed is 0 if it is not known.
 
 	MTU    Fact[MTU]
 	Mode   Fact[Mode]
-	Tagged Fact[*VLANSet] // the VLANs that a trunk carries with a tag; its native VLAN is not one
-	Hybrid bool           // a Trunk whose VLANs are given by the commands of a hybrid port
-	Pause  Fact[bool]     // link-level (802.3x) flow control, in either direction
+	Tagged Fact[*VLANSet] // Tagged has the VLANs that a trunk carries with a tag, so not its native VLAN.
+	Hybrid bool           // Hybrid marks a Trunk whose VLANs are given by the commands of a hybrid port.
+	Pause  Fact[bool]     // Pause is link-level (802.3x) flow control, in either direction.
 
 	Trust Fact[Trust]
 	// TrustsPCP says that the port's own trust mode is PCP, whatever an input policy makes of Trust. It is only shown.
@@ -68,7 +67,7 @@ type Detachment struct {
 // Trust says which markings decide a packet's class.
 type Trust uint8
 
-// The markings. Where both are trusted, DSCP decides for IP packets.
+// A port may trust either marking. Where both are trusted, DSCP decides for IP packets.
 const (
 	TrustNone Trust = 0
 	TrustPCP  Trust = 1
@@ -83,7 +82,7 @@ func (t Trust) String() string {
 // Mode is how a port treats VLANs.
 type Mode uint8
 
-// The modes. A hybrid port is a Trunk, and so is a routed port with tagged subinterfaces.
+// A hybrid port is a Trunk, and so is a routed port with tagged subinterfaces.
 const (
 	Access Mode = iota
 	Trunk
@@ -101,7 +100,7 @@ type Class uint8
 // A Queue is one of a port's egress queues, or a priority group that is scheduled as one.
 type Queue uint8
 
-// The sizes of the tables.
+// These are the sizes of the tables.
 const (
 	NumClasses = 16
 	NumQueues  = 16
@@ -126,8 +125,8 @@ type (
 // Egress is how one queue is served and marked.
 type Egress struct {
 	Share      Fact[Share]
-	ECN        Fact[bool]       // marks, as opposed to dropping or doing nothing
-	Thresholds Fact[Thresholds] // undetermined unless they convert to bytes
+	ECN        Fact[bool]       // ECN is true if the queue marks, as opposed to dropping or doing nothing.
+	Thresholds Fact[Thresholds] // Thresholds are undetermined unless they convert to bytes.
 }
 
 // A Share is a queue's part of the link: strict priority, or else a weight as
@@ -147,122 +146,7 @@ func (s Share) String() string {
 // Thresholds are the queue lengths at which ECN starts to mark, and marks all.
 type Thresholds struct {
 	Min, Max    Bytes
-	Probability uint8 // percent at Max; 0: not known
+	Probability uint8 // Probability is the percentage that is marked at Max, or 0 if it is not known.
 }
 
 func (t Thresholds) String() string { return t.Min.String() + " to " + t.Max.String() }
-
-// A Caveat is something that the model cannot say of one step, such as "PFC
-// is left to DCBX". It makes a warning of a pass, and is added to any other verdict.
-type Caveat struct {
-	Step Step
-	Line Line
-	Text string // a clause in lower case, of the dialect's own words
-	// Guess says that the step's facts are the usual ones, but may not hold. They
-	// are still shown, and are judged as Likely ones are.
-	Guess bool
-}
-
-// Guessed notes that steps rest on a guess, which text explains.
-func (p *Port) Guessed(steps Step, text string) {
-	p.Caveats = append(slices.Clip(p.Caveats), Caveat{Step: steps, Text: text, Guess: true})
-}
-
-// DSCPByEights is the usual default map: class = DSCP / 8.
-func DSCPByEights(line Line) *DSCPMap {
-	var m DSCPMap
-	for d := range m {
-		m[d] = Assume(Class(d/8), line)
-	}
-	return &m
-}
-
-// SamePCP is the usual default map: class = PCP.
-func SamePCP(line Line) *PCPMap {
-	var m PCPMap
-	for p := range m {
-		m[p] = Assume(Class(p), line)
-	}
-	return &m
-}
-
-// SameQueue is the usual default map: queue = class, for classes 0 to 7.
-func SameQueue(line Line) *QueueMap {
-	var m QueueMap
-	for c := range dcb.NumPriorities {
-		m[c] = Assume(Queue(c), line)
-	}
-	return &m
-}
-
-// PlainQueues is the usual default: no queue marks, and each has share.
-func PlainQueues(share Fact[Share]) *Queues {
-	var queues Queues
-	for q := range queues {
-		queues[q] = Egress{Share: share, ECN: Assume(false, 0)}
-	}
-	return &queues
-}
-
-// Fill sets every entry of a table: Fill(m[:], Assume(Class(0), line)).
-func Fill[T any](table []T, entry T) {
-	for i := range table {
-		table[i] = entry
-	}
-}
-
-// Copy gives a table of one's own to change; that of nil is all undetermined.
-func Copy[T any](table *T) *T {
-	own := new(T)
-	if table != nil {
-		*own = *table
-	}
-	return own
-}
-
-// Forget makes steps undetermined because of line, which was not understood.
-// Call it last, once the port is resolved. Shared tables are left as they are.
-func (p *Port) Forget(steps Step, line Line) {
-	if steps.Has(StepMTU) {
-		p.MTU = Fact[MTU]{Line: line}
-	}
-	if steps.Has(StepVLAN) {
-		p.Mode, p.Tagged = Fact[Mode]{Line: line}, Fact[*VLANSet]{Line: line}
-	}
-	if steps.Has(StepPause) {
-		p.Pause = Fact[bool]{Line: line}
-	}
-	if steps.Has(StepTrust) {
-		p.Trust = Fact[Trust]{Line: line}
-	}
-	if steps.Has(StepClassify) {
-		p.DSCP, p.PCP = new(DSCPMap), new(PCPMap)
-		Fill(p.DSCP[:], Fact[Class]{Line: line})
-		Fill(p.PCP[:], Fact[Class]{Line: line})
-	}
-	if steps.Has(StepPFC) {
-		p.PFC, p.Pauses = Fact[dcb.PrioritySet]{Line: line}, nil
-	}
-	if steps.Has(StepBuffer) {
-		p.Headroom = Fact[dcb.PrioritySet]{Line: line}
-	}
-	if steps.Has(StepQueue) {
-		p.QueueOf = new(QueueMap)
-		Fill(p.QueueOf[:], Fact[Queue]{Line: line})
-	}
-	if steps.Has(StepsEgress) {
-		p.Queues = Copy(p.Queues)
-		for q := range p.Queues {
-			p.Queues[q].forget(steps, line)
-		}
-	}
-}
-
-func (e *Egress) forget(steps Step, line Line) {
-	if steps.Has(StepSchedule) {
-		e.Share = Fact[Share]{Line: line}
-	}
-	if steps.Has(StepECN) {
-		e.ECN, e.Thresholds = Fact[bool]{Line: line}, Fact[Thresholds]{}
-	}
-}

@@ -11,16 +11,17 @@ func (d *Dialect) Render(w *Wanted, typed []string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	var ports Table[Port]
-	var list []*Port
+	var ports []*Port
+	seen := map[string]bool{}
 	for _, name := range names {
 		proper, ok := d.PortName(name)
 		if !ok {
 			return nil, fmt.Errorf("%q is not the name of a physical port in %s", name, d.Name)
 		}
-		if port := ports.Open(proper); port.Name == "" {
-			port.Name, list = proper, append(list, port)
+		if !seen[proper] {
+			seen[proper] = true
+			ports = append(ports, &Port{Name: proper})
 		}
 	}
-	return d.Write(w, StepsPort, list)
+	return d.Write(w, StepsPort, ports)
 }

@@ -5,39 +5,38 @@ import "github.com/roce-host/roce-host/internal/finding"
 // A Role is how plainly a port is meant to carry a group's RoCE.
 type Role uint8
 
-// The roles, from the least.
+// The roles are in order, from the least plain.
 const (
-	RoleDown    Role = iota // shut down
-	RoleOther               // has no RoCE settings: an uplink, or a port for other traffic
-	RoleUnused              // has only what a preset or a wildcard gives every port
-	RoleOffVLAN             // has RoCE settings, but not the policy's VLAN
+	RoleDown    Role = iota // The port is shut down.
+	RoleOther               // It has no RoCE settings: it is an uplink, or for other traffic.
+	RoleUnused              // It has only what a preset or a wildcard gives every port.
+	RoleOffVLAN             // It has RoCE settings, but not the policy's VLAN.
 	RoleRoCE
 )
 
 // Role tells a port that is set up for RoCE, however wrongly, from one that was never meant to be.
 func (p *Path) Role() Role {
-	port, w := p.Port, walk{Path: *p}
-	w.chooseClass()
-	egress := port.Egress(w.class)
-	class := w.classOf(w.priority(), p.Wanted.Group.RoCE.DSCP)
-	reaches := class.Known() && class.Value == w.class
-	marks := egress.ECN.Known() && egress.ECN.Value && !w.together(w.class, w.ordinary())
-	served := reaches && (marks || egress.Share.Basis == Stated)
-	lossless := port.PFC.Value != 0 || !port.PFC.Known() && port.PFC.Line != 0
-	switch {
+	port := p.Port
+	mayBeLossless := port.PFC.Value != 0 || !port.PFC.Known() && port.PFC.Line != 0
+	hasOwnSettings := port.MTU.Basis == Stated || port.Mode.Basis == Stated && port.Mode.Value != Routed
+	switch vlan, _ := p.Hop(IDVLAN); {
 	case port.Shutdown:
 		return RoleDown
-	case !lossless && !served:
+	case !mayBeLossless && !newWalk(*p).hasQueueForRoCE():
 		return RoleOther
-	case port.MTU.Basis != Stated && (port.Mode.Basis != Stated || port.Mode.Value == Routed) && p.switchWidePFC():
+	case !hasOwnSettings && p.switchWidePFC():
 		return RoleUnused
-	}
-	for _, hop := range p.Hops {
-		if hop.ID == IDVLAN && hop.Status == finding.Fail {
-			return RoleOffVLAN
-		}
+	case vlan.Status == finding.Fail:
+		return RoleOffVLAN
 	}
 	return RoleRoCE
+}
+
+// hasQueueForRoCE reports whether RoCE reaches a queue that has been given ECN or a share.
+func (w *walk) hasQueueForRoCE() bool {
+	class := w.classOf(w.priority(), w.Wanted.Group.RoCE.DSCP)
+	reaches := class.Known() && class.Value == w.class
+	return reaches && (w.marksInOwnQueue(w.class) || w.Port.Egress(w.class).Share.Basis == Stated)
 }
 
 // switchWidePFC reports whether the port's PFC comes from a preset, or from a

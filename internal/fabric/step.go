@@ -1,13 +1,17 @@
 package fabric
 
-import "github.com/roce-host/roce-host/internal/finding"
+import (
+	"slices"
+
+	"github.com/roce-host/roce-host/internal/finding"
+)
 
 // A Step is one link of the chain that a packet follows through a port, or a
 // set of them. Steps say what an unclear line could affect, and which part of
 // a configuration to write.
 type Step uint16
 
-// The steps.
+// Each step is one bit.
 const (
 	StepTrust    Step = 1 << iota // which marking is trusted
 	StepClassify                  // DSCP or PCP to class
@@ -33,7 +37,7 @@ const (
 // Has reports whether s has any of steps.
 func (s Step) Has(steps Step) bool { return s&steps != 0 }
 
-// stepIDs has the finding of each step, in the steps' order.
+// stepIDs lists the finding of each step, in the steps' order.
 func stepIDs() []finding.ID {
 	return []finding.ID{IDTrust, IDDSCP, IDPFC, IDBuffer, IDQueue, IDETS, IDECN, IDMTU, IDVLAN, IDPause, IDVXLAN}
 }
@@ -50,10 +54,8 @@ func (s Step) IDs() (ids []finding.ID) {
 
 // StepOf is the step that a finding judges, or none.
 func StepOf(id finding.ID) Step {
-	for i, other := range stepIDs() {
-		if other == id {
-			return 1 << i
-		}
+	if i := slices.Index(stepIDs(), id); i >= 0 {
+		return 1 << i
 	}
 	return 0
 }

@@ -3,26 +3,24 @@ package fabric
 import (
 	"fmt"
 	"strings"
+
+	"github.com/roce-host/roce-host/internal/text"
 )
 
-// Limits, far above any real switch. A reader that meets one returns ErrTooManyPorts at once.
+// These limits are far above any real switch. A reader that meets one returns ErrTooManyPorts at once.
 const (
-	MaxPorts   = 1 << 14 // in a file, and so in a range
-	maxRemarks = 100     // kept of a file; the rest are counted
-	maxQuoted  = 120     // bytes of a line
+	MaxPorts   = 1 << 14 // MaxPorts limits the ports in a file, and so in a range.
+	maxRemarks = 100     // maxRemarks is how many remarks on a file are kept. The rest are counted.
+	maxQuoted  = 120     // maxQuoted is how many bytes of a line a remark quotes.
 )
 
 // ErrTooManyPorts refuses a file, or a range in it, with more than MaxPorts.
-var ErrTooManyPorts error = tooManyPorts{}
-
-type tooManyPorts struct{}
-
-func (tooManyPorts) Error() string { return fmt.Sprintf("more than the limit of %d ports", MaxPorts) }
+var ErrTooManyPorts = fmt.Errorf("more than the limit of %d ports", MaxPorts)
 
 // A Switch is what one file says.
 type Switch struct {
-	File     string   // set by whoever opened the file
-	Dialect  *Dialect // likewise
+	File     string // File and Dialect are set by whoever opened the file.
+	Dialect  *Dialect
 	Hostname string
 	// Ports has the physical ports, in any order. Leave out channels, VLAN
 	// interfaces, loopbacks and management ports.
@@ -31,10 +29,10 @@ type Switch struct {
 	// switch-wide lines cover, as with a preset or a wildcard. It gets a name
 	// from Dialect.PortName, or AnyPort, and may return nil.
 	Unnamed func(name string) *Port
-	VTEP    *VTEP // nil without VXLAN, and in dialects that do not read it
+	VTEP    *VTEP // VTEP is nil without VXLAN, and in dialects that do not read it.
 
 	Remarks     []Remark
-	MoreRemarks int // how many were not kept
+	MoreRemarks int // MoreRemarks counts the remarks that were not kept.
 }
 
 // AnyPort names the port that stands for all, in a file that names none.
@@ -44,14 +42,14 @@ const AnyPort = "*"
 type VTEP struct {
 	Name    string
 	Line    Line
-	Uniform Fact[bool] // the inner DSCP is copied to the outer header
-	Queues  *Queues    // only ECN counts
+	Uniform Fact[bool] // Uniform is true if the inner DSCP is copied to the outer header.
+	Queues  *Queues    // Of Queues, only ECN is judged.
 }
 
 // A Remark is about the file itself. It is reported as switch.config.
 type Remark struct {
 	Line    Line
-	Unclear bool // a line that was not understood, as opposed to a mistake in the file
+	Unclear bool // Unclear marks a line that was not understood, as opposed to a mistake in the file.
 	Text    string
 }
 
@@ -59,11 +57,8 @@ type Remark struct {
 // interpret. It is quoted, so pass no other kind: files hold passwords. The
 // reader must also Forget what the line could affect.
 func (s *Switch) NotUnderstood(line Line, statement string) {
-	statement = strings.TrimSpace(statement)
-	if len(statement) > maxQuoted {
-		statement = strings.ToValidUTF8(statement[:maxQuoted], "") + "..."
-	}
-	s.remark(Remark{line, true, "not understood: " + statement})
+	quoted := text.Clip(strings.TrimSpace(statement), maxQuoted)
+	s.remark(Remark{Line: line, Unclear: true, Text: "not understood: " + quoted})
 }
 
 // Warn reports a mistake in the file, such as a policy that is attached but never defined.

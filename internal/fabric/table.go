@@ -22,7 +22,8 @@ func (t *Table[T]) Open(name string) *T {
 			t.byName = map[string]*T{}
 		}
 		value = new(T)
-		t.byName[name], t.order = value, append(t.order, tableEntry[T]{name, value})
+		t.byName[name] = value
+		t.order = append(t.order, tableEntry[T]{name, value})
 	}
 	return value
 }

@@ -30,7 +30,9 @@ func TestAdviseECN(t *testing.T) {
 			t.Errorf("%+v: %+v", c, got.Table())
 		}
 	}
-	for configured, want := range map[uint8]uint8{1: 1, 9: 9, 10: 10, 24: 10, 25: 25, 49: 25, 50: 50, 74: 50, 75: 75, 99: 75, 100: 100} {
+	for configured, want := range map[uint8]uint8{
+		1: 1, 9: 9, 10: 10, 24: 10, 25: 25, 49: 25, 50: 50, 74: 50, 75: 75, 99: 75, 100: 100,
+	} {
 		if got := SteppedProbability(configured); got != want {
 			t.Errorf("%d%% acts as %d%%, want %d%%", configured, got, want)
 		}
@@ -38,7 +40,10 @@ func TestAdviseECN(t *testing.T) {
 }
 
 func TestParseSpeed(t *testing.T) {
-	for typed, want := range map[string]Speed{"100G": 100_000, "25gbps": 25_000, "100GE": 100_000, "1.6T": 1_600_000, "40000": 40_000, "fast": 0, "0G": 0, "1e9G": 0} {
+	for typed, want := range map[string]Speed{
+		"100G": 100_000, "25gbps": 25_000, "100GE": 100_000, "1.6T": 1_600_000, "40000": 40_000,
+		"fast": 0, "0G": 0, "1e9G": 0,
+	} {
 		if got, ok := ParseSpeed(typed); got != want || ok != (want != 0) {
 			t.Errorf("%q is %d, %t", typed, got, ok)
 		}
@@ -70,7 +75,8 @@ func TestVLANSetIsASet(t *testing.T) {
 
 func TestExpandPorts(t *testing.T) {
 	for typed, want := range map[string]string{
-		"swp1-3,swp7": "swp1 swp2 swp3 swp7", "Eth1/[1-2,5]/1": "Eth1/1/1 Eth1/2/1 Eth1/5/1", "et-0/0/1": "et-0/0/1", "leaf0b-eth10": "leaf0b-eth10",
+		"swp1-3,swp7": "swp1 swp2 swp3 swp7", "Eth1/[1-2,5]/1": "Eth1/1/1 Eth1/2/1 Eth1/5/1",
+		"et-0/0/1": "et-0/0/1", "leaf0b-eth10": "leaf0b-eth10",
 		"ethernet1/1/1-1/1/3": "ethernet1/1/1 ethernet1/1/2 ethernet1/1/3",
 	} {
 		if got, err := ExpandPorts([]string{typed}); err != nil || strings.Join(got, " ") != want {
@@ -84,10 +90,12 @@ func TestExpandPorts(t *testing.T) {
 
 func TestFindTakesAnyUnambiguousSpelling(t *testing.T) {
 	sw := &Switch{Dialect: &Dialect{}, Ports: []*Port{
-		{Name: "Ethernet4", Aliases: []string{"etp2"}}, {Name: "Ethernet40"}, {Name: "100GE1/0/1"}, {Name: "25GE1/0/1"}, {Name: "25GE1/0/2"},
+		{Name: "Ethernet4", Aliases: []string{"etp2"}}, {Name: "Ethernet40"},
+		{Name: "100GE1/0/1"}, {Name: "25GE1/0/1"}, {Name: "25GE1/0/2"},
 	}}
 	for typed, want := range map[string]string{
-		"eth 4": "Ethernet4", "ETP2": "Ethernet4", "100ge 1/0/1": "100GE1/0/1", "1/0/2": "25GE1/0/2", "1/0/1": "", "Ethernet": "", "": "",
+		"eth 4": "Ethernet4", "ETP2": "Ethernet4", "100ge 1/0/1": "100GE1/0/1", "1/0/2": "25GE1/0/2",
+		"1/0/1": "", "Ethernet": "", "": "",
 	} {
 		if got := sw.Find(typed); got == nil && want != "" || got != nil && got.Name != want {
 			t.Errorf("%q finds %+v, want %q", typed, got, want)

@@ -2,6 +2,7 @@ package fabric
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/roce-host/roce-host/dcb"
@@ -11,13 +12,13 @@ import (
 
 // Wanted is the switch port that agrees with a policy group. Class n is priority n.
 type Wanted struct {
-	Group *policy.Group // writers need only the fields below
+	Group *policy.Group // Group is for the check. A dialect's Write needs only the fields below.
 
-	MTU   int           // the IP packets that must pass; 0: left alone
-	VLAN  policy.VLANID // must be carried with a tag; 0: left alone
-	Pause policy.Pause  // link-level flow control
+	MTU   int           // MTU is the size of the IP packets that must pass; 0 leaves it alone.
+	VLAN  policy.VLANID // VLAN must be carried with a tag; 0 leaves VLANs alone.
+	Pause policy.Pause  // Pause is link-level flow control.
 
-	Trust Trust // TrustDSCP, or TrustPCP with class = PCP
+	Trust Trust // Trust is TrustDSCP, or TrustPCP with class = PCP.
 	// DSCP has the entries that the policy names, by rising DSCP, under
 	// TrustDSCP. The others should go to class 0, and must not go to a lossless
 	// class where the dialect can help it.
@@ -28,10 +29,10 @@ type Wanted struct {
 	// its own. The weights add up to 100 unless all are strict. A dialect may
 	// leave the other priorities, which carry no RoCE, in their default queues.
 	Queues     []WantedQueue
-	Thresholds Thresholds // for the queues with ECN
-	Speed      Speed      // that Thresholds are for
+	Thresholds Thresholds // Thresholds are for the queues with ECN.
+	Speed      Speed      // Speed is the one that Thresholds suit.
 
-	VTEP string // the tunnel end point's name, with StepVXLAN
+	VTEP string // VTEP names the tunnel end point. It is set only for StepVXLAN.
 }
 
 // An Entry gives a DSCP its priority.
@@ -43,7 +44,7 @@ type Entry struct {
 // A WantedQueue is one egress queue.
 type WantedQueue struct {
 	Queue      Queue
-	Priorities dcb.PrioritySet // its own number; in queue 0, also all that have no queue
+	Priorities dcb.PrioritySet // Priorities has the queue's own number and, in queue 0, all that have no queue.
 	Share      Share
 	ECN        bool
 }
@@ -69,13 +70,17 @@ func (w *Wanted) PriorityOf(d dcb.DSCP) dcb.Priority {
 }
 
 // QueueOf gives the queue of any priority.
-func (w *Wanted) QueueOf(p dcb.Priority) Queue {
+func (w *Wanted) QueueOf(p dcb.Priority) Queue { return w.queueFor(p).Queue }
+
+func (w *Wanted) shareOf(p dcb.Priority) Share { return w.queueFor(p).Share }
+
+func (w *Wanted) queueFor(p dcb.Priority) WantedQueue {
 	for _, q := range w.Queues {
 		if q.Priorities.Has(p) {
-			return q.Queue
+			return q
 		}
 	}
-	return 0
+	return WantedQueue{}
 }
 
 // HasSwitchSide reports whether a group says anything of an Ethernet switch. A VF's physical port speaks for it.
@@ -83,19 +88,20 @@ func HasSwitchSide(g *policy.Group) bool { return g.IPoIB == "" && g.Match.Funct
 
 // Want works out the switch's side of a group, with ECN thresholds for speed, or for 100G if that is 0.
 func Want(g *policy.Group, speed Speed) *Wanted {
-	w := &Wanted{Group: g, MTU: g.MTU, VLAN: g.RoCE.VLAN, Pause: g.Pause, Trust: TrustPCP, PFC: g.PFC, Speed: cmp.Or(speed, 100*Gbit)}
+	w := &Wanted{
+		Group: g, MTU: g.MTU, VLAN: g.RoCE.VLAN, Pause: g.Pause, Trust: TrustPCP, PFC: g.PFC,
+		Queues: wantedQueues(g), Speed: cmp.Or(speed, 100*Gbit),
+	}
 	if g.MTU == 0 && g.RoCE.MTU != 0 {
 		w.MTU = max(g.RoCE.MTU.LeastNetdevMTU(), ethernetMTU)
 	}
 	if g.Trust == policy.TrustDSCP {
 		w.Trust = TrustDSCP
-		for d, p := range g.DSCP {
-			w.DSCP = append(w.DSCP, Entry{d, p})
+		for _, d := range slices.Sorted(maps.Keys(g.DSCP)) {
+			w.DSCP = append(w.DSCP, Entry{d, g.DSCP[d]})
 		}
-		slices.SortFunc(w.DSCP, func(a, b Entry) int { return cmp.Compare(a.DSCP, b.DSCP) })
 	}
-	w.Queues = wantedQueues(g)
-	w.Thresholds = AdviseECN(w.Speed, DefaultRTT, Latency).Thresholds
+	w.Thresholds = usualAdvice(w.Speed).Thresholds
 	return w
 }
 
@@ -128,13 +134,15 @@ func wantedQueues(g *policy.Group) []WantedQueue {
 	return queues
 }
 
-// scaleTo100 also gives each weighted queue at least 1, since switches refuse 0 or take it for strict.
+// scaleTo100 turns the weights into percentages. Each weighted queue gets at least 1, since switches refuse 0 or take
+// it for strict priority.
 func scaleTo100(queues []WantedQueue) {
 	var weights []*uint16
 	var total, scaled int
 	for i := range queues {
 		if share := &queues[i].Share; !share.Strict {
-			weights, total = append(weights, &share.Weight), total+int(share.Weight)
+			weights = append(weights, &share.Weight)
+			total += int(share.Weight)
 		}
 	}
 	if weights == nil {

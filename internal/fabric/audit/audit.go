@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/roce-host/roce-host/internal/fabric"
@@ -16,8 +17,8 @@ import (
 // An Audit is what to check in each file.
 type Audit struct {
 	Policy *policy.Policy
-	Wanted []*fabric.Wanted // a port must agree with one
-	Ports  []string         // "PORT" or "SWITCH:PORT"; none: those that carry RoCE
+	Wanted []*fabric.Wanted // Wanted has the switch's side of each group. A port must agree with one.
+	Ports  []string         // Ports are each "PORT" or "SWITCH:PORT". With none, those that carry RoCE are checked.
 	// EachPort gives every port its own failures and warnings, with its own lines.
 	// Otherwise the first of some alike ports speaks for all.
 	EachPort bool
@@ -33,7 +34,7 @@ type Result struct {
 // A Batch is some alike ports, and the path through the first of them.
 type Batch struct {
 	Ports, Group string
-	Sound        bool // every link passes
+	Sound        bool // Sound says that every hop passes or is waived.
 	Table        [][]string
 }
 
@@ -43,7 +44,8 @@ func Wanted(p *policy.Policy, group string, speed fabric.Speed) ([]*fabric.Wante
 	var names []string
 	for _, g := range p.Groups {
 		if fabric.HasSwitchSide(g) {
-			if names = append(names, g.Name); group == "" || g.Name == group {
+			names = append(names, g.Name)
+			if group == "" || g.Name == group {
 				wanted = append(wanted, fabric.Want(g, speed))
 			}
 		}
@@ -57,73 +59,72 @@ func Wanted(p *policy.Policy, group string, speed fabric.Speed) ([]*fabric.Wante
 	return wanted, nil
 }
 
-// A batch is alike ports being judged.
-type batch struct {
-	ports []*fabric.Port
-	path  *fabric.Path
-	role  fabric.Role
-	hosts map[*fabric.Port]string // the host port that switch.ports puts there
-}
-
 // Check judges one switch. It is safe for concurrent use.
 func (a *Audit) Check(sw *fabric.Switch) Result {
 	result := Result{Switch: sw.Name(), File: sw.File}
-	hosts, missing := a.cabled(sw)
-	var batches []batch
+	hosts, findings := a.cabled(sw)
+	var sets []portSet
 	if len(a.Ports) > 0 {
 		var ports []*fabric.Port
-		ports, result.Findings = a.named(sw)
-		batches = a.batches(sw, ports, hosts)
+		ports, findings = a.named(sw)
+		sets = a.judge(sw, ports, hosts)
 	} else {
-		batches, result.Findings = a.chosen(sw, hosts)
-		result.Findings = append(missing, result.Findings...)
+		var summary finding.Finding
+		sets, summary = a.choose(sw, hosts)
+		findings = append(findings, summary)
 	}
-	result.Findings = a.Policy.Waive(append(result.Findings, sw.Findings()...))
-	for _, b := range batches {
-		a.add(&result, b)
+	result.Findings = a.Policy.Waive(append(findings, sw.Findings()...))
+	for _, set := range sets {
+		a.add(&result, set)
 	}
 	return result
 }
 
-// batches gathers the ports that are alike, also in their waivers and in the group that must hold.
-func (a *Audit) batches(sw *fabric.Switch, ports []*fabric.Port, hosts map[*fabric.Port]string) (batches []batch) {
-	carried := func(vlans *fabric.VLANSet) (groups string) {
+// judge follows one path for each set of ports that are alike, also in their waivers and their host ports.
+func (a *Audit) judge(sw *fabric.Switch, ports []*fabric.Port, hosts hostPorts) []portSet {
+	wantedVLANs := func(vlans *fabric.VLANSet) (key string) {
 		for _, w := range a.Wanted {
-			groups += text.OnOff(vlans.Has(w.VLAN))
+			key += text.OnOff(vlans.Has(w.VLAN))
 		}
-		return groups
+		return key
 	}
-	apart := func(port *fabric.Port) string {
+	hostAndWaivers := func(port *fabric.Port) string {
 		key := hosts[port]
 		for _, waiver := range a.Policy.Waivers {
 			key += text.OnOff(policy.Globs{waiver.Port}.Match(port.Name))
 		}
 		return key
 	}
-	var judged []batch
-	for _, alike := range fabric.Alike(ports, carried) {
-		for _, same := range text.GroupBy(alike, apart) {
+	var judged []portSet
+	for _, alike := range fabric.Alike(ports, wantedVLANs) {
+		for _, same := range text.GroupBy(alike, hostAndWaivers) {
 			path := a.bestPath(sw, same[0], hosts[same[0]])
-			judged = append(judged, batch{same, path, path.Role(), hosts})
+			judged = append(judged, portSet{ports: same, path: path, role: path.Role(), hosts: hosts})
 		}
 	}
 	// Ports that differ only in what the policy does not care about are reported together.
-	for _, same := range text.GroupBy(judged, func(b batch) string { return apart(b.ports[0]) + b.verdicts() }) {
-		for _, other := range same[1:] {
-			same[0].ports = append(same[0].ports, other.ports...)
-		}
-		batches = append(batches, same[0])
-	}
-	return batches
+	outcome := func(set portSet) string { return hostAndWaivers(set.ports[0]) + set.verdicts() }
+	return text.Map(text.GroupBy(judged, outcome), merge)
 }
 
-func (b batch) verdicts() string {
-	parts := []string{b.path.Wanted.Group.Name, string(rune(b.role))}
-	for _, hop := range b.path.Hops {
+// merge returns the first set with the ports of all.
+func merge(sets []portSet) portSet {
+	for _, other := range sets[1:] {
+		sets[0].ports = append(sets[0].ports, other.ports...)
+	}
+	return sets[0]
+}
+
+// verdicts returns a text that is equal for two sets if a report would say the same of them.
+func (s portSet) verdicts() string {
+	parts := []string{s.path.Wanted.Group.Name, strconv.Itoa(int(s.role))}
+	for _, hop := range s.path.Hops {
 		parts = append(parts, string(hop.Status), hop.Switch, hop.Got, hop.Says)
 	}
 	return strings.Join(parts, "\n")
 }
+
+func (s portSet) passes() bool { return s.path.Count(finding.Pass) == len(s.path.Hops) }
 
 // bestPath judges a port by the group of the host port that is cabled to it, or else by the group that fits best.
 func (a *Audit) bestPath(sw *fabric.Switch, port *fabric.Port, host string) *fabric.Path {
@@ -136,16 +137,16 @@ func (a *Audit) bestPath(sw *fabric.Switch, port *fabric.Port, host string) *fab
 		paths = append(paths, path)
 	}
 	return slices.MinFunc(paths, func(x, y *fabric.Path) int {
-		return cmp.Or(x.Count(finding.Fail)-y.Count(finding.Fail), x.Count(finding.Warn, finding.Unknown)-y.Count(finding.Warn, finding.Unknown))
+		return cmp.Or(
+			x.Count(finding.Fail)-y.Count(finding.Fail),
+			x.Count(finding.Warn, finding.Unknown)-y.Count(finding.Warn, finding.Unknown),
+		)
 	})
 }
 
-// findings waives by the switch's port, and by the host's that is cabled to it.
+// findings gives the findings of a path. A waiver may name the switch's port, or the host port that is cabled to it.
 func (a *Audit) findings(path *fabric.Path, host string) []finding.Finding {
-	findings := path.Findings(cmp.Or(host, path.Port.Name))
-	if len(a.Policy.Waivers) > 0 {
-		findings = a.Policy.Waive(findings)
-	}
+	findings := a.Policy.Waive(path.Findings(cmp.Or(host, path.Port.Name)))
 	if host != "" {
 		for i := range findings {
 			findings[i].Port = path.Port.Name
@@ -155,49 +156,57 @@ func (a *Audit) findings(path *fabric.Path, host string) []finding.Finding {
 	return fabric.ShareFixes(findings)
 }
 
-func (a *Audit) add(result *Result, b batch) {
-	first, all := a.findings(b.path, b.hosts[b.path.Port]), text.Fold(fabric.Names(b.ports))
+// add gives the result the findings and the table of a set of ports.
+func (a *Audit) add(result *Result, set portSet) {
+	ofFirst := a.findings(set.path, set.hosts[set.path.Port])
+	names := text.Fold(fabric.Names(set.ports))
 	switch {
 	case !a.EachPort:
-		for _, f := range first {
-			if f.Port = all; f.Fix != "" && len(b.ports) > 1 {
-				f.Message += " (likewise " + text.Count(len(b.ports)-1, "more port") + ")"
+		for _, f := range ofFirst {
+			f.Port = names
+			if f.Fix != "" && len(set.ports) > 1 {
+				f.Message += " (likewise " + text.Count(len(set.ports)-1, "more port") + ")"
 			}
 			result.Findings = append(result.Findings, f)
 		}
 	case len(a.Ports) > 0:
-		for _, port := range b.ports {
-			result.Findings = append(result.Findings, a.findings(fabric.Follow(b.path.Switch, port, b.path.Wanted), b.hosts[port])...)
+		for _, port := range set.ports {
+			path := fabric.Follow(set.path.Switch, port, set.path.Wanted)
+			result.Findings = append(result.Findings, a.findings(path, set.hosts[port])...)
 		}
 	default:
-		for _, f := range first {
+		for _, f := range ofFirst {
 			if f.Status == finding.Pass {
-				f.Port = all
+				f.Port = names
 			}
 			result.Findings = append(result.Findings, f)
 		}
-		result.Findings = append(result.Findings, a.othersProblems(b)...)
+		result.Findings = append(result.Findings, a.othersProblems(set)...)
 	}
-	for i, f := range first {
-		b.path.Hops[i].Status = f.Status // as waived
+	for i, f := range ofFirst {
+		set.path.Hops[i].Status = f.Status // The table shows a waived hop as waived.
 	}
-	sound := !finding.Any(first, finding.Fail, finding.Warn, finding.Unknown)
-	result.Batches = append(result.Batches, Batch{all, b.path.Wanted.Group.Name, sound, b.path.Table()})
+	result.Batches = append(result.Batches, Batch{
+		Ports: names,
+		Group: set.path.Wanted.Group.Name,
+		Sound: !finding.Any(ofFirst, finding.Fail, finding.Warn, finding.Unknown),
+		Table: set.path.Table(),
+	})
 }
 
-// othersProblems gives the rest of a batch their findings. Their fixes refer
-// to the first port's, which would otherwise be most of a large report.
-func (a *Audit) othersProblems(b batch) (findings []finding.Finding) {
-	if b.path.Count(finding.Pass) == len(b.path.Hops) {
+// othersProblems gives the ports after a set's first their findings that do not pass. Their fixes only refer to the
+// first port's, since the commands would otherwise be most of a large report.
+func (a *Audit) othersProblems(set portSet) (findings []finding.Finding) {
+	if set.passes() {
 		return nil
 	}
-	fix := "on " + b.path.Switch.Name() + ": as for " + b.path.Port.Name
-	for _, port := range b.ports[1:] {
-		path := b.path.Problems(port)
+	fix := "on " + set.path.Switch.Name() + ": as for " + set.path.Port.Name
+	for _, port := range set.ports[1:] {
+		path := set.path.Problems(port)
 		for i := range path.Hops {
 			path.Hops[i].Mend = 0
 		}
-		for _, f := range a.findings(path, b.hosts[port]) {
+		for _, f := range a.findings(path, set.hosts[port]) {
 			if f.Status == finding.Fail || f.Status == finding.Warn {
 				f.Fix = fix
 			}
@@ -205,4 +214,15 @@ func (a *Audit) othersProblems(b batch) (findings []finding.Finding) {
 		}
 	}
 	return findings
+}
+
+// hostPorts has the name of the host port that switch.ports cables to each switch port.
+type hostPorts map[*fabric.Port]string
+
+// A portSet is some alike ports that are being judged, and the path through the first of them.
+type portSet struct {
+	ports []*fabric.Port
+	path  *fabric.Path
+	role  fabric.Role
+	hosts hostPorts
 }

@@ -13,20 +13,15 @@ import (
 
 // This file chooses the ports to check.
 
-func portFinding(sw *fabric.Switch, status finding.Status, format string, args ...any) finding.Finding {
-	return finding.Finding{ID: fabric.IDPort, Status: status, Source: sw.File, Message: fmt.Sprintf(format, args...)}
-}
-
+// named finds the ports that the user has asked for.
 func (a *Audit) named(sw *fabric.Switch) (ports []*fabric.Port, missing []finding.Finding) {
 	for _, name := range a.Ports {
 		port := sw.Find(name)
-		if host, rest, qualified := strings.Cut(name, ":"); port == nil && qualified && (sw.HasHostname(host) || sw.HasFileName(host)) {
+		if switchName, rest, hasColon := strings.Cut(name, ":"); port == nil && hasColon && isNamed(sw, switchName) {
 			port = sw.Find(rest)
 		}
 		if port == nil {
-			f := portFinding(sw, finding.Fail, "%v", sw.NoSuchPort(name))
-			f.Port = name
-			missing = append(missing, f)
+			missing = append(missing, noSuchPort(sw, name, sw.File))
 		} else if !slices.Contains(ports, port) {
 			ports = append(ports, port)
 		}
@@ -35,66 +30,87 @@ func (a *Audit) named(sw *fabric.Switch) (ports []*fabric.Port, missing []findin
 }
 
 // cabled finds the ports that the policy's switch.ports puts on this switch.
-func (a *Audit) cabled(sw *fabric.Switch) (hosts map[*fabric.Port]string, missing []finding.Finding) {
-	hosts = map[*fabric.Port]string{}
+func (a *Audit) cabled(sw *fabric.Switch) (hosts hostPorts, missing []finding.Finding) {
+	hosts = hostPorts{}
 	for _, host := range slices.Sorted(maps.Keys(a.Policy.Switch.Ports)) {
 		cable := a.Policy.Switch.Ports[host]
-		if cable.Switch != "" && !sw.HasHostname(cable.Switch) && !sw.HasFileName(cable.Switch) {
+		if cable.Switch != "" && !isNamed(sw, cable.Switch) {
 			continue
 		}
 		if port := sw.Find(cable.Port); port != nil {
 			hosts[port] = host
 		} else if cable.Switch != "" {
-			f := portFinding(sw, finding.Fail, "%v", sw.NoSuchPort(cable.Port))
-			f.Port, f.Source = cable.Port, cable.Source
-			missing = append(missing, f)
+			missing = append(missing, noSuchPort(sw, cable.Port, cable.Source))
 		}
 	}
 	return hosts, missing
 }
 
-// chosen takes the ports that are most plainly meant for RoCE, and names those that it leaves out.
-func (a *Audit) chosen(sw *fabric.Switch, hosts map[*fabric.Port]string) (chosen []batch, findings []finding.Finding) {
+// noSuchPort is the failure for a name that the switch does not have.
+func noSuchPort(sw *fabric.Switch, name, source string) finding.Finding {
+	return finding.Finding{
+		ID: fabric.IDPort, Port: name, Status: finding.Fail, Source: source, Message: sw.NoSuchPort(name).Error(),
+	}
+}
+
+func isNamed(sw *fabric.Switch, name string) bool {
+	return sw.HasHostname(name) || sw.HasFileName(name)
+}
+
+// choose takes the ports that are most plainly meant for RoCE. Its summary names those that it leaves out.
+func (a *Audit) choose(sw *fabric.Switch, hosts hostPorts) (chosen []portSet, summary finding.Finding) {
 	ports := slices.Clip(sw.Listed())
 	for port := range hosts {
-		if !slices.Contains(ports, port) { // covered by a preset or a wildcard
+		if !slices.Contains(ports, port) { // The file covers it only by a preset or a wildcard.
 			ports = append(ports, port)
 		}
 	}
-	all, best := a.batches(sw, ports, hosts), fabric.RoleOther
-	for i, b := range all {
-		if hosts[b.ports[0]] != "" {
-			all[i].role = fabric.RoleRoCE
+	sets := a.judge(sw, ports, hosts)
+	best := fabric.RoleOther
+	for i, set := range sets {
+		if hosts[set.ports[0]] != "" {
+			sets[i].role = fabric.RoleRoCE
 		}
-		best = max(best, all[i].role)
+		best = max(best, sets[i].role)
 	}
-	var left [fabric.RoleRoCE][]string
-	judged, doubtful := 0, false
-	for _, b := range all {
-		// An unused port can do no harm, but one that agrees is worth saying so of.
-		if b.role == best || b.role == fabric.RoleUnused && b.path.Count(finding.Pass) == len(b.path.Hops) {
-			chosen, judged = append(chosen, b), judged+len(b.ports)
-		} else {
-			left[b.role] = append(left[b.role], fabric.Names(b.ports)...)
-			doubtful = doubtful || b.role == fabric.RoleUnused && b.path.Count(finding.Fail) > 0
+	summary = finding.Finding{ID: fabric.IDPort, Status: finding.Pass, Source: sw.File}
+	var leftOut [fabric.RoleRoCE][]string
+	checked := 0
+	for _, set := range sets {
+		// An unused port can do no harm, but it is worth knowing that one agrees with the policy.
+		if set.role == best || set.role == fabric.RoleUnused && set.passes() {
+			chosen = append(chosen, set)
+			checked += len(set.ports)
+			continue
+		}
+		leftOut[set.role] = append(leftOut[set.role], fabric.Names(set.ports)...)
+		if set.role == fabric.RoleUnused && set.path.Count(finding.Fail) > 0 {
+			summary.Status = finding.Warn
+			summary.Fix = "a port with no settings of its own would fail; if a host is on one, name it with --port"
 		}
 	}
-	f := portFinding(sw, finding.Pass, "%s: %s checked", sw.Name(), text.Count(judged, "port"))
+	summary.Message = sw.Name() + ": " + text.Count(checked, "port") + " checked" + describeLeftOut(leftOut)
+	if best == fabric.RoleOther {
+		summary.Status = finding.Fail
+		summary.Message = sw.Name() + " has no port that is up and set up for RoCE"
+		summary.Fix = "roce-host switch render prints what a port needs"
+	}
+	return chosen, summary
+}
+
+// describeLeftOut ends the summary with the ports that were not checked, and why. It returns "" if there are none.
+func describeLeftOut(namesByRole [fabric.RoleRoCE][]string) (description string) {
 	lead := "; left out "
 	for role, why := range [...]string{
-		fabric.RoleDown: "shut down", fabric.RoleOther: "no RoCE settings", fabric.RoleUnused: "no settings of their own", fabric.RoleOffVLAN: "not in the VLAN",
+		fabric.RoleDown:    "shut down",
+		fabric.RoleOther:   "no RoCE settings",
+		fabric.RoleUnused:  "no settings of their own",
+		fabric.RoleOffVLAN: "not in the VLAN",
 	} {
-		if left[role] != nil {
-			f.Message += fmt.Sprintf("%s%s (%s)", lead, text.Fold(left[role]), why)
+		if namesByRole[role] != nil {
+			description += fmt.Sprintf("%s%s (%s)", lead, text.Fold(namesByRole[role]), why)
 			lead = " and "
 		}
 	}
-	if doubtful {
-		f.Status, f.Fix = finding.Warn, "a port with no settings of its own would fail; if a host is on one, name it with --port"
-	}
-	if best == fabric.RoleOther {
-		f = portFinding(sw, finding.Fail, "%s has no port that is up and set up for RoCE", sw.Name())
-		f.Fix = "roce-host switch render prints what a port needs"
-	}
-	return chosen, []finding.Finding{f}
+	return description
 }

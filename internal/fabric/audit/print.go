@@ -29,13 +29,9 @@ func Print(p *report.Printer, results []Result) {
 	p.Tally(Findings(results))
 }
 
-// Findings lists those of all files.
+// Findings lists the findings of all files. The list is empty, not nil, if there are none.
 func Findings(results []Result) []finding.Finding {
-	count := 0
-	for _, result := range results {
-		count += len(result.Findings)
-	}
-	findings := make([]finding.Finding, 0, count)
+	findings := []finding.Finding{}
 	for _, result := range results {
 		findings = append(findings, result.Findings...)
 	}

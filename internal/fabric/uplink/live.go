@@ -15,50 +15,52 @@ import (
 	"github.com/roce-host/roce-host/rdma"
 )
 
-// A liveView is what the switch says now.
+// A liveView is a switch port as the switch advertises it now.
 type liveView struct {
-	path  *fabric.Path
-	apps  []dcb.App
-	filed *fabric.Path // the same port by its file, or nil
+	path     *fabric.Path
+	apps     []dcb.App
+	fromFile *fabric.Path // fromFile is the same port as its switch file has it, or nil without a file.
 }
 
 // compareLive gives switch.lldp: the gravest difference between the advertisement and the policy or the file.
-func compareLive(link Cable, wanted *fabric.Wanted, filed *fabric.Path) []finding.Finding {
-	peer := reported(link.Peer)
-	told := link.Heard != nil || saysAnything(peer)
-	f := finding.Finding{ID: fabric.IDLLDP, Status: finding.Unknown}
-	if !told && !link.Listened {
+func compareLive(cable Cable, wanted *fabric.Wanted, fromFile *fabric.Path) []finding.Finding {
+	peer := withoutEmptyTables(cable.Peer)
+	switch silent := cable.Heard == nil && !saysAnything(peer); {
+	case silent && !cable.Listened:
 		return nil
+	case silent:
+		return []finding.Finding{{
+			ID:      fabric.IDLLDP,
+			Status:  finding.Unknown,
+			Message: "no LLDP frame was heard: the switch sends none, or the NIC's firmware takes them",
+			Fix:     "turn LLDP on at the switch port, and the LLDP agent off in the NIC's firmware",
+		}}
 	}
-	if !told {
-		f.Message = "no LLDP frame was heard: the switch sends none, or the NIC's firmware takes them"
-		f.Fix = "turn LLDP on at the switch port, and the LLDP agent off in the NIC's firmware"
-		return []finding.Finding{f}
-	}
-	view := live(link.Heard, peer, wanted)
-	view.filed = filed
+	view := newLiveView(cable.Heard, peer, wanted)
+	view.fromFile = fromFile
 	verdicts := slices.Concat(view.againstPolicy(), view.application(), view.againstFile())
-	for _, status := range finding.Statuses() {
-		if i := slices.IndexFunc(verdicts, func(v finding.Finding) bool { return v.Status == status }); i >= 0 {
-			f = verdicts[i]
-			break
-		}
-	}
-	f.ID, f.Source = fabric.IDLLDP, view.path.Switch.File
-	return []finding.Finding{f}
+	// There is always a verdict on PFC, so the list is not empty.
+	gravest := slices.MinFunc(verdicts, func(a, b finding.Finding) int {
+		return fabric.CompareStatus(a.Status, b.Status)
+	})
+	gravest.ID = fabric.IDLLDP
+	gravest.Source = view.path.Switch.File
+	return []finding.Finding{gravest}
 }
 
-// live prefers a frame to the driver's copy of one.
-func live(heard *lldp.Neighbor, peer dcb.Peer, wanted *fabric.Wanted) liveView {
-	sw, port := &fabric.Switch{File: "DCBX", Hostname: "the switch", Dialect: neighbor.Dialect()}, neighbor.FromPeer(peer, 0)
+// newLiveView judges what the switch advertises. It prefers a frame, if one was heard, to the driver's copy of one.
+func newLiveView(heard *lldp.Neighbor, peer dcb.Peer, wanted *fabric.Wanted) liveView {
+	sw := &fabric.Switch{File: "DCBX", Hostname: "the switch", Dialect: neighbor.Dialect()}
+	port := neighbor.FromPeer(peer, 0)
 	port.Name = "port"
 	if heard != nil {
-		spoken := neighbor.Port(heard, 0)
-		if spoken.PFC.Known() || !saysAnything(peer) {
-			port, peer = spoken, neighbor.Peer(heard)
+		inFrame := neighbor.Port(heard, 0)
+		if inFrame.PFC.Known() || !saysAnything(peer) {
+			port, peer = inFrame, neighbor.Peer(heard)
 		}
-		port.Name, port.MTU = spoken.Name, spoken.MTU
-		sw.File, sw.Hostname = "LLDP", cmp.Or(heard.SystemName, heard.ChassisID.Value)
+		port.Name, port.MTU = inFrame.Name, inFrame.MTU
+		sw.File = "LLDP"
+		sw.Hostname = cmp.Or(heard.SystemName, heard.ChassisID.Value)
 	}
 	return liveView{path: fabric.Follow(sw, port, wanted), apps: peer.Apps}
 }
@@ -67,8 +69,8 @@ func saysAnything(peer dcb.Peer) bool {
 	return peer.PFC != nil || peer.ETS != nil || len(peer.Apps) > 0
 }
 
-// reported drops the tables of zeros that a driver gives while it has no peer.
-func reported(peer dcb.Peer) dcb.Peer {
+// withoutEmptyTables drops the tables of zeros that a driver gives while it has no peer.
+func withoutEmptyTables(peer dcb.Peer) dcb.Peer {
 	if peer.PFC != nil && peer.PFC.Enabled == 0 && peer.PFC.Classes == 0 {
 		peer.PFC = nil
 	}
@@ -83,12 +85,13 @@ func (v liveView) name() string { return v.path.Switch.Name() + " " + v.path.Por
 // againstPolicy judges what DCBX can tell. PFC's verdict comes first, so that it speaks for a pass.
 func (v liveView) againstPolicy() (verdicts []finding.Finding) {
 	for _, id := range []finding.ID{fabric.IDPFC, fabric.IDDSCP, fabric.IDMTU, fabric.IDQueue, fabric.IDETS} {
-		i := slices.IndexFunc(v.path.Hops, func(h fabric.Hop) bool { return h.ID == id })
-		if i < 0 || id != fabric.IDPFC && v.path.Hops[i].Status == finding.Unknown {
+		hop, judged := v.path.Hop(id)
+		if !judged || id != fabric.IDPFC && hop.Status == finding.Unknown {
 			continue
 		}
-		hop := v.path.Hops[i]
-		f := finding.Finding{Status: hop.Status, Want: hop.Want, Got: hop.Got, Message: v.name() + " advertises that it " + hop.Says}
+		f := finding.Finding{
+			Status: hop.Status, Want: hop.Want, Got: hop.Got, Message: v.name() + " advertises that it " + hop.Says,
+		}
 		if hop.Status == finding.Unknown {
 			f.Message = v.name() + " does not advertise its PFC settings"
 		}
@@ -105,13 +108,14 @@ func (v liveView) againstPolicy() (verdicts []finding.Finding) {
 }
 
 func (v liveView) fix(hop fabric.Hop) string {
-	if v.filed != nil {
-		if fix := v.filed.Finding(hop, "").Fix; fix != "" {
+	if v.fromFile != nil {
+		if fix := v.fromFile.Finding(hop, "").Fix; fix != "" {
 			return fix
 		}
 	}
 	fix := "set the switch port as roce-host switch render prints"
-	if pfc := v.path.Port.PFC.Value; hop.ID == fabric.IDPFC && pfc.Len() == 1 && !pfc.Has(v.path.Wanted.Group.RoCE.Priority) {
+	pfc := v.path.Port.PFC.Value
+	if hop.ID == fabric.IDPFC && pfc.Len() == 1 && !pfc.Has(v.path.Wanted.Group.RoCE.Priority) {
 		fix += fmt.Sprintf(", or give the policy roce.priority = %s", pfc)
 	}
 	return fix
@@ -122,9 +126,7 @@ func (v liveView) application() []finding.Finding {
 	g := v.path.Wanted.Group
 	var given dcb.PrioritySet
 	for _, app := range v.apps {
-		v1 := app.Selector == dcb.SelectEtherType && app.Protocol == dcb.RoCEv1EtherType
-		v2 := (app.Selector == dcb.SelectUDP || app.Selector == dcb.SelectTCPOrUDP) && app.Protocol == dcb.RoCEv2UDPPort
-		if v1 && g.RoCE.Version == rdma.V1 || v2 && g.RoCE.Version != rdma.V1 {
+		if selectsRoCE(app, g.RoCE.Version) {
 			given |= dcb.SetOf(app.Priority)
 		}
 	}
@@ -134,7 +136,7 @@ func (v liveView) application() []finding.Finding {
 	f := finding.Finding{Status: finding.Warn, Want: dcb.SetOf(g.RoCE.Priority).String(), Got: given.String()}
 	f.Message = fmt.Sprintf("%s advertises priority %s for RoCE, but the policy has %s", v.name(), f.Got, f.Want)
 	f.Fix = "change the switch's DCBX application entry, or roce.priority"
-	if g.DCBX == policy.Firmware { // which obeys it
+	if g.DCBX == policy.Firmware { // The firmware obeys the entry.
 		f.Status = finding.Fail
 	}
 	return []finding.Finding{f}
@@ -142,17 +144,19 @@ func (v liveView) application() []finding.Finding {
 
 // againstFile finds a file that is out of date, and so proves nothing.
 func (v liveView) againstFile() []finding.Finding {
-	if v.filed == nil {
+	if v.fromFile == nil {
 		return nil
 	}
-	now, then := v.path.Port, v.filed.Port
+	live, file := v.path.Port, v.fromFile.Port
 	var differences []string
-	if now.PFC.Known() && then.PFC.Known() && now.PFC.Value != then.PFC.Value {
-		differences = append(differences, fmt.Sprintf("PFC on %s where the file has %s", now.PFC.Value, then.PFC.Value))
+	if live.PFC.Known() && file.PFC.Known() && live.PFC.Value != file.PFC.Value {
+		differences = append(differences,
+			fmt.Sprintf("PFC on %s where the file has %s", live.PFC.Value, file.PFC.Value))
 	}
-	const framings = 64 // more than any two ways to count a frame differ by
-	if gap := now.MTU.Value.Stated - then.MTU.Value.Stated; now.MTU.Known() && then.MTU.Basis == fabric.Stated && gap < -framings {
-		differences = append(differences, fmt.Sprintf("a frame size of %d where the file has %d", now.MTU.Value.Stated, then.MTU.Value.Stated))
+	const tolerance = 64 // No two ways of counting a frame's bytes differ by as much.
+	liveSize, fileSize := live.MTU.Value.Stated, file.MTU.Value.Stated
+	if live.MTU.Known() && file.MTU.Basis == fabric.Stated && liveSize < fileSize-tolerance {
+		differences = append(differences, fmt.Sprintf("a frame size of %d where the file has %d", liveSize, fileSize))
 	}
 	if differences == nil {
 		return nil
@@ -160,6 +164,14 @@ func (v liveView) againstFile() []finding.Finding {
 	return []finding.Finding{{
 		Status:  finding.Warn,
 		Message: fmt.Sprintf("%s advertises %s", v.name(), strings.Join(differences, ", and ")),
-		Fix:     "fetch " + v.filed.Switch.File + " from the switch again",
+		Fix:     "fetch " + v.fromFile.Switch.File + " from the switch again",
 	}}
+}
+
+// selectsRoCE reports whether an application entry is about the packets of this version of RoCE.
+func selectsRoCE(app dcb.App, version rdma.Version) bool {
+	if version == rdma.V1 {
+		return app.Selector == dcb.SelectEtherType && app.Protocol == dcb.RoCEv1EtherType
+	}
+	return (app.Selector == dcb.SelectUDP || app.Selector == dcb.SelectTCPOrUDP) && app.Protocol == dcb.RoCEv2UDPPort
 }

@@ -3,42 +3,47 @@ package uplink
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/roce-host/roce-host/dcb/lldp"
 	"github.com/roce-host/roce-host/internal/fabric"
 	"github.com/roce-host/roce-host/internal/finding"
 	"github.com/roce-host/roce-host/internal/policy"
+	"github.com/roce-host/roce-host/internal/text"
 )
 
-// An end is a port in a switch file. Either may be nil where it was not found.
-type end struct {
+// maxFilesListed is how many switch files a fix names.
+const maxFilesListed = 8
+
+// A farEnd is the switch port at the end of a cable. The switch or the port is nil if no file has it.
+type farEnd struct {
 	sw   *fabric.Switch
 	port *fabric.Port
 }
 
-func (e end) String() string { return e.sw.Name() + " " + e.port.Name }
+func (e farEnd) String() string { return e.sw.Name() + " " + e.port.Name }
 
 func heardName(n *lldp.Neighbor) string {
 	return cmp.Or(n.SystemName, n.ChassisID.Value) + " " + n.PortID.Value
 }
 
-// locate finds the far end of a link, by LLDP and by switch.ports, and reports it if they differ.
-func (s *Switches) locate(link Cable) (end, []finding.Finding) {
-	cable, placed := s.table.Ports[link.Port]
-	var far end
+// locate finds the far end of a cable, by LLDP and by switch.ports, and reports it if they differ.
+func (s *Switches) locate(cable Cable) (farEnd, []finding.Finding) {
+	planned, isPlanned := s.table.Ports[cable.Port]
+	var far farEnd
 	var f finding.Finding
 	switch {
-	case placed:
-		far, f = s.byCable(cable, link.Heard)
+	case isPlanned:
+		far, f = s.byPolicy(planned, cable.Heard)
 	case len(s.table.Config) == 0:
-	case link.Heard != nil:
-		far, f = s.byLLDP(link.Heard)
+	case cable.Heard != nil:
+		far, f = s.byLLDP(cable.Heard)
 	default:
 		f = finding.Finding{
-			Status: finding.Unknown, Message: "no LLDP frame has told which switch port " + link.Port + " is cabled to",
-			Fix: "turn LLDP on at the switch, or name the port in the policy: [switch] ports." + link.Port + ` = "SWITCH:PORT"`,
+			Status:  finding.Unknown,
+			Message: "no LLDP frame has told which switch port " + cable.Port + " is cabled to",
+			Fix: "turn LLDP on at the switch, or name the port in the policy: " +
+				"[switch] ports." + cable.Port + ` = "SWITCH:PORT"`,
 		}
 	}
 	if f.Status == "" {
@@ -73,25 +78,24 @@ func (s *Switches) named(name string) (matching []*fabric.Switch) {
 }
 
 func fileNames(switches []*fabric.Switch) string {
-	var names []string
-	for _, sw := range switches {
-		names = append(names, sw.File)
-	}
-	return strings.Join(names, ", ")
+	return strings.Join(text.Map(switches, func(sw *fabric.Switch) string { return sw.File }), ", ")
 }
 
-func (s *Switches) byLLDP(heard *lldp.Neighbor) (end, finding.Finding) {
+// byLLDP finds the far end that a frame names.
+func (s *Switches) byLLDP(heard *lldp.Neighbor) (farEnd, finding.Finding) {
 	f := finding.Finding{Status: finding.Unknown, Got: heardName(heard), Source: "LLDP"}
 	f.Message = "is cabled to " + f.Got
 	files := s.named(heard.SystemName)
 	if len(files) != 1 {
-		if f.Message += ", for which switch.config has no file"; files != nil {
-			f.Message = "is cabled to " + f.Got + ", which several files describe: " + fileNames(files)
+		if files == nil {
+			f.Message += ", for which switch.config has no file"
+		} else {
+			f.Message += ", which several files describe: " + fileNames(files)
 		}
 		f.Fix = "check the cable, or give switch.config one file with that host name"
-		return end{}, f
+		return farEnd{}, f
 	}
-	far := end{files[0], heardPort(files[0], heard)}
+	far := farEnd{files[0], heardPort(files[0], heard)}
 	if far.port == nil {
 		f.Message += ", which is not in " + far.sw.File
 		f.Fix = "fetch the switch's configuration again, or name the port in switch.ports"
@@ -101,7 +105,7 @@ func (s *Switches) byLLDP(heard *lldp.Neighbor) (end, finding.Finding) {
 	return far, f
 }
 
-// heardPort tries the description too, since some switches give a MAC address or an index as the id.
+// heardPort finds the port that a frame names. It goes by the description if the id is a MAC address or an index.
 func heardPort(sw *fabric.Switch, heard *lldp.Neighbor) *fabric.Port {
 	if namesPort(heard) || sw.Dialect.Binary {
 		return sw.Find(heard.PortID.Value)
@@ -115,14 +119,16 @@ func namesPort(heard *lldp.Neighbor) bool {
 	return id.Kind != lldp.MACAddress && id.Kind != lldp.NetworkAddress && strings.Trim(id.Value, "0123456789") != ""
 }
 
-func (s *Switches) byCable(cable policy.Cable, heard *lldp.Neighbor) (end, finding.Finding) {
+// byPolicy finds the far end that switch.ports names, unless LLDP contradicts it. The finding is zero if there is
+// nothing to check the policy against.
+func (s *Switches) byPolicy(cable policy.Cable, heard *lldp.Neighbor) (farEnd, finding.Finding) {
 	f := finding.Finding{Status: finding.Pass, Want: cable.String(), Got: cable.String(), Source: cable.Source}
-	var far end
+	var far farEnd
 	files := s.named(cable.Switch)
 	if len(files) == 1 {
-		far = end{files[0], files[0].Find(cable.Port)}
+		far = farEnd{files[0], files[0].Find(cable.Port)}
 	}
-	if heard != nil && s.miscabled(cable, far, heard) {
+	if heard != nil && miscabled(cable, far, heard) {
 		f.Status, f.Got = finding.Fail, heardName(heard)
 		f.Message = fmt.Sprintf("is cabled to %s, but the policy says %s", f.Got, cable)
 		f.Fix = "move the cable, or correct switch.ports"
@@ -137,25 +143,31 @@ func (s *Switches) byCable(cable policy.Cable, heard *lldp.Neighbor) (end, findi
 	case len(s.table.Config) == 0:
 		f.Message = "is cabled to " + heardName(heard)
 	case far.sw != nil:
-		f.Status, f.Got, f.Message = finding.Fail, "", fmt.Sprintf("switch.ports names %s, which is not in %s", cable.Port, far.sw.File)
+		f.Status, f.Got = finding.Fail, ""
+		f.Message = fmt.Sprintf(
+			"switch.ports names %s, which is not in %s", cable.Port, far.sw.File)
 		f.Fix = "correct switch.ports, or fetch the switch's configuration again"
 	case s.unread != nil:
-		f.Status, f.Got, f.Message = finding.Unknown, "", "no file that could be read describes "+cable.String()
+		f.Status, f.Got = finding.Unknown, ""
+		f.Message = "no file that could be read describes " + cable.String()
 	default:
-		f.Status, f.Got, f.Message = finding.Fail, "", fmt.Sprintf("switch.ports says %s, but switch.config has %d files for that switch", cable, len(files))
-		f.Fix = `write it as "SWITCH:PORT", with the host name or the file name of one of: ` + fileNames(s.read[:min(len(s.read), 8)])
+		f.Status, f.Got = finding.Fail, ""
+		f.Message = fmt.Sprintf(
+			"switch.ports says %s, but switch.config has %d files for that switch", cable, len(files))
+		f.Fix = `write it as "SWITCH:PORT", with the host name or the file name of one of: ` +
+			fileNames(s.read[:min(len(s.read), maxFilesListed)])
 	}
 	return far, f
 }
 
 // miscabled reports whether LLDP certainly names another switch or port than the policy.
-func (s *Switches) miscabled(cable policy.Cable, far end, heard *lldp.Neighbor) bool {
-	names := []string{cable.Switch}
+func miscabled(cable policy.Cable, far farEnd, heard *lldp.Neighbor) bool {
+	var hostname string
 	if far.sw != nil {
-		names = append(names, far.sw.Hostname)
+		hostname = far.sw.Hostname
 	}
-	names = slices.DeleteFunc(names, func(name string) bool { return name == "" })
-	if heard.SystemName != "" && len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return fabric.SameHost(name, heard.SystemName) }) {
+	canCompare := heard.SystemName != "" && cable.Switch+hostname != ""
+	if canCompare && !fabric.SameHost(cable.Switch, heard.SystemName) && !fabric.SameHost(hostname, heard.SystemName) {
 		return true
 	}
 	if far.port != nil && namesPort(heard) {

@@ -1,6 +1,7 @@
 package uplink
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,11 +20,11 @@ import (
 
 // Switches is a policy's [switch] table, with its files read. It is not for concurrent use.
 type Switches struct {
-	table  policy.Switch
-	waives bool
-	files  []string
-	read   []*fabric.Switch
-	unread error
+	table      policy.Switch
+	hasWaivers bool
+	files      []string         // files has the paths that switch.config matches.
+	read       []*fabric.Switch // read has those of the files that could be read.
+	unread     error            // unread says why the others could not, and is nil if there are none.
 }
 
 // Load reads the policy's switch files; the policy may be nil. If some cannot
@@ -33,11 +34,13 @@ func Load(ctx context.Context, p *policy.Policy) (*Switches, error) {
 	if p == nil {
 		return s, nil
 	}
-	s.table, s.waives = p.Switch, len(p.Waivers) > 0
+	s.table = p.Switch
+	s.hasWaivers = len(p.Waivers) > 0
 	var errs []error
 	for _, glob := range p.SwitchGlobs() {
 		files, err := expand(glob)
-		s.files, errs = append(s.files, files...), append(errs, err)
+		s.files = append(s.files, files...)
+		errs = append(errs, err)
 	}
 	slices.Sort(s.files)
 	s.files = slices.Compact(s.files)
@@ -55,7 +58,8 @@ func expand(glob string) ([]string, error) {
 	})
 	if err == nil && len(files) == 0 {
 		// Glob passes over a folder that it may not read.
-		if _, err = os.ReadDir(filepath.Dir(glob)); !errors.Is(err, fs.ErrPermission) {
+		_, err = os.ReadDir(filepath.Dir(glob))
+		if !errors.Is(err, fs.ErrPermission) {
 			err = errors.New("no file matches")
 		}
 	}
@@ -68,7 +72,7 @@ func expand(glob string) ([]string, error) {
 // Files lists the files that switch.config matches.
 func (s *Switches) Files() []string { return s.files }
 
-// NeedsLLDP reports whether only LLDP can tell which switch file is port's.
+// NeedsLLDP reports whether only LLDP can tell which switch port a host port is cabled to.
 func (s *Switches) NeedsLLDP(port string) bool {
 	_, placed := s.table.Ports[port]
 	return len(s.table.Config) > 0 && !placed
@@ -78,14 +82,14 @@ func (s *Switches) NeedsLLDP(port string) bool {
 type Cable struct {
 	Port     string
 	Group    *policy.Group
-	MTU      int            // the host's wanted or present one
-	Speed    fabric.Speed   // in Mbit/s; 0 if not known
-	Heard    *lldp.Neighbor // the last frame, if it still holds
-	Listened bool           // for long enough that silence is worth reporting
-	Peer     dcb.Peer
+	MTU      int            // MTU is the one that the host wants, or else the one that it has.
+	Speed    fabric.Speed   // Speed is 0 if it is not known.
+	Heard    *lldp.Neighbor // Heard is the last LLDP frame, or nil if none still holds.
+	Listened bool           // Listened says that the wait for a frame was long enough to report silence.
+	Peer     dcb.Peer       // Peer is the driver's copy of what the switch advertises.
 }
 
-// A Result is the verdict on a link.
+// A Result is the verdict on a cable.
 type Result struct {
 	Findings []finding.Finding
 	// Title names the far end, and Table is the path through it, host beside
@@ -94,44 +98,37 @@ type Result struct {
 	Table [][]string
 }
 
-// Check gives the switch.* findings of a link. A failure means that the switch is known to contradict the policy.
-func (s *Switches) Check(link Cable) []finding.Finding { return s.Follow(link).Findings }
-
-// Follow is Check with the path table.
-func (s *Switches) Follow(link Cable) (result Result) {
-	g := link.Group
-	if g == nil || !fabric.HasSwitchSide(g) {
+// Follow gives the switch.* findings of a cable, and the table of its path. A failure means that the switch is known
+// to contradict the policy.
+func (s *Switches) Follow(cable Cable) (result Result) {
+	if cable.Group == nil || !fabric.HasSwitchSide(cable.Group) {
 		return result
 	}
-	if link.Heard != nil && link.Heard.TTL == 0 {
-		link.Heard = nil
+	if cable.Heard != nil && cable.Heard.TTL == 0 { // The switch has withdrawn what it advertised.
+		cable.Heard = nil
 	}
-	wanted := fabric.Want(g, link.Speed)
-	if link.MTU != 0 {
-		wanted.MTU = link.MTU
-	}
-	far, located := s.locate(link)
-	result.Findings = located
-	var filed *fabric.Path
+	wanted := fabric.Want(cable.Group, cable.Speed)
+	wanted.MTU = cmp.Or(cable.MTU, wanted.MTU)
+	far, findings := s.locate(cable)
+	var fromFile *fabric.Path
 	if far.port != nil {
 		port := *far.port
-		if port.Speed == 0 {
-			port.Speed = link.Speed
+		port.Speed = cmp.Or(port.Speed, cable.Speed)
+		fromFile = fabric.Follow(far.sw, &port, wanted)
+		result.Title = far.String() + " (" + far.sw.File + ")"
+		result.Table = fromFile.Table()
+		if port.Shutdown { // The path has its own switch.port finding, which a pass would contradict.
+			findings = slices.DeleteFunc(findings, func(f finding.Finding) bool { return f.Status == finding.Pass })
 		}
-		filed = fabric.Follow(far.sw, &port, wanted)
-		result.Title, result.Table = far.String()+" ("+far.sw.File+")", filed.Table()
-		if port.Shutdown { // the path has that verdict
-			result.Findings = slices.DeleteFunc(located, func(f finding.Finding) bool { return f.Status == finding.Pass })
-		}
-		verdicts := filed.Findings(link.Port)
-		if !s.waives { // the caller waives, and might hide the finding that has the commands
+		verdicts := fromFile.Findings(cable.Port)
+		if !s.hasWaivers { // Otherwise the caller might waive the one finding that has the commands.
 			verdicts = fabric.ShareFixes(verdicts)
 		}
-		result.Findings = slices.Concat(result.Findings, verdicts, far.sw.Findings())
+		findings = slices.Concat(findings, verdicts, far.sw.Findings())
 	}
-	result.Findings = append(result.Findings, compareLive(link, wanted, filed)...)
+	result.Findings = slices.Concat(findings, compareLive(cable, wanted, fromFile))
 	for i := range result.Findings {
-		result.Findings[i].Port = link.Port
+		result.Findings[i].Port = cable.Port
 	}
 	return result
 }

@@ -17,23 +17,28 @@ import (
 )
 
 const (
-	sound = `"trust": "dscp", "dscp_to_priority": {"26": 3, "48": 6}, "ip_mtu": 9100, "pause": false, "ecn": [3], "ets": {"0": 50, "3": 50}, "strict": [6]`
+	sound = `"trust": "dscp", "dscp_to_priority": {"26": 3, "48": 6}, "ip_mtu": 9100, ` +
+		`"pause": false, "ecn": [3], "ets": {"0": 50, "3": 50}, "strict": [6]`
 	files = "[switch]\nconfig = ['*.json']\n"
 )
 
 func load(t *testing.T, table string) (*Switches, *policy.Group, error) {
 	t.Helper()
 	folder := filepath.Join(t.TempDir(), "odd[name")
-	leaf := `{"hostname": "NAME", "ports": [{"name": "Ethernet0", "pfc": [3], ` + sound + `}, {"name": "Ethernet4", "pfc": [4], ` + sound + `}]}`
+	leaf := `{"hostname": "NAME", "ports": [
+		{"name": "Ethernet0", "pfc": [3], ` + sound + `},
+		{"name": "Ethernet4", "pfc": [4], ` + sound + `}]}`
 	if err := os.Mkdir(folder, 0o700); err != nil {
 		t.Fatal(err)
 	}
 	for _, name := range []string{"leaf1", "leaf2"} {
-		if err := os.WriteFile(filepath.Join(folder, name+"-backup.json"), []byte(strings.Replace(leaf, "NAME", name, 1)), 0o600); err != nil {
+		content := strings.Replace(leaf, "NAME", name, 1)
+		if err := os.WriteFile(filepath.Join(folder, name+"-backup.json"), []byte(content), 0o600); err != nil {
 			t.Fatal(err)
 		}
 	}
-	p, err := policy.Parse(filepath.Join(folder, "policy.toml"), []byte("[ports.gpu]\nmatch.name = '*'\nmtu = 9000\n"+table))
+	source := "[ports.gpu]\nmatch.name = '*'\nmtu = 9000\n" + table
+	p, err := policy.Parse(filepath.Join(folder, "policy.toml"), []byte(source))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -87,16 +92,25 @@ func TestCheck(t *testing.T) {
 		{"heard 3", "", Cable{Heard: heard("leaf1", "Ethernet0", 3)}, "lldp pass"},
 		{"heard 4", "", Cable{Heard: heard("leaf1", "Ethernet0", 4)}, "lldp fail"},
 		{"no DCBX", "", Cable{Heard: heard("leaf1", "Ethernet0")}, "lldp unknown"},
-		{"withdrawn", "", Cable{Listened: true, Heard: changed(heard("leaf1", "Ethernet0", 4), func(n *lldp.Neighbor) { n.TTL = 0 })}, "lldp unknown"},
-		{"small frames", "", Cable{Heard: changed(heard("leaf1", "e0", 3), func(n *lldp.Neighbor) { n.MaxFrameSize = new(uint16(1518)) })}, "lldp fail"},
-		{"MTU for frame size", "", Cable{Heard: changed(heard("leaf1", "e0", 3), func(n *lldp.Neighbor) { n.MaxFrameSize = new(uint16(9000)) })}, "lldp pass"},
+		{"withdrawn", "", Cable{Listened: true, Heard: changed(heard("leaf1", "Ethernet0", 4), func(n *lldp.Neighbor) {
+			n.TTL = 0
+		})}, "lldp unknown"},
+		{"small frames", "", Cable{Heard: changed(heard("leaf1", "e0", 3), func(n *lldp.Neighbor) {
+			n.MaxFrameSize = new(uint16(1518))
+		})}, "lldp fail"},
+		{"MTU for frame size", "", Cable{Heard: changed(heard("leaf1", "e0", 3), func(n *lldp.Neighbor) {
+			n.MaxFrameSize = new(uint16(9000))
+		})}, "lldp pass"},
 		{"other RoCE priority", "", Cable{Heard: changed(heard("leaf1", "e0", 3), func(n *lldp.Neighbor) {
 			n.IEEE.Apps = []dcb.App{{Selector: dcb.SelectUDP, Protocol: dcb.RoCEv2UDPPort, Priority: 5}}
 		})}, "lldp warn"},
 		{"files, but silence", files, Cable{Listened: true}, "port unknown, lldp unknown"},
 		{"found by LLDP", files, Cable{Heard: heard("LEAF2.example.com", "Eth0", 3)}, "port pass, lldp pass"},
-		{"found by description", files, Cable{Heard: changed(heard("leaf2", "513", 3), func(n *lldp.Neighbor) { n.PortDescription = "Ethernet0" })}, "port pass, lldp pass"},
-		{"file and switch are wrong", files, Cable{Heard: heard("leaf2", "Ethernet4", 4)}, "port pass, pfc fail, lldp fail"},
+		{"found by description", files, Cable{Heard: changed(heard("leaf2", "513", 3), func(n *lldp.Neighbor) {
+			n.PortDescription = "Ethernet0"
+		})}, "port pass, lldp pass"},
+		{"file and switch are wrong", files,
+			Cable{Heard: heard("leaf2", "Ethernet4", 4)}, "port pass, pfc fail, lldp fail"},
 		{"file is out of date", files, Cable{Heard: heard("leaf2", "Ethernet4", 3)}, "port pass, pfc fail, lldp warn"},
 		{"switch has no file", files, Cable{Heard: heard("leaf11", "Ethernet0", 3)}, "port unknown, lldp pass"},
 		{"placed", placed, Cable{}, "port pass"},
@@ -105,7 +119,8 @@ func TestCheck(t *testing.T) {
 		{"other port", placed, Cable{Heard: heard("leaf1", "Ethernet4", 4)}, "port fail, pfc fail, lldp fail"},
 		{"port not in the file", placed, Cable{Heard: heard("leaf1", "Ethernet8", 3)}, "port fail, lldp pass"},
 		{"other naming scheme", placed, Cable{Heard: heard("leaf1", "Eth1/1", 3)}, "port pass, lldp pass"},
-		{"miscabled, with no files", "[switch]\nports.ens1 = 'leaf1:swp1'", Cable{Heard: heard("leaf1", "swp2", 3)}, "port fail, lldp pass"},
+		{"miscabled, with no files", "[switch]\nports.ens1 = 'leaf1:swp1'",
+			Cable{Heard: heard("leaf1", "swp2", 3)}, "port fail, lldp pass"},
 		{"misspelt port", files + "ports.ens1 = 'leaf1:Ethernet1'", Cable{}, "port fail"},
 		{"which switch?", files + "ports.ens1 = 'Ethernet0'", Cable{}, "port fail"},
 	} {
@@ -115,7 +130,7 @@ func TestCheck(t *testing.T) {
 		}
 		c.link.Port, c.link.Group = "ens1", g
 		var got []string
-		for _, f := range s.Check(c.link) {
+		for _, f := range s.Follow(c.link).Findings {
 			if f.Status != finding.Pass || f.ID == fabric.IDPort || f.ID == fabric.IDLLDP {
 				got = append(got, strings.TrimPrefix(string(f.ID), "switch.")+" "+string(f.Status))
 			}
@@ -127,14 +142,17 @@ func TestCheck(t *testing.T) {
 }
 
 func TestTheOtherFilesServeWhenOneIsMissing(t *testing.T) {
-	s, g, err := load(t, "[switch]\nconfig = ['leaf1*', 'leaf9.cfg']\nports = { ens1 = 'leaf1:Ethernet0', ens2 = 'leaf9:Ethernet0' }")
+	s, g, err := load(t, "[switch]\nconfig = ['leaf1*', 'leaf9.cfg']\n"+
+		"ports = { ens1 = 'leaf1:Ethernet0', ens2 = 'leaf9:Ethernet0' }")
 	if err == nil || !strings.Contains(err.Error(), "leaf9.cfg") || len(s.Files()) != 1 {
 		t.Fatalf("%v, with files %q", err, s.Files())
 	}
-	if result := s.Follow(Cable{Port: "ens1", Group: g}); finding.Alarming(result.Findings, true) || len(result.Table) < 5 {
+	result := s.Follow(Cable{Port: "ens1", Group: g})
+	if finding.Alarming(result.Findings, true) || len(result.Table) < 5 {
 		t.Errorf("%+v", result)
 	}
-	if findings := s.Check(Cable{Port: "ens2", Group: g}); len(findings) != 1 || findings[0].Status != finding.Unknown {
+	findings := s.Follow(Cable{Port: "ens2", Group: g}).Findings
+	if len(findings) != 1 || findings[0].Status != finding.Unknown {
 		t.Errorf("%+v", findings)
 	}
 	if s.NeedsLLDP("ens1") || !s.NeedsLLDP("ens3") {
