@@ -32,7 +32,8 @@ func TestRead(t *testing.T) {
 		{
 			Name: "queues below a weighted one share the rest",
 			Text: profiled,
-			Want: `{"pfc":[3],"ets":{"3":70,"1":10},"strict":[4,5,6,7],"dscp_to_priority":{"0":1,"8":0,"26":3},"ecn_bytes":{"3":[1000000,2000000]}}`,
+			Want: `{"pfc":[3],"ets":{"3":70,"1":10},"strict":[4,5,6,7],
+				"dscp_to_priority":{"0":1,"8":0,"26":3},"ecn_bytes":{"3":[1000000,2000000]}}`,
 		},
 		{
 			Name: "the interface beats the profile",
