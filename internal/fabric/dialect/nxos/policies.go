@@ -2,6 +2,7 @@ package nxos
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/roce-host/roce-host/internal/fabric"
@@ -9,43 +10,54 @@ import (
 	"github.com/roce-host/roce-host/internal/fabric/syntax/iface"
 )
 
-// A groupMap is a class map of type network-qos or queuing.
-type groupMap struct {
+// A classMap is a class map of type network-qos or queuing.
+type classMap struct {
 	iface.Object
 	groups cli.Set
-	cos    fabric.Fact[cli.Set] // on a Nexus 7000, which has no qos-groups here
+	cos    fabric.Fact[cli.Set] // A Nexus 7000 matches CoS values here, and no qos-groups.
 }
 
+// A policyMap is a policy map of type network-qos or queuing.
 type policyMap struct {
 	iface.Object
-	classes cli.Table[class]
-	effect  *effect
+	classes cli.Table[policyClass]
+	effect  *effect // It is nil until a port uses the policy.
 }
 
-type class struct {
+// A policyClass holds what a policy map does with the packets of one class map.
+type policyClass struct {
 	name       iface.Name
-	pause, ecn fabric.Fact[bool]
-	cos        cli.Set
+	pause      fabric.Fact[bool]
+	cos        cli.Set // The class pauses these priorities. It is empty if "pause" names none.
 	mtu        fabric.Fact[int]
 	share      fabric.Fact[fabric.Share]
+	ecn        fabric.Fact[bool]
 	thresholds fabric.Fact[fabric.Thresholds]
 }
 
 // An effect is a policy with its classes put in their qos-groups.
 type effect struct {
 	iface.Resolver
-	line     fabric.Line // 0 for the switch's default policy
-	groups   [numGroups]*class
-	unplaced []*class // lossless classes whose qos-group is not known
-	builtIn  bool     // it uses the class names of a Nexus 9000
-	hasPause bool
-	mtu      fabric.Fact[int]
+	line           fabric.Line             // The policy is defined here.
+	groups         [numGroups]*policyClass // An entry is nil if the policy has no class for that qos-group.
+	unplaced       []*policyClass          // These classes are lossless, but their qos-group is not known.
+	maybeNexus9000 bool                    // A class has one of that model's built-in names, or no class map.
+	hasPause       bool                    // Some class is lossless.
+	mtu            fabric.Fact[int]        // It is the least of the lossless classes', or else the default class's.
 }
 
-// builtInGroup gives the qos-group of a class that is never defined: c-8q-nq3, c-out-q3, c-out-8q-q-default.
-func builtInGroup(name string) (int, bool) {
+// isDefault reports whether the effect is that of the switch's default policy, which no line defines.
+func (e *effect) isDefault() bool { return e.line == 0 }
+
+// defaultPolicies names the policies that the switch has without a definition.
+var defaultPolicies = []string{
+	"default-nq-policy", "default-8q-nq-policy", "default-out-policy", "default-8q-out-policy",
+}
+
+// builtInGroup returns the qos-group of a class that needs no class map, such as c-8q-nq3 or c-out-8q-q-default.
+func builtInGroup(name string) (group int, ok bool) {
 	for _, prefix := range [...]string{"c-8q-nq", "c-nq", "c-out-8q-q", "c-out-q", "c-in-q"} {
-		if rest, ok := strings.CutPrefix(name, prefix); ok {
+		if rest, found := strings.CutPrefix(name, prefix); found {
 			group, isNumber := cli.Number(rest)
 			return group, rest == "-default" || isNumber && group < numGroups
 		}
@@ -53,83 +65,74 @@ func builtInGroup(name string) (int, bool) {
 	return 0, false
 }
 
-func (r *reader) effectOf(res *iface.Resolver, kind slot, name iface.Name) *effect {
-	switch name.Value {
-	case "default-nq-policy", "default-8q-nq-policy", "default-out-policy", "default-8q-out-policy":
-		if r.policies[kind].Get(name.Value) == nil {
-			return &r.none
-		}
+// effectOf returns what the named policy does. If the file lacks that policy, steps are undetermined.
+func (r *reader) effectOf(res *iface.Resolver, kind policyKind, name iface.Name, steps fabric.Step) *effect {
+	if slices.Contains(defaultPolicies, name.Value) && r.policyMaps[kind].Get(name.Value) == nil {
+		return &r.defaultEffect
 	}
-	steps := [...]fabric.Step{network: fabric.StepPFC, queuing: fabric.StepsEgress}[kind]
-	policy := iface.Follow(res, &r.policies[kind], name, "policy-map", steps)
+	policy := iface.Follow(res, &r.policyMaps[kind], name, "policy-map", steps)
 	if policy == nil {
-		return &r.none
+		return &r.defaultEffect
 	}
 	if policy.effect == nil {
 		policy.effect = &effect{Resolver: iface.Resolver{Switch: res.Switch}, line: policy.Line}
-		for _, c := range policy.classes.All() {
-			policy.effect.add(c, &r.groupMaps[kind], kind)
+		for _, class := range policy.classes.All() {
+			policy.effect.notePause(class)
+			policy.effect.place(class, &r.classMaps[kind], kind)
 		}
-		if other := policy.effect.groups[0]; other != nil && !policy.effect.hasPause {
-			policy.effect.mtu = other.mtu
+		if defaultClass := policy.effect.groups[0]; defaultClass != nil && !policy.effect.hasPause {
+			policy.effect.mtu = defaultClass.mtu
 		}
 	}
 	res.Doubts.Merge(&policy.effect.Doubts)
 	return policy.effect
 }
 
-func (e *effect) add(c *class, maps *cli.Table[groupMap], kind slot) {
-	if c.pause.Value {
-		if e.hasPause = true; !e.mtu.Known() || c.mtu.Known() && c.mtu.Value < e.mtu.Value {
-			e.mtu = c.mtu
+// notePause records a class if it is lossless, and keeps the least MTU of such classes.
+func (e *effect) notePause(class *policyClass) {
+	if class.pause.Value {
+		e.hasPause = true
+		if !e.mtu.Known() || class.mtu.Known() && class.mtu.Value < e.mtu.Value {
+			e.mtu = class.mtu
 		}
-	}
-	group, builtIn := builtInGroup(c.name.Value)
-	if e.builtIn = e.builtIn || builtIn; builtIn || c.name.Value == "class-default" {
-		e.groups[group] = c
-		return
-	}
-	var steps fabric.Step
-	switch {
-	case kind == queuing:
-		steps = fabric.StepsEgress
-	case c.pause.Value && c.cos == 0:
-		steps = fabric.StepPFC
-	}
-	m := iface.Follow(&e.Resolver, maps, c.name, "class-map", steps)
-	if m == nil {
-		if e.builtIn = true; c.pause.Value && len(e.unplaced) < numGroups { // nothing says that it is a Nexus 3000
-			e.unplaced = append(e.unplaced, c)
-		}
-		return
-	}
-	if m.cos.Value != 0 {
-		e.Doubts.Add(steps&^fabric.StepPFC|fabric.StepQueue, m.cos.Line)
-		if c.pause.Value && len(e.unplaced) < numGroups {
-			c.cos = cmp.Or(c.cos, m.cos.Value)
-			e.unplaced = append(e.unplaced, c)
-		}
-	}
-	for group := range m.groups.All() {
-		e.groups[group] = c
 	}
 }
 
-// queues joins the queuing policy with the network-qos one, where a Nexus 3000 turns ECN on.
-func queues(lossless, egress *effect) *fabric.Queues {
-	result := fabric.PlainQueues(fabric.Fact[fabric.Share]{})
-	if egress.line == 0 { // the default policy of a Nexus 9000 with eight queues
-		fabric.Fill(result[:numGroups], fabric.Egress{Share: fabric.Guess(fabric.Share{}), ECN: fabric.Assume(false, 0)})
-		result[0].Share.Value.Weight, result[numGroups-1].Share.Value.Strict = 100, true
+// place puts a class in the qos-groups that its name implies, or else in those that its class map matches.
+func (e *effect) place(class *policyClass, classMaps *cli.Table[classMap], kind policyKind) {
+	group, isBuiltIn := builtInGroup(class.name.Value)
+	if isBuiltIn || class.name.Value == "class-default" {
+		e.maybeNexus9000 = e.maybeNexus9000 || isBuiltIn
+		e.groups[group] = class
+		return
 	}
-	for group, c := range egress.groups {
-		q := &result[group]
-		if c != nil {
-			q.Share, q.ECN, q.Thresholds = c.share, c.ecn.Or(q.ECN), c.thresholds
-		}
-		if c := lossless.groups[group]; c != nil && c.ecn.Value {
-			q.ECN = c.ecn
-		}
+	var dependent fabric.Step // These steps cannot be judged without the class map.
+	switch {
+	case kind == queuingPolicy:
+		dependent = fabric.StepsEgress
+	case class.pause.Value && class.cos == 0:
+		dependent = fabric.StepPFC
 	}
-	return result
+	match := iface.Follow(&e.Resolver, classMaps, class.name, "class-map", dependent)
+	if match == nil {
+		e.maybeNexus9000 = true
+		e.addUnplaced(class, 0)
+		return
+	}
+	if match.cos.Value != 0 { // The CoS values settle PFC, but not the queue.
+		e.Doubts.Add(dependent&^fabric.StepPFC|fabric.StepQueue, match.cos.Line)
+		e.addUnplaced(class, match.cos.Value)
+	}
+	for group := range match.groups.All() {
+		e.groups[group] = class
+	}
+}
+
+// addUnplaced keeps a class without a known qos-group if it is lossless. If its "pause" names no CoS,
+// it pauses those that its class map matches. No switch has more such classes than qos-groups.
+func (e *effect) addUnplaced(class *policyClass, matchedCoS cli.Set) {
+	if class.pause.Value && len(e.unplaced) < numGroups {
+		class.cos = cmp.Or(class.cos, matchedCoS)
+		e.unplaced = append(e.unplaced, class)
+	}
 }

@@ -1,207 +1,136 @@
 package nxos
 
 import (
-	"github.com/roce-host/roce-host/dcb"
 	"github.com/roce-host/roce-host/internal/fabric"
 	"github.com/roce-host/roce-host/internal/fabric/syntax/cli"
 	"github.com/roce-host/roce-host/internal/fabric/syntax/iface"
 	"github.com/roce-host/roce-host/internal/fabric/syntax/mqc"
 )
 
-// A slot is a type of policy. Names are unique only within one.
-type slot uint8
+// A policyKind is the type of a class map or a policy map. Names are unique only within one kind.
+type policyKind uint8
 
 const (
-	network slot = iota
-	queuing
-	input
-	numSlots
+	networkPolicy policyKind = iota // Its type is network-qos.
+	queuingPolicy
+	inputPolicy // Its type is qos, which package mqc reads.
+	numPolicyKinds
+
+	numGroupKinds = inputPolicy // The kinds before inputPolicy work on qos-groups.
 )
 
+// A pfcMode is the keyword of an interface's "priority-flow-control mode".
+type pfcMode string
+
+const (
+	pfcOn   pfcMode = "on"
+	pfcOff  pfcMode = "off"
+	pfcAuto pfcMode = "auto" // DCBX decides. This is the default.
+)
+
+// settings holds what the lines of an interface, of a port profile or of "system qos" state.
 type settings struct {
-	policies [numSlots]iface.Name
-	pfc      fabric.Fact[string]
-	profile  iface.Name
-	enabled  bool                     // a port profile does nothing until it is
-	implied  fabric.Fact[fabric.Mode] // by an address or an access VLAN
+	policies    [numPolicyKinds]iface.Name
+	pfc         fabric.Fact[pfcMode]
+	profile     iface.Name               // This port profile fills the gaps.
+	enabled     bool                     // A port profile does nothing until it is enabled.
+	impliedMode fabric.Fact[fabric.Mode] // An IP address or an access VLAN implies a mode.
 }
 
-type port = iface.Interface[settings]
+// A stanza is an interface, a port profile or "system qos" as the file states it.
+type stanza = iface.Interface[settings]
 
+// A reader gathers what one file says, and then resolves it into ports.
 type reader struct {
 	iface.File[settings]
 	mqc.Policies
-	system                port
-	profiles              cli.Table[port]
-	groupMaps             [input]cli.Table[groupMap]
-	policies              [input]cli.Table[policyMap]
-	defaultRouted, pfcOff fabric.Fact[bool]
-	vlanPolicy            fabric.Line
+	profiles   cli.Table[stanza]
+	classMaps  [numGroupKinds]cli.Table[classMap]
+	policyMaps [numGroupKinds]cli.Table[policyMap]
 
-	// What the open block defines.
-	groupMap *groupMap
-	policy   *policyMap
-	class    *class
+	// These settings hold for the whole switch.
+	system         stanza
+	defaultMode    fabric.Fact[fabric.Mode]
+	pfcOverride    fabric.Fact[bool] // PFC is off on every port.
+	vlanPolicyLine fabric.Line       // This line attaches an input policy to a VLAN. It is 0 if none does.
 
-	queueOf *fabric.QueueMap
-	none    effect
-	egress  iface.Memo[[2]*effect, *fabric.Queues]
-	pauses  iface.Memo[pauseKey, *pausing]
+	// The open block defines one of these.
+	openClassMap *classMap
+	openPolicy   *policyMap
+	openClass    *policyClass
+
+	// Ports with the same policies share these.
+	queueOf       *fabric.QueueMap
+	defaultEffect effect // The switch's default policies have this effect.
+	queues        iface.Memo[effects, *fabric.Queues]
+	pauses        iface.Memo[pauseKey, *pauseSettings]
 }
 
 func read(text string) (*fabric.Switch, error) {
 	r := &reader{queueOf: fabric.SameQueue(0)}
-	r.Kinds, r.Unmarked = kinds(), fabric.Assume(fabric.Class(0), 0)
+	r.Kinds = kinds
+	r.Unmarked = fabric.Assume(fabric.Class(0), 0)
 	if err := grammar().Read(text, r); err != nil {
 		return nil, err
 	}
 	r.Doubts.Merge(&r.system.Doubts)
-	for _, i := range r.Interfaces.All() {
-		r.inherit(i)
-		i.Mode = i.Mode.Or(i.QoS.implied)
-		i.OpenTrunk(1)
+	for _, link := range r.Interfaces.All() {
+		r.inherit(link)
+		link.Mode = link.Mode.Or(link.QoS.impliedMode)
+		link.OpenTrunk(defaultVLAN)
 	}
-	defaults := iface.Defaults{MTU: fabric.Assume(ethernetMTU, 0), Pause: fabric.Assume(false, 0)}
-	if defaults.Mode = fabric.Derive(fabric.Access, r.defaultRouted); r.defaultRouted.Value {
-		defaults.Mode.Value = fabric.Routed
-	}
-	sw := r.Resolve(defaults, r.resolve)
+	sw := r.Resolve(iface.Defaults{
+		MTU:   fabric.Assume(ethernetMTU, 0),
+		Mode:  r.defaultMode,
+		Pause: fabric.Assume(false, 0),
+	}, r.resolve)
 	r.CapBySubinterfaces(sw.Ports, fabric.Guess(ethernetMTU))
 	return sw, nil
 }
 
-// inherit fills an interface's gaps from its port profiles, which nest four deep.
-func (r *reader) inherit(i *port) {
-	const deepest = 4
-	name := i.QoS.profile
-	for depth := 0; name.Value != "" && depth < deepest; depth++ {
-		from := r.profiles.Get(name.Value)
-		if from == nil {
-			i.Doubts.Undefined(&r.Switch, name, "port-profile", fabric.StepsPort)
+// maxProfileDepth is how deep the switch lets port profiles nest.
+const maxProfileDepth = 4
+
+// inherit fills an interface's gaps from its port profile, and from those which that one inherits.
+func (r *reader) inherit(link *stanza) {
+	name := link.QoS.profile
+	for range maxProfileDepth {
+		profile := r.profiles.Get(name.Value)
+		switch {
+		case name.Value == "":
 			return
-		}
-		if !from.QoS.enabled {
+		case profile == nil:
+			link.Doubts.Undefined(&r.Switch, name, "port-profile", fabric.StepsPort)
+			return
+		case !profile.QoS.enabled:
 			r.Switch.Warn(name.Line, `port-profile %.64s does nothing without "state enabled"`, name.Value)
 			return
 		}
-		i.MTU, i.Native, i.Receive, i.Transmit = i.MTU.Or(from.MTU), i.Native.Or(from.Native), i.Receive.Or(from.Receive), i.Transmit.Or(from.Transmit)
-		i.Mode, i.QoS.implied, i.QoS.pfc = i.Mode.Or(from.Mode), i.QoS.implied.Or(from.QoS.implied), i.QoS.pfc.Or(from.QoS.pfc)
-		if i.Tagged.Value == nil && from.Tagged.Value != nil {
-			i.Tagged = fabric.Derive(fabric.Copy(from.Tagged.Value), from.Tagged)
-		}
-		for slot, policy := range from.QoS.policies {
-			i.QoS.policies[slot] = i.QoS.policies[slot].Or(policy)
-		}
-		i.Doubts.Merge(&from.Doubts)
-		name = from.QoS.profile
+		fillGaps(link, profile)
+		name = profile.QoS.profile
 	}
 }
 
-func (r *reader) resolve(res *iface.Resolver, p *fabric.Port, own, channel *port) {
-	var names [numSlots]iface.Name
-	for slot := range names {
-		names[slot] = channel.QoS.policies[slot].Or(own.QoS.policies[slot])
+// fillGaps gives an interface the settings of a profile that it does not have already.
+func fillGaps(link, profile *stanza) {
+	link.MTU = link.MTU.Or(profile.MTU)
+	link.Mode = link.Mode.Or(profile.Mode)
+	link.Native = link.Native.Or(profile.Native)
+	link.Receive = link.Receive.Or(profile.Receive)
+	link.Transmit = link.Transmit.Or(profile.Transmit)
+	if link.Tagged.Value == nil && profile.Tagged.Value != nil {
+		link.Tagged = fabric.Derive(fabric.Copy(profile.Tagged.Value), profile.Tagged)
 	}
-	iface.Detach(p, fabric.StepsIngress, "no service-policy type qos input", names[input])
-	iface.Detach(p, fabric.StepsEgress, "no service-policy type queuing output", names[queuing])
-	if names[input].Value == "" && r.vlanPolicy != 0 {
-		res.Doubts.Add(fabric.StepsIngress, r.vlanPolicy)
-	}
-	for slot, name := range r.system.QoS.policies {
-		names[slot] = names[slot].Or(name)
-	}
-	untrusted := iface.Default(&r.Switch, fabric.TrustNone)
-	if own.Channel != "" && channel.Line == 0 { // the classifier would be on the channel, whose block the file lacks
-		untrusted.Basis = fabric.Likely
-	}
-	r.Classify(res, p, names[input], iface.Ingress{Trust: untrusted})
-
-	lossless, egress := r.effectOf(res, network, names[network]), r.effectOf(res, queuing, names[queuing])
-	r.resolvePFC(p, lossless, own.QoS.pfc.Or(channel.QoS.pfc))
-	resolveMTU(p, lossless)
-	p.QueueOf, p.Queues = r.queueOf, r.egress.Get([2]*effect{lossless, egress}, func() *fabric.Queues { return queues(lossless, egress) })
+	link.QoS.impliedMode = link.QoS.impliedMode.Or(profile.QoS.impliedMode)
+	link.QoS.pfc = link.QoS.pfc.Or(profile.QoS.pfc)
+	link.QoS.policies = attached(link.QoS.policies, profile.QoS.policies)
+	link.Doubts.Merge(&profile.Doubts)
 }
 
-type pauseKey struct {
-	*effect
-	pcp *fabric.PCPMap
-}
-
-// pausing is what a network-qos policy makes lossless on a port where PFC is on.
-type pausing struct {
-	pfc    fabric.Fact[dcb.PrioritySet]
-	lines  [dcb.NumPriorities]fabric.Line
-	pauses fabric.PauseMap
-}
-
-func (r *reader) resolvePFC(p *fabric.Port, e *effect, mode fabric.Fact[string]) {
-	if r.pfcOff.Value {
-		iface.OverridePFC(p, r.pfcOff.Line)
-		return
+// attached returns the policy of each kind that first names, or else the one that second names.
+func attached(first, second [numPolicyKinds]iface.Name) [numPolicyKinds]iface.Name {
+	for kind, name := range second {
+		first[kind] = first[kind].Or(name)
 	}
-	if mode.Value == "on" {
-		result := r.pauses.Get(pauseKey{e, p.PCP}, func() *pausing { return e.pausing(p) })
-		p.PFC, p.PFCLines, p.Pauses = result.pfc, result.lines, &result.pauses
-		if e.line == 0 { // a fragment may lack "system qos"
-			p.PFC = iface.Default(&r.Switch, p.PFC.Value)
-		}
-		return
-	}
-	p.PFC = fabric.Derive(dcb.PrioritySet(0), mode.Or(fabric.Assume("auto", 0)))
-	if mode.Value != "off" && e.hasPause {
-		p.Caveats = append(p.Caveats, fabric.Caveat{Step: fabric.StepPFC, Line: mode.Line, Text: "its PFC mode is auto, so PFC comes on only if the host agrees by DCBX"})
-	}
-}
-
-func (e *effect) pausing(p *fabric.Port) *pausing {
-	result := &pausing{pfc: fabric.Assume(dcb.PrioritySet(0), e.line)}
-	fabric.Fill(result.pauses[:], result.pfc)
-	add := func(cos cli.Set, line fabric.Line) {
-		iface.Assign(result.lines[:], cos, line)
-		result.pfc = fabric.State(result.pfc.Value|iface.Priorities(cos), line)
-	}
-	for _, c := range e.unplaced {
-		add(c.cos, c.pause.Line)
-		for priority := range c.cos.All() {
-			result.pauses[priority] = fabric.Guess(dcb.SetOf(dcb.Priority(priority)))
-		}
-	}
-	for group, c := range e.groups {
-		if c == nil || !c.pause.Value {
-			continue
-		}
-		cos := c.cos
-		for priority := 0; c.cos == 0 && priority < dcb.NumPriorities; priority++ { // "pause no-drop" takes the CoS that leads to it
-			if class := p.ClassOfPCP(dcb.Priority(priority)); class.Basis == fabric.Stated && int(class.Value) == group {
-				cos |= 1 << priority
-			}
-		}
-		if cos == 0 {
-			return &pausing{pfc: fabric.Fact[dcb.PrioritySet]{Line: c.pause.Line}}
-		}
-		add(cos, c.pause.Line)
-		result.pauses[group] = fabric.State(iface.Priorities(cos), c.pause.Line)
-	}
-	return result
-}
-
-// resolveMTU weighs the port's MTU against that of the lossless class, or else the default class.
-func resolveMTU(p *fabric.Port, e *effect) {
-	const largestRoCE = 4200 // a 4096-byte payload with its headers
-	mtu := e.mtu.Or(fabric.Assume(ethernetMTU, e.line))
-	classMTU, routed := fabric.Derive(fabric.Framing{}.MTU(mtu.Value), mtu), p.Mode.Value == fabric.Routed
-	switch {
-	case p.MTU.Basis == fabric.Stated:
-		// The class's MTU sizes the headroom, so it binds only the packets that are paused.
-		if e.mtu.Known() && p.PFC.Value != 0 && mtu.Value < min(p.MTU.Value.IP, largestRoCE) {
-			if p.MTU = classMTU; e.builtIn {
-				p.Guessed(fabric.StepMTU, "on a Nexus 9000 the class's MTU sizes the lossless buffer, and larger packets may pass")
-			}
-		}
-	case routed || e.line == 0:
-	case !e.builtIn: // a Nexus 3000 or 5000, whose switched ports have no MTU of their own
-		p.MTU = classMTU
-	case mtu.Value > ethernetMTU:
-		p.MTU.Basis = fabric.Likely // whether the class's MTU lifts the port's varies by model
-	}
+	return first
 }

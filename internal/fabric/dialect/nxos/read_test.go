@@ -34,11 +34,17 @@ func TestRead(t *testing.T) {
 		{
 			Name: "a Nexus 9000's class MTU may not lift the port's",
 			Text: lossless,
-			Want: `{"pfc":[3],"trust":"dscp","dscp_to_priority":{"26":3,"0":0},"ecn_bytes":{"3":[150000,3000000]},"ets":{"3":60},"mtu":"?"}`,
+			Want: `{"pfc":[3],"trust":"dscp","dscp_to_priority":{"26":3,"0":0},
+				"ecn_bytes":{"3":[150000,3000000]},"ets":{"3":60},"mtu":"?"}`,
 		},
 		{
 			Name: "a lossless class that is too small for RoCE",
-			Text: lossless + "int e1/2\nmtu 9216\npolicy-map type network-qos NQ\nclass type network-qos c-8q-nq3\nmtu 2240\n",
+			Text: lossless + `int e1/2
+mtu 9216
+policy-map type network-qos NQ
+class type network-qos c-8q-nq3
+mtu 2240
+`,
 			Want: `{"mtu":2240}`,
 		},
 		{
@@ -53,7 +59,10 @@ func TestRead(t *testing.T) {
 		},
 		{
 			Name: "receive only",
-			Text: lossless + "policy-map type network-qos NQ\n  class type network-qos c-8q-nq3\n    pause pfc-cos 3 receive\n",
+			Text: lossless + `policy-map type network-qos NQ
+  class type network-qos c-8q-nq3
+    pause pfc-cos 3 receive
+`,
 			Want: `{"pfc":[]}`,
 		},
 		{
@@ -82,7 +91,12 @@ policy-map type qos IN
 		},
 		{
 			Name: "a tag may classify what no DSCP class names",
-			Text: lossless + "class-map type qos T\n  match cos 5\npolicy-map type qos IN\n  class T\n    set qos-group 5\n",
+			Text: lossless + `class-map type qos T
+  match cos 5
+policy-map type qos IN
+  class T
+    set qos-group 5
+`,
 			Want: `{"dscp_to_priority":{"26":3,"40":"?"},"pcp_to_priority":{"5":5}}`,
 		},
 		{
@@ -95,7 +109,10 @@ policy-map type qos IN
 		},
 		{
 			Name: "AFD marks",
-			Text: lossless + "policy-map type queuing OUT\n  class type queuing c-out-8q-q4\n    afd queue-desired 600 kbytes ecn\n",
+			Text: lossless + `policy-map type queuing OUT
+  class type queuing c-out-8q-q4
+    afd queue-desired 600 kbytes ecn
+`,
 			Want: `{"ecn":[3,4]}`,
 		},
 		{
