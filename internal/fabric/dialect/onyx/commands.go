@@ -10,10 +10,9 @@ import (
 
 type mode = cli.Mode[*reader]
 
-const stepsClass = fabric.StepQueue | fabric.StepSchedule | fabric.StepECN
-
+// grammar returns the commands that the reader follows. Package cli describes the patterns.
 var grammar = sync.OnceValue(func() *cli.Grammar[*reader] {
-	g := cli.NewGrammar[*reader](kinds())
+	g := cli.NewGrammar[*reader](kinds)
 	top := &g.Mode
 	top.On("hostname <word>", (*reader).SetHostname)
 	top.On("no cli default prefix-modes ...", func(r *reader, _ *cli.Line) { r.hasHeader = true })
@@ -22,11 +21,17 @@ var grammar = sync.OnceValue(func() *cli.Grammar[*reader] {
 	linkCommands(port)
 	qosCommands(port)
 
-	top.On("[no] roce [<lossless|semi-lossless|lossy>]", func(r *reader, l *cli.Line) { r.preset = iface.Setting(l.Args[0].Word, l) })
-	top.On("[no] dcb priority-flow-control enable [force]", func(r *reader, l *cli.Line) { r.pfc = iface.Stated(!l.No, l) })
-	top.On("dcb priority-flow-control disable [force]", func(r *reader, l *cli.Line) { r.pfc = iface.Stated(false, l) })
+	top.On("[no] roce [<lossless|semi-lossless|lossy>]", func(r *reader, l *cli.Line) {
+		r.preset = iface.Setting(preset(l.Args[0].Word), l)
+	})
+	top.On("[no] dcb priority-flow-control enable [force]", func(r *reader, l *cli.Line) {
+		r.pfcEnabled = iface.Stated(!l.No, l)
+	})
+	top.On("dcb priority-flow-control disable [force]", func(r *reader, l *cli.Line) {
+		r.pfcEnabled = iface.Stated(false, l)
+	})
 	top.On("[no] dcb priority-flow-control priority <0-7,> ; enable", func(r *reader, l *cli.Line) {
-		iface.Assign(r.priorities[:], l.Args[0].Set, iface.Stated(!l.No, l))
+		iface.Assign(r.pfcPriorities[:], l.Args[0].Set, iface.Stated(!l.No, l))
 	})
 	top.On("[no] traffic pool <word> ; type <lossless|lossy|lossy-mc>", func(r *reader, l *cli.Line) {
 		if pool := r.pools.Define(l, l.Args[0].Word); pool != nil {
@@ -37,7 +42,9 @@ var grammar = sync.OnceValue(func() *cli.Grammar[*reader] {
 		pool := r.pools.Open(l.Args[0].Word)
 		pool.priorities = iface.Stated(iface.Amend(pool.priorities.Value, l.Args[1].Set, l), l)
 	})
-	top.On("[no] advanced buffer management ...", func(r *reader, l *cli.Line) { r.ownBuffers = iface.Setting(true, l) })
+	top.On("[no] advanced buffer management ...", func(r *reader, l *cli.Line) {
+		r.manualBuffers = iface.Setting(true, l)
+	})
 	top.Ignore("traffic pool <word> memory ...", "dcb application-priority ...")
 	iface.Unclear(top, (*reader).DoubtAll, fabric.StepSchedule, "dcb ets")
 	iface.Unclear(top, (*reader).DoubtAll, fabric.StepPFC, "dcb", "traffic pool")
@@ -45,33 +52,15 @@ var grammar = sync.OnceValue(func() *cli.Grammar[*reader] {
 	return g
 })
 
+// linkCommands adds an interface's commands below QoS.
 func linkCommands(port *mode) {
 	port.On("[no] shutdown", (*reader).SetShutdown)
 	port.On("[no] mtu ; <1500-9216> [force]", (*reader).SetMTU)
 	port.On("[no] speed ; <word> ...", (*reader).SetSpeed)
 	port.On("[no] channel-group ; <word> ...", (*reader).Join)
-	port.On("[no] mlag-channel-group ; <word> ...", func(r *reader, l *cli.Line) {
-		channel := iface.Setting(r.Kinds.Spell("mpo"+l.Args[0].Word), l).Value
-		for _, i := range r.Each(l) {
-			i.Channel = channel
-		}
-	})
+	port.On("[no] mlag-channel-group ; <word> ...", (*reader).joinMLAG)
 	port.On("[no] switchport [force]", (*reader).SetSwitched)
-	port.On("[no] switchport mode ; <trunk|hybrid|access|access-dcb|dot1q-tunnel>", func(r *reader, l *cli.Line) {
-		word := iface.Setting(l.Args[0].Word, l).Value
-		for _, i := range r.Each(l) {
-			if i.Mode = iface.Stated(fabric.Access, l); word == "trunk" || word == "hybrid" {
-				i.Mode.Value = fabric.Trunk
-			}
-			// A hybrid port starts with no tagged VLAN, and a trunk with all.
-			if word == "hybrid" && !i.QoS.hybrid {
-				i.Tagged = iface.Stated(new(fabric.VLANSet), l)
-			} else if word != "hybrid" && i.QoS.hybrid {
-				i.Tagged = fabric.Fact[*fabric.VLANSet]{}
-			}
-			i.QoS.hybrid = word == "hybrid"
-		}
-	})
+	port.On("[no] switchport mode ; <trunk|hybrid|access|access-dcb|dot1q-tunnel>", (*reader).setSwitchportMode)
 	port.On("[no] switchport trunk|hybrid allowed-vlan "+iface.AllowedVLANs, (*reader).SetAllowed)
 	port.On("[no] switchport access vlan ; <1-4094>", (*reader).SetNative)
 	port.On("[no] flowcontrol <receive|send> ; <on|off> [force]", (*reader).SetFlowControl)
@@ -81,74 +70,117 @@ func linkCommands(port *mode) {
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepPause, "flowcontrol")
 }
 
+// joinMLAG takes the <word> that numbers an MLAG port channel. These are numbered apart from plain ones.
+func (r *reader) joinMLAG(l *cli.Line) {
+	channel := iface.Setting(r.Kinds.Spell("mpo"+l.Args[0].Word), l).Value
+	for _, member := range r.Each(l) {
+		member.Channel = channel
+	}
+}
+
+// modeByKeyword has the forms of "switchport mode" that carry tagged VLANs. Any other gives the zero mode, Access.
+var modeByKeyword = map[string]fabric.Mode{"trunk": fabric.Trunk, "hybrid": fabric.Trunk}
+
+// setSwitchportMode takes the keyword of a mode. A hybrid port starts with no tagged VLAN, and a trunk with all.
+func (r *reader) setSwitchportMode(l *cli.Line) {
+	keyword := iface.Setting(l.Args[0].Word, l).Value
+	hybrid := keyword == "hybrid"
+	for _, link := range r.Each(l) {
+		link.Mode = iface.Stated(modeByKeyword[keyword], l)
+		switch {
+		case hybrid && !link.QoS.hybrid:
+			link.Tagged = iface.Stated(new(fabric.VLANSet), l)
+		case !hybrid && link.QoS.hybrid:
+			link.Tagged = fabric.Fact[*fabric.VLANSet]{}
+		}
+		link.QoS.hybrid = hybrid
+	}
+}
+
+// trustByKeyword has the markings that each form of "qos trust" selects.
+var trustByKeyword = map[string]fabric.Trust{
+	"port": fabric.TrustNone,
+	"l2":   fabric.TrustPCP,
+	"l3":   fabric.TrustDSCP,
+	"both": fabric.TrustBoth,
+}
+
+// qosCommands adds an interface's QoS commands.
 func qosCommands(port *mode) {
 	iface.Set(port, "[no] qos trust ; <port|l2|l3|both>", func(s *settings, l *cli.Line) {
-		trust := fabric.TrustNone
-		switch l.Args[0].Word {
-		case "l2":
-			trust = fabric.TrustPCP
-		case "l3":
-			trust = fabric.TrustDSCP
-		case "both":
-			trust = fabric.TrustBoth
-		}
-		s.trust = iface.Setting(trust, l)
+		s.trust = iface.Setting(trustByKeyword[l.Args[0].Word], l)
 	})
 	iface.Set(port, "[no] qos map dscp <dscps> ; [to] switch-priority ; <0-7>", func(s *settings, l *cli.Line) {
-		iface.Assign(table(&s.dscp)[:], l.Args[0].Set, iface.Setting(fabric.Class(l.Args[1].N), l))
+		iface.Assign(ownTable(&s.dscp)[:], l.Args[0].Set, iface.Setting(fabric.Class(l.Args[1].N), l))
 	})
 	port.Ignore("qos map pcp <0-7,> dei 1 ...", "qos rewrite|default ...")
-	iface.Set(port, "[no] qos map pcp <0-7,> [dei <0-1,>] ; [to] switch-priority ; <0-7>", func(s *settings, l *cli.Line) {
-		iface.Assign(table(&s.pcp)[:], l.Args[0].Set, iface.Setting(fabric.Class(l.Args[2].N), l))
+	iface.Set(port, "[no] qos map pcp <0-7,> [dei <0-1,>] ; [to] switch-priority ; <0-7>",
+		func(s *settings, l *cli.Line) {
+			iface.Assign(ownTable(&s.pcp)[:], l.Args[0].Set, iface.Setting(fabric.Class(l.Args[2].N), l))
+		})
+	iface.Set(port, "[no] dcb priority-flow-control mode ; <on|off|auto> [force]", (*settings).setPFCMode)
+	iface.Set(port, "no dcb priority-flow-control mode force", (*settings).setPFCMode)
+	iface.Set(port, "ingress-buffer <word> map pool <word> type lossless ...", func(s *settings, _ *cli.Line) {
+		s.hasHeadroom = true
 	})
-	iface.Set(port, "[no] dcb priority-flow-control mode ; <on|off|auto> [force]", func(s *settings, l *cli.Line) {
-		if s.pfc = iface.Stated(l.Args[0].Word, l); l.No {
-			s.pfc.Value = "off"
-		}
-	})
-	iface.Set(port, "no dcb priority-flow-control mode force", func(s *settings, l *cli.Line) { s.pfc = iface.Stated("off", l) })
-	iface.Set(port, "ingress-buffer <word> map pool <word> type lossless ...", func(s *settings, _ *cli.Line) { s.hasHeadroom = true })
-	classCommands(port.Block("traffic-class <0-7> >>", func(r *reader, l *cli.Line) { r.class = l.Args[0].N }))
+	queueCommands(port.Block("traffic-class <0-7> >>", func(r *reader, l *cli.Line) {
+		r.openQueue = fabric.Queue(l.Args[0].N)
+	}))
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepsIngress, "qos")
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepPFC, "dcb priority-flow-control mode")
-	iface.Unclear(port, (*reader).DoubtSelected, stepsClass, "traffic-class")
+	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepQueue|fabric.StepsEgress, "traffic-class")
 }
 
-// table makes a port's own table when it is first needed.
-func table[T any](own **T) *T {
-	if *own == nil {
-		*own = new(T)
-	}
-	return *own
+// setPFCMode takes <on|off|auto>. Negated, it turns PFC off, even where a preset would turn it on.
+func (s *settings) setPFCMode(l *cli.Line) {
+	s.pfc = iface.Setting(pfcMode(l.Args[0].Word), l).Or(iface.Stated(pfcOff, l))
 }
 
-func classCommands(m *mode) {
-	on := func(pattern string, set func(s *settings, class int, l *cli.Line)) {
-		m.On(pattern, func(r *reader, l *cli.Line) {
-			for _, i := range r.Each(l) {
-				set(&i.QoS, r.class, l)
-			}
-		})
+// ownTable returns one of an interface's tables, which it makes when a line first needs it.
+func ownTable[T any](table **T) *T {
+	if *table == nil {
+		*table = new(T)
 	}
-	on("[no] bind switch-priority <0-7,>", func(s *settings, class int, l *cli.Line) {
-		iface.Assign(table(&s.queueOf)[:], l.Args[0].Set, iface.Setting(fabric.Queue(class), l))
+	return *table
+}
+
+// queueCommands adds the commands that follow "traffic-class N". A traffic class is Onyx's name for an egress queue.
+func queueCommands(m *mode) {
+	m.On("[no] bind switch-priority <0-7,>", func(r *reader, l *cli.Line) {
+		for _, selected := range r.Each(l) {
+			iface.Assign(ownTable(&selected.QoS.queueOf)[:], l.Args[0].Set, iface.Setting(r.openQueue, l))
+		}
 	})
-	share := func(s *settings, class int, l *cli.Line) {
-		table(&s.queues)[class].Share = iface.Setting(fabric.Share{Strict: !l.Args[0].Given, Weight: uint16(l.Args[0].N)}, l)
-	}
-	on("[no] dcb ets ; wrr ; <0-100>", share)
-	on("[no] dcb ets strict", share)
-	on("[no] congestion-control ; <ecn|red|both> ; <minimum-absolute|minimum-relative> <n> maximum-absolute|maximum-relative <n>",
-		func(s *settings, class int, l *cli.Line) {
-			q := &table(&s.queues)[class]
-			q.ECN, q.Thresholds = iface.Stated(!l.No && l.Args[0].Word != "red", l), fabric.Fact[fabric.Thresholds]{}
-			if l.Args[1].Word == "minimum-absolute" {
-				q.Thresholds = iface.Setting(iface.Thresholds(l.Args[2:5], fabric.KB), l)
-				q.Thresholds.Value.Probability = 0
-			}
-		})
+	m.On("[no] dcb ets ; wrr ; <0-100>", (*reader).setShare)
+	m.On("[no] dcb ets strict", (*reader).setShare)
+	m.On("[no] congestion-control ; <ecn|red|both> ; "+
+		"<minimum-absolute|minimum-relative> <n> maximum-absolute|maximum-relative <n>", (*reader).setCongestionControl)
 	m.Ignore("bandwidth ...")
 	iface.Unclear(m, (*reader).DoubtSelected, fabric.StepQueue, "bind")
 	iface.Unclear(m, (*reader).DoubtSelected, fabric.StepSchedule, "dcb ets")
 	iface.Unclear(m, (*reader).DoubtSelected, fabric.StepECN, "congestion-control")
+}
+
+// setShare takes the weight of the open queue. A line without one makes the queue strict.
+func (r *reader) setShare(l *cli.Line) {
+	share := fabric.Share{Strict: !l.Args[0].Given, Weight: uint16(l.Args[0].N)}
+	for _, selected := range r.Each(l) {
+		ownTable(&selected.QoS.queues)[r.openQueue].Share = iface.Setting(share, l)
+	}
+}
+
+// setCongestionControl takes what the open queue does, the kind of its thresholds, and their two values.
+// Relative thresholds cannot be converted to bytes.
+func (r *reader) setCongestionControl(l *cli.Line) {
+	var thresholds fabric.Fact[fabric.Thresholds]
+	if l.Args[1].Word == "minimum-absolute" {
+		thresholds = iface.Setting(fabric.Thresholds{
+			Min: fabric.Bytes(l.Args[2].N) * fabric.KB,
+			Max: fabric.Bytes(l.Args[3].N) * fabric.KB,
+		}, l)
+	}
+	for _, selected := range r.Each(l) {
+		queue := &ownTable(&selected.QoS.queues)[r.openQueue]
+		queue.ECN, queue.Thresholds = iface.Stated(!l.No && l.Args[0].Word != "red", l), thresholds
+	}
 }

@@ -9,164 +9,133 @@ import (
 	"github.com/roce-host/roce-host/internal/fabric/syntax/iface"
 )
 
-// settings hold only what an interface's own lines give; a table is nil until one does.
+// A pfcMode is the keyword of an interface's "dcb priority-flow-control mode".
+type pfcMode string
+
+const (
+	pfcOn   pfcMode = "on"
+	pfcOff  pfcMode = "off"
+	pfcAuto pfcMode = "auto" // DCBX decides.
+)
+
+// settings holds what an interface's own lines state. A table is nil until a line sets an entry of it.
 type settings struct {
-	trust               fabric.Fact[fabric.Trust]
-	pfc                 fabric.Fact[string]
-	dscp                *fabric.DSCPMap
-	pcp                 *fabric.PCPMap
-	queueOf             *fabric.QueueMap
-	queues              *fabric.Queues
-	hybrid, hasHeadroom bool
+	trust       fabric.Fact[fabric.Trust]
+	pfc         fabric.Fact[pfcMode]
+	dscp        *fabric.DSCPMap
+	pcp         *fabric.PCPMap
+	queueOf     *fabric.QueueMap
+	queues      *fabric.Queues
+	hybrid      bool // Its switchport mode is hybrid.
+	hasHeadroom bool // One of its ingress buffers is lossless.
 }
 
-type pool struct {
+// A trafficPool is the buffer that some switch priorities share.
+type trafficPool struct {
 	lossless   bool
 	priorities fabric.Fact[cli.Set]
 }
 
+// A reader gathers what one file says, and then resolves it into ports.
 type reader struct {
 	iface.File[settings]
-	preset          fabric.Fact[string]
-	pfc, ownBuffers fabric.Fact[bool]
-	priorities      [dcb.NumPriorities]fabric.Fact[bool]
-	pools           cli.Table[pool]
-	class           int // of the open block
+	openQueue fabric.Queue // The open "traffic-class" block is about this queue.
+	hasHeader bool         // The file starts as a whole configuration does.
 
-	hasHeader bool        // of a whole configuration
-	usual     fabric.Port // a port with no lines of its own
-	automatic bool        // the preset or a lossless pool turns PFC on for every port
+	// These settings hold for the whole switch.
+	preset        fabric.Fact[preset]
+	pfcEnabled    fabric.Fact[bool]
+	pfcPriorities [dcb.NumPriorities]fabric.Fact[bool]
+	pools         cli.Table[trafficPool]
+	manualBuffers fabric.Fact[bool] // The switch sets no headroom aside by itself.
+
+	// These follow from those settings, once all lines are read.
+	defaults     fabric.Port // A port has these where its own lines are silent.
+	pfcByDefault bool        // The preset or a lossless pool turns PFC on for every port.
 }
 
 func read(text string) (*fabric.Switch, error) {
 	r := &reader{}
-	r.Kinds = kinds()
+	r.Kinds = kinds
 	if err := grammar().Read(text, r); err != nil {
 		return nil, err
 	}
-	r.setUsual()
-	r.setLossless()
-	for _, i := range r.Interfaces.All() {
-		if !i.QoS.hybrid { // a trunk has no untagged VLAN
-			i.Native = fabric.Fact[int]{}
-			i.OpenTrunk(0)
+	r.setDefaults()
+	for _, link := range r.Interfaces.All() {
+		if !link.QoS.hybrid { // A trunk has no untagged VLAN.
+			link.Native = fabric.Fact[int]{}
+			link.OpenTrunk(0)
 		}
 	}
-	defaults := iface.Defaults{
-		MTU:   fabric.Guess(1500), // 9216 in late releases
+	// Onyx prints no line for a port that has its defaults. One more port, with no lines, stands for all of those.
+	r.Interfaces.Open(fabric.AnyPort).Name = fabric.AnyPort
+	sw := r.Resolve(iface.Defaults{
+		MTU:   fabric.Guess(ethernetMTU), // Late releases have 9216.
 		Mode:  fabric.Assume(fabric.Access, 0),
 		Pause: fabric.Assume(false, 0),
-	}
-	// Onyx prints no line for a port that has its defaults, so one that the file never names is like this.
-	model := r.Interfaces.Open(fabric.AnyPort)
-	model.Name = fabric.AnyPort
-	sw := r.Resolve(defaults, r.resolve)
+	}, r.resolve)
 	last := len(sw.Ports) - 1
-	unnamed := sw.Ports[last]
-	if sw.Ports = sw.Ports[:last]; r.preset.Known() || r.automatic {
-		sw.Unnamed = fabric.Like(unnamed)
+	if r.preset.Known() || r.pfcByDefault {
+		sw.Unnamed = fabric.Like(sw.Ports[last])
 	}
+	sw.Ports = sw.Ports[:last]
 	return sw, nil
 }
 
-func (r *reader) setUsual() {
-	u, line := &r.usual, r.preset.Line
-	u.Trust, u.DSCP, u.PCP = fabric.Assume(fabric.TrustPCP, 0), fabric.DSCPByEights(line), fabric.SamePCP(0)
-	u.QueueOf, u.Queues = fabric.SameQueue(0), fabric.PlainQueues(fabric.Fact[fabric.Share]{})
-	for q := range dcb.NumClasses {
-		u.Queues[q].Share = fabric.Assume(fabric.Share{Weight: uint16(12 + q%2)}, 0)
-		if r.preset.Known() {
-			u.Queues[q].Share = fabric.Assume(fabric.Share{Strict: q == cnpPriority}, line)
-			if q != rocePriority && q != cnpPriority {
-				u.QueueOf[q] = fabric.Assume(fabric.Queue(0), line)
-			}
-		}
+// resolve fills in a port from its channel's settings, or else its own, or else the defaults.
+func (r *reader) resolve(_ *iface.Resolver, port *fabric.Port, own, channel *iface.Interface[settings]) {
+	port.Hybrid = channel.QoS.hybrid || own.QoS.hybrid
+	port.Trust = channel.QoS.trust.Or(own.QoS.trust).Or(r.defaults.Trust)
+	port.Caveats = r.defaults.Caveats
+	r.resolveTables(port, &own.QoS, &channel.QoS)
+	port.Pause = channel.Transmit.Or(channel.Receive).Or(port.Pause)
+	if channel.Receive.Value { // Flow control counts as on if it is on in either direction.
+		port.Pause = channel.Receive
 	}
-	if r.preset.Known() {
-		u.Trust = fabric.Assume(fabric.TrustDSCP, line)
-		u.Queues[0].Share.Value.Weight = 50
-		u.Queues[rocePriority] = fabric.Egress{
-			Share:      u.Queues[0].Share,
-			ECN:        fabric.Assume(true, line),
-			Thresholds: fabric.Assume(fabric.Thresholds{Min: 150 * fabric.KB, Max: 1500 * fabric.KB}, line),
+	r.resolvePFC(port, channel.QoS.pfc.Or(own.QoS.pfc))
+	if r.manualBuffers.Value && !own.QoS.hasHeadroom && !channel.QoS.hasHeadroom {
+		port.Headroom.Line = r.manualBuffers.Line
+	}
+}
+
+// resolveTables gives a port its maps and queues, with the defaults for the entries that no line sets.
+func (r *reader) resolveTables(port *fabric.Port, own, channel *settings) {
+	port.DSCP = cmp.Or(channel.dscp, own.dscp, r.defaults.DSCP)
+	fillGaps(port.DSCP[:], r.defaults.DSCP[:])
+	port.PCP = cmp.Or(channel.pcp, own.pcp, r.defaults.PCP)
+	fillGaps(port.PCP[:], r.defaults.PCP[:])
+	port.QueueOf = cmp.Or(channel.queueOf, own.queueOf, r.defaults.QueueOf)
+	fillGaps(port.QueueOf[:], r.defaults.QueueOf[:])
+	port.Queues = cmp.Or(channel.queues, own.queues, r.defaults.Queues)
+	for n, usual := range r.defaults.Queues {
+		queue := &port.Queues[n]
+		queue.Share = queue.Share.Or(usual.Share)
+		if !queue.ECN.Known() {
+			queue.ECN, queue.Thresholds = usual.ECN, usual.Thresholds
 		}
 	}
 }
 
-// setLossless works out the PFC of a port whose mode is on.
-func (r *reader) setLossless() {
-	imply := func(priorities cli.Set, line fabric.Line) {
-		r.automatic, r.pfc = true, r.pfc.Or(fabric.Assume(true, line))
-		for p := range priorities.All() {
-			r.priorities[p] = r.priorities[p].Or(fabric.Assume(true, line))
-		}
-	}
-	if r.preset.Known() && r.preset.Value != "lossy" {
-		imply(1<<rocePriority, r.preset.Line)
-	}
-	for _, pool := range r.pools.All() {
-		if pool.lossless && pool.priorities.Value != 0 {
-			imply(pool.priorities.Value, pool.priorities.Line)
-		}
-	}
-	u := &r.usual
-	u.PFC = fabric.Assume(dcb.PrioritySet(0), cmp.Or(r.pfc.Line, r.preset.Line))
-	for p, enabled := range r.priorities {
-		if enabled.Value && r.pfc.Value {
-			u.PFC, u.PFCLines[p] = fabric.Derive(u.PFC.Value|dcb.SetOf(dcb.Priority(p)), enabled), enabled.Line
-		}
-	}
-	if r.preset.Value == "semi-lossless" {
-		u.Caveats = []fabric.Caveat{{Step: fabric.StepPFC, Line: r.preset.Line, Text: "it is semi-lossless: it obeys pauses, but drops rather than pass them on"}}
+func fillGaps[T any](table, defaults []fabric.Fact[T]) {
+	for i := range table {
+		table[i] = table[i].Or(defaults[i])
 	}
 }
 
-// resolve takes an aggregate's settings before its member's.
-func (r *reader) resolve(_ *iface.Resolver, p *fabric.Port, member, aggregate *iface.Interface[settings]) {
-	own, channel, u := &member.QoS, &aggregate.QoS, &r.usual
-	p.Hybrid = channel.hybrid || own.hybrid
-	p.Trust, p.Caveats = channel.trust.Or(own.trust).Or(u.Trust), u.Caveats
-	if p.DSCP = cmp.Or(channel.dscp, own.dscp, u.DSCP); p.DSCP != u.DSCP {
-		fillIn(p.DSCP[:], u.DSCP[:])
-	}
-	if p.PCP = cmp.Or(channel.pcp, own.pcp, u.PCP); p.PCP != u.PCP {
-		fillIn(p.PCP[:], u.PCP[:])
-	}
-	if p.QueueOf = cmp.Or(channel.queueOf, own.queueOf, u.QueueOf); p.QueueOf != u.QueueOf {
-		fillIn(p.QueueOf[:], u.QueueOf[:])
-	}
-	if p.Queues = cmp.Or(channel.queues, own.queues, u.Queues); p.Queues != u.Queues {
-		for n, usual := range u.Queues {
-			q := &p.Queues[n]
-			if q.Share = q.Share.Or(usual.Share); !q.ECN.Known() {
-				q.ECN, q.Thresholds = usual.ECN, usual.Thresholds
-			}
+// resolvePFC gives a port the switch-wide lossless priorities if its mode is on.
+func (r *reader) resolvePFC(port *fabric.Port, mode fabric.Fact[pfcMode]) {
+	switch {
+	case mode.Value == pfcOn, !mode.Known() && r.pfcByDefault:
+		port.PFC, port.PFCLines = r.defaults.PFC, r.defaults.PFCLines
+		isFragment := r.Switch.Hostname == "" && !r.hasHeader
+		namesPriorities := r.pfcPriorities != [dcb.NumPriorities]fabric.Fact[bool]{}
+		if isFragment && !namesPriorities && r.defaults.PFC.Line == 0 {
+			port.Guessed(fabric.StepPFC,
+				"the file has no host name, so the switch-wide PFC lines may be missing from it")
 		}
-	}
-	if pause := aggregate.Transmit.Or(aggregate.Receive); pause.Known() {
-		if p.Pause = pause; aggregate.Receive.Value {
-			p.Pause = aggregate.Receive
-		}
-	}
-
-	switch mode := channel.pfc.Or(own.pfc); {
-	case mode.Value == "on", !mode.Known() && r.automatic:
-		p.PFC, p.PFCLines = u.PFC, u.PFCLines
-		if r.Switch.Hostname == "" && !r.hasHeader && u.PFC.Line == 0 && r.priorities == [dcb.NumPriorities]fabric.Fact[bool]{} {
-			p.Guessed(fabric.StepPFC, "the file has no host name, so the switch-wide PFC lines may be missing from it")
-		}
-	case mode.Value == "auto":
-		p.PFC = fabric.Fact[dcb.PrioritySet]{Line: mode.Line} // it follows DCBX
+	case mode.Value == pfcAuto:
+		port.PFC = fabric.Fact[dcb.PrioritySet]{Line: mode.Line}
 	default:
-		p.PFC = fabric.Derive(dcb.PrioritySet(0), mode.Or(fabric.Assume("off", r.preset.Line)))
-	}
-	if r.ownBuffers.Value && !own.hasHeadroom && !channel.hasHeadroom {
-		p.Headroom.Line = r.ownBuffers.Line
-	}
-}
-
-func fillIn[T any](own, usual []fabric.Fact[T]) {
-	for i := range own {
-		own[i] = own[i].Or(usual[i])
+		port.PFC = fabric.Derive(dcb.PrioritySet(0), mode.Or(fabric.Assume(pfcOff, r.preset.Line)))
 	}
 }

@@ -47,7 +47,10 @@ func TestRead(t *testing.T) {
 		},
 		{
 			Name: "a port overrides the preset",
-			Text: "roce\ninterface ethernet 1/2 qos trust port\ninterface ethernet 1/2 no traffic-class 3 congestion-control\n",
+			Text: `roce
+interface ethernet 1/2 qos trust port
+interface ethernet 1/2 no traffic-class 3 congestion-control
+`,
 			Want: `{"trust":null,"ecn":[]}`,
 		},
 		{
@@ -61,14 +64,16 @@ func TestRead(t *testing.T) {
 a [standalone: master] (config interface ethernet 1/2) # qos trust L3
 a [standalone: master] (config interface ethernet 1/2) # qos map dscp 26 to switch-priority 4
 a [standalone: master] (config interface ethernet 1/2) # traffic-class 3 bind switch-priority 3 4
-a [standalone: master] (config interface ethernet 1/2) # traffic-class 3 congestion-control both minimum-absolute 100 maximum-absolute 900
+a [standalone: master] (config interface ethernet 1/2) # traffic-class 3 congestion-control both ` +
+				`minimum-absolute 100 maximum-absolute 900
 a [standalone: master] (config interface ethernet 1/2) # traffic-class 6 dcb ets strict
 `,
 			Want: `{"dscp_to_priority":{"26":4},"ecn":[3,4],"ecn_bytes":{"4":[100000,900000]},"strict":[6]}`,
 		},
 		{
 			Name: "RED is not ECN",
-			Text: manual + "interface ethernet 1/2 traffic-class 3 congestion-control red minimum-absolute 1 maximum-absolute 9\n",
+			Text: manual +
+				"interface ethernet 1/2 traffic-class 3 congestion-control red minimum-absolute 1 maximum-absolute 9\n",
 			Want: `{"ecn":[]}`,
 		},
 		{
@@ -84,7 +89,9 @@ interface mlag-port-channel 5 switchport hybrid allowed-vlan add 7
 		},
 		{
 			Name: "a trunk starts with every VLAN",
-			Text: manual + "interface ethernet 1/2 switchport mode trunk\ninterface ethernet 1/2 switchport trunk allowed-vlan remove 9\n",
+			Text: manual + `interface ethernet 1/2 switchport mode trunk
+interface ethernet 1/2 switchport trunk allowed-vlan remove 9
+`,
 			Want: `{"vlans":"1-8,10-4094"}`,
 		},
 		{
