@@ -1,15 +1,19 @@
-// Package os9 reads and writes Dell OS9, also known as FTOS.
+// Package os9 reads and writes the configuration of Dell OS9, which is also known as FTOS.
 package os9
 
 import (
+	"github.com/roce-host/roce-host/dcb"
 	"github.com/roce-host/roce-host/internal/fabric"
 	"github.com/roce-host/roce-host/internal/fabric/syntax/cli"
 )
 
-// Dialect is dell-os9.
+// Dialect returns the dialect dell-os9.
 func Dialect() *fabric.Dialect {
 	return &fabric.Dialect{
-		Name: "dell-os9",
+		Name:     "dell-os9",
+		Read:     read,
+		Write:    write,
+		PortName: kinds.PhysicalName,
 		Signs: []fabric.Sign{
 			{Start: "! Version 9.", Weight: fabric.Proof},
 			{Start: "stack-unit ", Weight: fabric.Proof},
@@ -29,45 +33,54 @@ func Dialect() *fabric.Dialect {
 			{Start: "interface fiftyGigE ", Weight: fabric.Strong},
 			{Start: "interface hundredGigE ", Weight: fabric.Strong},
 		},
-		Read:     read,
-		PortName: kinds().PhysicalName,
-		Write:    write,
 	}
 }
 
-func kinds() cli.Kinds {
-	return cli.Kinds{
-		{Name: "TenGigabitEthernet "}, {Name: "twentyFiveGigE ", Alias: "tf"}, {Name: "fortyGigE "}, {Name: "fiftyGigE "},
-		{Name: "hundredGigE "}, {Name: "GigabitEthernet "},
-		{Name: "Port-channel ", Role: cli.Aggregate}, {Name: "Vlan ", Role: cli.VLAN},
-	}
+// kinds lists the interfaces that bear on RoCE.
+var kinds = cli.Kinds{
+	{Name: "TenGigabitEthernet "},
+	{Name: "twentyFiveGigE ", Alias: "tf"},
+	{Name: "fortyGigE "},
+	{Name: "fiftyGigE "},
+	{Name: "hundredGigE "},
+	{Name: "GigabitEthernet "},
+	{Name: "Port-channel ", Role: cli.Aggregate},
+	{Name: "Vlan ", Role: cli.VLAN},
 }
 
-// speedOf gives the speed that a port's name states.
-func speedOf(name string) fabric.Speed {
-	switch name[:2] {
-	case "Te":
-		return 10 * fabric.Gbit
-	case "tw":
-		return 25 * fabric.Gbit
-	case "fo":
-		return 40 * fabric.Gbit
-	case "fi":
-		return 50 * fabric.Gbit
-	case "hu":
-		return 100 * fabric.Gbit
-	}
-	return fabric.Gbit
+// speedOfKind has the speed that the first word of a port's name states.
+var speedOfKind = map[string]fabric.Speed{
+	"GigabitEthernet":    fabric.Gbit,
+	"TenGigabitEthernet": 10 * fabric.Gbit,
+	"twentyFiveGigE":     25 * fabric.Gbit,
+	"fortyGigE":          40 * fabric.Gbit,
+	"fiftyGigE":          50 * fabric.Gbit,
+	"hundredGigE":        100 * fabric.Gbit,
 }
 
-// framing is the header and the FCS.
-func framing() fabric.Framing { return fabric.Framing{Untagged: 18, Tagged: 22} }
+// framing says that "mtu" counts the Ethernet header and the FCS.
+var framing = fabric.Framing{Untagged: 18, Tagged: 22}
 
-// A layout has the queue of each priority. Policies name queues, and DCB names priorities.
-type layout [8]fabric.Queue
+const (
+	leastMTU   = 594
+	defaultMTU = 1554 // Some platforms have 9216.
+	jumboMTU   = 9416
+)
 
-func eightQueues() layout { return layout{1, 0, 2, 3, 4, 5, 6, 7} }
-func fourQueues() layout  { return layout{0, 0, 0, 1, 2, 3, 3, 3} }
+// maxQueues is the most queues that a port has on any platform.
+const maxQueues = 8
+
+// A layout has the queue of each priority. It is needed because policies name queues, while DCB names priorities.
+type layout [dcb.NumPriorities]fabric.Queue
+
+// These are the default layouts of the later platforms, and of the earlier ones.
+var (
+	eightQueues = layout{1, 0, 2, 3, 4, 5, 6, 7}
+	fourQueues  = layout{0, 0, 0, 1, 2, 3, 3, 3}
+)
 
 // eightQueuesNote heads what is rendered, and names the platform when that is read back.
 const eightQueuesNote = "For a switch with eight queues, such as the Z9100."
+
+// stepsDCB has the steps that a dcb-map decides.
+const stepsDCB = fabric.StepPFC | fabric.StepSchedule

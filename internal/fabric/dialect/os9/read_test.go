@@ -47,7 +47,13 @@ func TestRead(t *testing.T) {
 		},
 		{
 			Name: "a definition after a port, without indentation",
-			Text: "interface hundredGigE 1/1\nmtu 9000\ndcb-map m\npriority-group 0 bandwidth 100 pfc on\npriority-pgid 0 0 0 0 0 0 0 0\ndcb enable\n",
+			Text: `interface hundredGigE 1/1
+mtu 9000
+dcb-map m
+priority-group 0 bandwidth 100 pfc on
+priority-pgid 0 0 0 0 0 0 0 0
+dcb enable
+`,
 			Want: `{"pfc":[]}`,
 		},
 		{
@@ -62,22 +68,52 @@ func TestRead(t *testing.T) {
 		},
 		{
 			Name: "class maps",
-			Text: "hostname a\nclass-map match-any r\n match ip dscp 26\npolicy-map-input in\n service-queue 5 class-map r\ninterface hundredGigE 1/1\n service-policy input in\n",
+			Text: `hostname a
+class-map match-any r
+ match ip dscp 26
+policy-map-input in
+ service-queue 5 class-map r
+interface hundredGigE 1/1
+ service-policy input in
+`,
 			Want: `{"trust":"dscp","dscp_to_priority":{"26":5}}`,
 		},
 		{
 			Name: "ECN",
-			Text: "wred-profile w\n threshold min 100 max 900 max-drop-rate 10\nqos-policy-output q\n wred green w\n wred ecn\npolicy-map-output out\n service-queue 3 qos-policy q\ninterface hundredGigE 1/1\n service-policy output out\n",
+			Text: `wred-profile w
+ threshold min 100 max 900 max-drop-rate 10
+qos-policy-output q
+ wred green w
+ wred ecn
+policy-map-output out
+ service-queue 3 qos-policy q
+interface hundredGigE 1/1
+ service-policy output out
+`,
 			Want: `{"ecn":[3],"ecn_bytes":{"3":[100000,900000]}}`,
 		},
 		{
 			Name: "VLANs through a static channel",
-			Text: "interface Port-channel 2\n mtu 9000\n channel-member hundredGigE 1/1-1/2\ninterface Vlan 10\n tagged Port-channel 2\ninterface Vlan 11\n!tagged Port-channel 2\ninterface hundredGigE 1/1\n mtu 4000\n",
+			Text: `interface Port-channel 2
+ mtu 9000
+ channel-member hundredGigE 1/1-1/2
+interface Vlan 10
+ tagged Port-channel 2
+interface Vlan 11
+!tagged Port-channel 2
+interface hundredGigE 1/1
+ mtu 4000
+`,
 			Want: `{"mode":"trunk","vlans":"10","mtu":4000,"channel":"Port-channel 2"}`,
 		},
 		{
 			Name: "LACP",
-			Text: "interface hundredGigE 1/1\n!\n port-channel-protocol LACP\n  port-channel 3 mode active\n flowcontrol rx on tx off\n",
+			Text: `interface hundredGigE 1/1
+!
+ port-channel-protocol LACP
+  port-channel 3 mode active
+ flowcontrol rx on tx off
+`,
 			Want: `{"channel":"Port-channel 3","pause":true}`,
 		},
 		{

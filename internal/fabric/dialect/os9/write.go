@@ -9,25 +9,25 @@ import (
 	"github.com/roce-host/roce-host/dcb"
 	"github.com/roce-host/roce-host/internal/fabric"
 	"github.com/roce-host/roce-host/internal/fabric/syntax/iface"
-	"github.com/roce-host/roce-host/internal/policy"
 	"github.com/roce-host/roce-host/internal/text"
 )
 
+// A writer writes a whole configuration, or the fix of one port.
 type writer struct {
 	*iface.Script
-	mtu    int
+	mtu    int // It is 0 if the MTU is to be left alone.
 	layout layout
 }
 
-func write(wanted *fabric.Wanted, steps fabric.Step, ports []*fabric.Port) ([]string, error) {
-	w := writer{Script: iface.NewScript(wanted, steps, "exit", "!"), layout: eightQueues()}
-	var err error
-	if w.mtu, err = w.Frame(framing(), 594, 9416); err != nil {
+func write(wanted *fabric.Wanted, steps fabric.Step, ports []*fabric.Port) (lines []string, err error) {
+	w := writer{Script: iface.NewScript(wanted, steps, "exit", "!"), layout: eightQueues}
+	w.mtu, err = w.Frame(framing, leastMTU, jumboMTU)
+	if err != nil {
 		return nil, err
 	}
-	if len(ports) > 0 && ports[0].QueueOf != nil && ports[0].QueueOf[0].Known() {
-		for p := range w.layout {
-			w.layout[p] = ports[0].QueueOf[p].Value
+	if len(ports) > 0 && ports[0].QueueOfClass(0).Known() { // A fix follows the layout that the switch has.
+		for priority := range w.layout {
+			w.layout[priority] = ports[0].QueueOf[priority].Value
 		}
 	} else {
 		w.Comment(eightQueuesNote)
@@ -39,112 +39,112 @@ func write(wanted *fabric.Wanted, steps fabric.Step, ports []*fabric.Port) ([]st
 	}
 	if w.Steps.Has(stepsDCB) {
 		if w.PFC != 0 {
-			w.Steps |= fabric.StepPause // the switch refuses PFC beside link-level flow control
+			w.Steps |= fabric.StepPause // The switch refuses PFC beside link-level flow control.
 		}
 		w.dcbMap()
 	}
-	if w.Steps.Has(fabric.StepTrust) {
+	if w.Steps.Has(fabric.StepTrust) && w.Trust == fabric.TrustDSCP {
 		w.inputPolicy(ports)
 	}
 	if w.Steps.Has(fabric.StepECN) {
 		w.outputPolicy()
 	}
-	w.Interfaces(ports, w.link, w.bindings)
+	w.Interfaces(ports, w.channelSettings, w.memberSettings)
 	if w.Tags() {
-		w.Block(fmt.Sprintf("interface Vlan %d", w.VLAN), func() {
-			for _, p := range ports {
-				w.Add("tagged %s", cmp.Or(p.Channel, p.Name))
-			}
-			w.Add("no shutdown")
-		})
+		w.vlan(ports)
 	}
 	return w.Lines, nil
 }
 
-// A group is a priority group to be written.
-type group struct {
-	priorities dcb.PrioritySet
-	share      fabric.Share
-}
-
-// groups has one for each queue, and another if queue 0 is lossless only in part.
-func (w writer) groups() (groups []group) {
-	for _, q := range w.Queues {
-		groups = append(groups, group{q.Priorities, q.Share})
-	}
-	odd := groups[0].priorities & w.PFC
+// priorityGroups returns a group for each wanted queue. A group is lossless or lossy as a whole,
+// so the priorities of queue 0 that differ in this from priority 0 get one more group, of weight 1.
+func (w writer) priorityGroups() []fabric.WantedQueue {
+	groups := slices.Clone(w.Queues)
+	differing := groups[0].Priorities & w.PFC
 	if w.PFC.Has(0) {
-		odd ^= groups[0].priorities
+		differing = groups[0].Priorities &^ w.PFC
 	}
-	if odd != 0 {
-		groups[0].priorities &^= odd
-		greatest := slices.MaxFunc(groups, func(a, b group) int { return cmp.Compare(a.share.Weight, b.share.Weight) })
-		if greatest.share.Weight > 0 {
-			groups[slices.Index(groups, greatest)].share.Weight-- // they must add up to 100
-		}
-		groups = append(groups, group{odd, fabric.Share{Weight: 1}})
+	if differing == 0 {
+		return groups
 	}
-	return groups
+	groups[0].Priorities &^= differing
+	heaviest := slices.MaxFunc(groups, func(a, b fabric.WantedQueue) int {
+		return cmp.Compare(a.Share.Weight, b.Share.Weight)
+	})
+	if heaviest.Share.Weight > 0 {
+		groups[slices.Index(groups, heaviest)].Share.Weight-- // The weights must still add up to 100.
+	}
+	return append(groups, fabric.WantedQueue{Priorities: differing, Share: fabric.Share{Weight: 1}})
 }
 
 func (w writer) dcbMap() {
 	w.Add("dcb enable")
 	w.Block("dcb-map "+w.Name, func() {
 		var groupOf groupList
-		for n, g := range w.groups() {
-			share := fmt.Sprintf("bandwidth %d", g.share.Weight)
-			if g.share.Strict {
+		for number, group := range w.priorityGroups() {
+			share := fmt.Sprintf("bandwidth %d", group.Share.Weight)
+			if group.Share.Strict {
 				share = "strict-priority"
 			}
-			w.Add("priority-group %d %s pfc %s", n, share, text.OnOff(w.PFC&g.priorities != 0))
-			for _, p := range g.priorities.Priorities() {
-				groupOf[p] = uint8(n)
+			w.Add("priority-group %d %s pfc %s", number, share, text.OnOff(w.PFC&group.Priorities != 0))
+			for _, priority := range group.Priorities.Priorities() {
+				groupOf[priority] = number
 			}
 		}
 		w.Add("priority-pgid %s", strings.Trim(fmt.Sprint(groupOf), "[]"))
 	})
 }
 
-// inputPolicy uses class maps for DSCPs, since the map behind "trust diffserv" is fixed.
+// inputPolicy classifies by DSCP with a class map for each queue, since the map behind "trust diffserv" is fixed.
 func (w writer) inputPolicy(ports []*fabric.Port) {
-	if w.Trust == fabric.TrustPCP {
-		return
+	var dscpsOf [maxQueues][]dcb.DSCP
+	for dscp := range dcb.DSCP(dcb.NumDSCPs) {
+		queue := w.layout[w.PriorityOf(dscp)]
+		dscpsOf[queue] = append(dscpsOf[queue], dscp)
 	}
-	var dscps, stale [len(layout{})][]dcb.DSCP
-	amended := slices.IndexFunc(ports, func(p *fabric.Port) bool { return iface.Attached(p, fabric.StepClassify, w.Name+"_in") })
-	for d := range dcb.DSCP(dcb.NumDSCPs) {
-		queue := w.layout[w.PriorityOf(d)]
-		dscps[queue] = append(dscps[queue], d)
-		if amended < 0 {
-			continue
-		}
-		if now := ports[amended].ClassOfDSCP(d); now.Basis == fabric.Stated && w.layout[now.Value] != queue {
-			stale[w.layout[now.Value]] = append(stale[w.layout[now.Value]], d)
-		}
-	}
-	for queue, list := range dscps {
+	for queue, stale := range w.staleDSCPs(ports) {
 		w.Block(fmt.Sprintf("class-map match-any %s_q%d", w.Name, queue), func() {
-			if stale[queue] != nil {
-				w.Add("no match ip-any dscp %s", text.Ranges(stale[queue]))
+			if stale != nil {
+				w.Add("no match ip-any dscp %s", text.Ranges(stale))
 			}
-			if list != nil {
-				w.Add("match ip-any dscp %s", text.Ranges(list))
+			if dscpsOf[queue] != nil {
+				w.Add("match ip-any dscp %s", text.Ranges(dscpsOf[queue]))
 			}
 		})
 	}
 	w.Block("policy-map-input "+w.Name+"_in", func() {
-		for queue, list := range dscps {
-			if list != nil {
+		for queue, dscps := range dscpsOf {
+			if dscps != nil {
 				w.Add("service-queue %d class-map %s_q%[1]d", queue, w.Name)
 			}
 		}
 	})
 }
 
+// staleDSCPs returns the DSCPs that each queue's class map has and must lose.
+// There are none unless a port has the script's input policy already, which the script then amends.
+func (w writer) staleDSCPs(ports []*fabric.Port) (stale [maxQueues][]dcb.DSCP) {
+	user := slices.IndexFunc(ports, func(port *fabric.Port) bool {
+		return iface.Attached(port, fabric.StepClassify, w.Name+"_in")
+	})
+	if user < 0 {
+		return stale
+	}
+	for dscp := range dcb.DSCP(dcb.NumDSCPs) {
+		class := ports[user].ClassOfDSCP(dscp)
+		queue := w.layout[class.Value]
+		if class.Basis == fabric.Stated && queue != w.layout[w.PriorityOf(dscp)] {
+			stale[queue] = append(stale[queue], dscp)
+		}
+	}
+	return stale
+}
+
+// outputPolicy turns ECN on. The dcb-map has the queues' shares.
 func (w writer) outputPolicy() {
-	t := w.Thresholds
 	w.Block("wred-profile "+w.Name, func() {
-		w.Add("threshold min %d max %d max-drop-rate %d", t.Min.In(fabric.KB), t.Max.In(fabric.KB), t.Probability)
+		w.Add("threshold min %d max %d max-drop-rate %d",
+			w.Thresholds.Min.In(fabric.KB), w.Thresholds.Max.In(fabric.KB), w.Thresholds.Probability)
 	})
 	w.Block("qos-policy-output "+w.Name+"_ecn", func() {
 		w.Add("wred green %s", w.Name)
@@ -159,26 +159,28 @@ func (w writer) outputPolicy() {
 	})
 }
 
-func (w writer) link(p *fabric.Port) {
+// channelSettings writes what goes on the port's channel, or on the port if it has none.
+func (w writer) channelSettings(port *fabric.Port) {
 	if w.mtu != 0 {
 		w.Add("mtu %d", w.mtu)
 	}
-	if w.Tags() && p.Mode.Value != fabric.Trunk {
-		if p.Mode.Known() && p.Mode.Value == fabric.Access {
-			w.Comment("To keep its untagged VLAN, the port needs portmode hybrid.")
-		} else {
-			w.Add("portmode hybrid")
-			w.Add("switchport")
-		}
+	switch {
+	case !w.Tags() || port.Mode.Value == fabric.Trunk:
+	case port.Mode.Known() && port.Mode.Value == fabric.Access:
+		w.Comment("To keep its untagged VLAN, the port needs portmode hybrid.")
+	default:
+		w.Add("portmode hybrid")
+		w.Add("switchport")
 	}
 }
 
-func (w writer) bindings(p *fabric.Port) {
-	if w.mtu != 0 && p.Channel != "" { // a channel's may not exceed its members'
+// memberSettings writes what always goes on the physical port.
+func (w writer) memberSettings(port *fabric.Port) {
+	if w.mtu != 0 && port.Channel != "" { // A channel's MTU may not exceed that of its members.
 		w.Add("mtu %d", w.mtu)
 	}
-	w.DetachOthers(p)
-	if w.Steps.Has(fabric.StepPause) && (w.Pause == policy.PauseOn || w.Pause == policy.PauseOff) {
+	w.DetachOthers(port)
+	if w.SetsPause() {
 		w.Add("flowcontrol rx %s tx %[1]s", w.Pause)
 	}
 	switch {
@@ -194,4 +196,14 @@ func (w writer) bindings(p *fabric.Port) {
 	if w.Steps.Has(fabric.StepECN) {
 		w.Add("service-policy output %s_out", w.Name)
 	}
+}
+
+// vlan makes the ports, or their channels, tagged members of the VLAN.
+func (w writer) vlan(ports []*fabric.Port) {
+	w.Block(fmt.Sprintf("interface Vlan %d", w.VLAN), func() {
+		for _, port := range ports {
+			w.Add("tagged %s", cmp.Or(port.Channel, port.Name))
+		}
+		w.Add("no shutdown")
+	})
 }

@@ -1,0 +1,232 @@
+package os9
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/roce-host/roce-host/internal/fabric"
+	"github.com/roce-host/roce-host/internal/fabric/syntax/iface/ifacetest"
+	"github.com/roce-host/roce-host/internal/policy"
+)
+
+// wantedBy returns the switch's side of a policy with one group, gpu, that has these settings.
+func wantedBy(t *testing.T, settings string) *fabric.Wanted {
+	t.Helper()
+	parsed, err := policy.Parse("policy.toml", []byte("[ports.gpu]\nmatch.name = '*'\n"+settings))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return fabric.Want(parsed.Groups[0], 0)
+}
+
+func TestWrite(t *testing.T) {
+	const portName = "hundredGigE 1/1"
+	for _, test := range []struct {
+		name     string
+		settings string // The policy has these beside its defaults.
+		config   string // A fix is for the port in this file. It is empty for a whole configuration.
+		steps    fabric.Step
+		want     string
+	}{
+		{
+			name:     "a whole configuration",
+			settings: "mtu = 9000\nroce.vlan = 100",
+			steps:    fabric.StepsPort,
+			want: `
+! For a switch with eight queues, such as the Z9100.
+dcb enable
+dcb-map roce_gpu
+ priority-group 0 bandwidth 50 pfc off
+ priority-group 1 bandwidth 50 pfc on
+ priority-group 2 strict-priority pfc off
+ priority-pgid 0 0 0 1 0 0 2 0
+ exit
+!
+class-map match-any roce_gpu_q1
+ match ip-any dscp 0-25,27-47,49-63
+ exit
+!
+class-map match-any roce_gpu_q3
+ match ip-any dscp 26
+ exit
+!
+class-map match-any roce_gpu_q6
+ match ip-any dscp 48
+ exit
+!
+policy-map-input roce_gpu_in
+ service-queue 1 class-map roce_gpu_q1
+ service-queue 3 class-map roce_gpu_q3
+ service-queue 6 class-map roce_gpu_q6
+ exit
+!
+wred-profile roce_gpu
+ threshold min 7 max 500 max-drop-rate 25
+ exit
+!
+qos-policy-output roce_gpu_ecn
+ wred green roce_gpu
+ wred ecn
+ exit
+!
+policy-map-output roce_gpu_out
+ service-queue 3 qos-policy roce_gpu_ecn
+ exit
+!
+interface hundredGigE 1/1
+ mtu 9022
+ portmode hybrid
+ switchport
+ flowcontrol rx off tx off
+ service-policy input roce_gpu_in
+ dcb-map roce_gpu
+ service-policy output roce_gpu_out
+ exit
+!
+interface Vlan 100
+ tagged hundredGigE 1/1
+ no shutdown
+ exit
+!
+`,
+		},
+		{
+			name:   "a fix follows the layout of four queues",
+			config: "stack-unit 0 provision S4810\ninterface hundredGigE 1/1\n",
+			steps:  fabric.StepECN,
+			want: `
+wred-profile roce_gpu
+ threshold min 7 max 500 max-drop-rate 25
+ exit
+!
+qos-policy-output roce_gpu_ecn
+ wred green roce_gpu
+ wred ecn
+ exit
+!
+policy-map-output roce_gpu_out
+ service-queue 1 qos-policy roce_gpu_ecn
+ exit
+!
+interface hundredGigE 1/1
+ service-policy output roce_gpu_out
+ exit
+!
+`,
+		},
+		{
+			name: "a fix amends its own class maps",
+			config: `
+class-map match-any roce_gpu_q5
+ match ip-any dscp 26
+policy-map-input roce_gpu_in
+ service-queue 5 class-map roce_gpu_q5
+interface hundredGigE 1/1
+ service-policy input roce_gpu_in
+`,
+			steps: fabric.StepClassify,
+			want: `
+class-map match-any roce_gpu_q1
+ match ip-any dscp 0-25,27-47,49-63
+ exit
+!
+class-map match-any roce_gpu_q3
+ match ip-any dscp 26
+ exit
+!
+class-map match-any roce_gpu_q5
+ no match ip-any dscp 26
+ exit
+!
+class-map match-any roce_gpu_q6
+ match ip-any dscp 48
+ exit
+!
+policy-map-input roce_gpu_in
+ service-queue 1 class-map roce_gpu_q1
+ service-queue 3 class-map roce_gpu_q3
+ service-queue 6 class-map roce_gpu_q6
+ exit
+!
+interface hundredGigE 1/1
+ no service-policy input roce_gpu_in
+ service-policy input roce_gpu_in
+ exit
+!
+`,
+		},
+		{
+			name:     "lossy priorities leave a lossless queue 0",
+			settings: "pfc = [0, 3]",
+			config:   "interface hundredGigE 1/1\n pfc priority 4\n",
+			steps:    fabric.StepPFC,
+			want: `
+dcb enable
+dcb-map roce_gpu
+ priority-group 0 bandwidth 49 pfc on
+ priority-group 1 bandwidth 50 pfc on
+ priority-group 2 strict-priority pfc off
+ priority-group 3 bandwidth 1 pfc off
+ priority-pgid 0 3 3 1 3 3 2 3
+ exit
+!
+interface hundredGigE 1/1
+ no pfc priority 4
+ flowcontrol rx off tx off
+ dcb-map roce_gpu
+ exit
+!
+`,
+		},
+		{
+			name: "a fix by PCP needs no policy",
+			settings: `trust = "pcp"
+roce.vlan = 7`,
+			config: "interface hundredGigE 1/1\n",
+			steps:  fabric.StepTrust,
+			want: `
+interface hundredGigE 1/1
+ service-class dynamic dot1p
+ exit
+!
+`,
+		},
+		{
+			name:     "a member and its channel both get the MTU",
+			settings: "mtu = 9000",
+			config:   "interface Port-channel 2\n channel-member hundredGigE 1/1\n",
+			steps:    fabric.StepMTU,
+			want: `
+interface hundredGigE 1/1
+ mtu 9018
+ exit
+!
+interface Port-channel 2
+ mtu 9018
+ exit
+!
+`,
+		},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			port := &fabric.Port{Name: portName}
+			if test.config != "" {
+				port = ifacetest.Read(t, Dialect(), test.config).Find(portName)
+			}
+			lines, err := write(wantedBy(t, test.settings), test.steps, []*fabric.Port{port})
+			if err != nil {
+				t.Fatal(err)
+			}
+			if got := "\n" + strings.Join(lines, "\n") + "\n"; got != test.want {
+				t.Errorf("got:%s\nwant:%s", got, test.want)
+			}
+		})
+	}
+}
+
+func TestWriteRefusesTooLargeAnMTU(t *testing.T) {
+	_, err := Dialect().Render(wantedBy(t, "mtu = 9500"), []string{"hundredGigE 1/1"})
+	if err == nil || !strings.Contains(err.Error(), "whose limit is 9416") {
+		t.Errorf("got the error %v", err)
+	}
+}
