@@ -1,4 +1,4 @@
-// Package os10 reads and writes Dell SmartFabric OS10.
+// Package os10 reads and writes the configuration of Dell SmartFabric OS10.
 package os10
 
 import (
@@ -6,10 +6,13 @@ import (
 	"github.com/roce-host/roce-host/internal/fabric/syntax/cli"
 )
 
-// Dialect is dell-os10.
+// Dialect returns the dialect dell-os10.
 func Dialect() *fabric.Dialect {
 	return &fabric.Dialect{
-		Name: "dell-os10",
+		Name:     "dell-os10",
+		Read:     read,
+		Write:    write,
+		PortName: kinds.PhysicalName,
 		Signs: []fabric.Sign{
 			{Start: "! Version 10.", Weight: fabric.Proof},
 			{Start: "OS10*#", Weight: fabric.Proof},
@@ -39,15 +42,18 @@ func Dialect() *fabric.Dialect {
 			{Start: "class-map type ", Weight: fabric.Hint},
 			{Start: "system qos", Weight: fabric.Hint},
 		},
-		Read:     read,
-		PortName: kinds().PhysicalName,
-		Write:    write,
 	}
 }
 
-func kinds() cli.Kinds {
-	return cli.Kinds{{Name: "ethernet"}, {Name: "port-channel", Role: cli.Aggregate}}
-}
+// kinds lists the interfaces that bear on RoCE.
+var kinds = cli.Kinds{{Name: "ethernet"}, {Name: "port-channel", Role: cli.Aggregate}}
 
-// framing is a fixed allowance, with or without a tag.
-func framing() fabric.Framing { return fabric.Framing{Untagged: 32, Tagged: 32} }
+// framing says that "mtu" counts a fixed allowance beyond the IP packet, with or without a tag.
+var framing = fabric.Framing{Untagged: 32, Tagged: 32}
+
+const (
+	numGroups  = 8 // A qos-group is OS10's name for a traffic class.
+	leastMTU   = 1312
+	factoryMTU = 1532 // Late releases have 9216.
+	jumboMTU   = 9216
+)

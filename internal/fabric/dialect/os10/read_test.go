@@ -57,7 +57,10 @@ func TestRead(t *testing.T) {
 		},
 		{
 			Name: "PFC with its policy and its mode",
-			Text: lossless + "interface ethernet1/1/1\n service-policy input type network-qos p\n priority-flow-control mode on\n",
+			Text: lossless + `interface ethernet1/1/1
+ service-policy input type network-qos p
+ priority-flow-control mode on
+`,
 			Want: `{"pfc":[3],"trust":null,"pause":false}`,
 		},
 		{
@@ -72,18 +75,34 @@ func TestRead(t *testing.T) {
 		},
 		{
 			Name: "a range, and a later negation",
-			Text: lossless + "interface range ethernet1/1/1-1/1/4,1/1/9\n service-policy input type network-qos p\n priority-flow-control mode on\ninterface ethernet1/1/1\n no priority-flow-control\n",
+			Text: lossless + `interface range ethernet1/1/1-1/1/4,1/1/9
+ service-policy input type network-qos p
+ priority-flow-control mode on
+interface ethernet1/1/1
+ no priority-flow-control
+`,
 			Want: `{"pfc":[]}`,
 		},
 		{
-			Name:    "a policy that the file lacks",
-			Text:    "interface ethernet1/1/1\n service-policy input type network-qos gone\n priority-flow-control mode on\n",
+			Name: "a policy that the file lacks",
+			Text: `interface ethernet1/1/1
+ service-policy input type network-qos gone
+ priority-flow-control mode on
+`,
 			Want:    `{"pfc":"?","trust":"?"}`,
 			Remarks: []fabric.Line{2},
 		},
 		{
 			Name: "the port's map wins",
-			Text: "trust dscp-map a\n qos-group 3 dscp 26\ntrust dscp-map b\n qos-group 4 dscp 26\nsystem qos\n trust-map dscp a\ninterface ethernet1/1/1\n trust-map dscp b\n",
+			Text: `trust dscp-map a
+ qos-group 3 dscp 26
+trust dscp-map b
+ qos-group 4 dscp 26
+system qos
+ trust-map dscp a
+interface ethernet1/1/1
+ trust-map dscp b
+`,
 			Want: `{"trust":"dscp","dscp_to_priority":{"26":4,"48":0}}`,
 		},
 		{
@@ -93,12 +112,28 @@ func TestRead(t *testing.T) {
 		},
 		{
 			Name: "a classifier",
-			Text: "hostname a\nclass-map type qos r\n match ip dscp 24,26\npolicy-map type qos in\n class r\n  set qos-group 3\ninterface ethernet1/1/1\n service-policy input type qos in\n",
+			Text: `hostname a
+class-map type qos r
+ match ip dscp 24,26
+policy-map type qos in
+ class r
+  set qos-group 3
+interface ethernet1/1/1
+ service-policy input type qos in
+`,
 			Want: `{"trust":"dscp","dscp_to_priority":{"26":3,"0":0}}`,
 		},
 		{
-			Name:    "a classifier by access list",
-			Text:    "class-map type qos r\n match ip access-group name x\npolicy-map type qos in\n class r\n  set qos-group 3\ninterface ethernet1/1/1\n trust-map dscp default\n service-policy input type qos in\n",
+			Name: "a classifier by access list",
+			Text: `class-map type qos r
+ match ip access-group name x
+policy-map type qos in
+ class r
+  set qos-group 3
+interface ethernet1/1/1
+ trust-map dscp default
+ service-policy input type qos in
+`,
 			Want:    `{"trust":"?"}`,
 			Remarks: []fabric.Line{2},
 		},
@@ -109,7 +144,15 @@ func TestRead(t *testing.T) {
 		},
 		{
 			Name: "a channel's member",
-			Text: "interface port-channel5\n switchport mode trunk\n switchport access vlan 7\n switchport trunk allowed vlan 7-9\n mtu 9000\ninterface ethernet1/1/1\n channel-group 5 mode active\n no switchport\n",
+			Text: `interface port-channel5
+ switchport mode trunk
+ switchport access vlan 7
+ switchport trunk allowed vlan 7-9
+ mtu 9000
+interface ethernet1/1/1
+ channel-group 5 mode active
+ no switchport
+`,
 			Want: `{"mode":"trunk","vlans":"8-9","mtu":9000}`,
 		},
 		{
@@ -119,7 +162,11 @@ func TestRead(t *testing.T) {
 		},
 		{
 			Name: "the default MTU and a breakout",
-			Text: "default mtu 9216\ninterface breakout 1/1/1 map 100g-1x\ninterface ethernet1/1/1\n flowcontrol receive on\n",
+			Text: `default mtu 9216
+interface breakout 1/1/1 map 100g-1x
+interface ethernet1/1/1
+ flowcontrol receive on
+`,
 			Want: `{"mtu":9216,"speed_mbit":100000,"pause":true}`,
 		},
 		{
@@ -128,8 +175,13 @@ func TestRead(t *testing.T) {
 			Want: `{"mtu":"?"}`,
 		},
 		{
-			Name:    "an unclear line",
-			Text:    "interface ethernet1/1/1\n mtu 9216\n priority-flow-control mode sometimes\nservice timestamps\nusername a password b\n",
+			Name: "an unclear line",
+			Text: `interface ethernet1/1/1
+ mtu 9216
+ priority-flow-control mode sometimes
+service timestamps
+username a password b
+`,
 			Want:    `{"pfc":"?","mtu":9216}`,
 			Remarks: []fabric.Line{3},
 		},

@@ -5,39 +5,43 @@ import (
 
 	"github.com/roce-host/roce-host/internal/fabric"
 	"github.com/roce-host/roce-host/internal/fabric/syntax/iface"
-	"github.com/roce-host/roce-host/internal/policy"
 )
 
+// A writer writes a whole configuration, or the fix of one port.
 type writer struct {
 	*iface.Script
-	mtu int
+	mtu int // It is 0 if the MTU is to be left alone.
 }
 
-func write(wanted *fabric.Wanted, steps fabric.Step, ports []*fabric.Port) ([]string, error) {
+func write(wanted *fabric.Wanted, steps fabric.Step, ports []*fabric.Port) (lines []string, err error) {
 	w := writer{Script: iface.NewScript(wanted, steps, "exit", "!")}
-	var err error
-	if w.mtu, err = w.Frame(framing(), 1312, 9216); err != nil {
+	w.mtu, err = w.Frame(framing, leastMTU, jumboMTU)
+	if err != nil {
 		return nil, err
 	}
 	w.Together(fabric.StepsIngress)
 	w.Together(fabric.StepQueue | fabric.StepsEgress)
-	if w.Steps.Has(fabric.StepPFC) && w.PFC != 0 {
-		w.Steps |= fabric.StepPause // the switch refuses PFC beside link-level flow control
+	if w.enablesPFC() {
+		w.Steps |= fabric.StepPause // The switch refuses PFC beside link-level flow control.
 		w.networkPolicy(ports)
 	}
 	if w.Steps.Has(fabric.StepTrust) {
 		w.trustMap()
 	}
 	if w.Steps.Has(fabric.StepQueue) {
+		w.queueMap()
 		w.queuingPolicy()
 	}
 	if w.Tags() {
 		w.Block(fmt.Sprintf("interface vlan%d", w.VLAN), func() { w.Add("no shutdown") })
 	}
-	w.Interfaces(ports, w.link, w.bindings)
+	w.Interfaces(ports, w.channelSettings, w.memberSettings)
 	return w.Lines, nil
 }
 
+func (w writer) enablesPFC() bool { return w.Steps.Has(fabric.StepPFC) && w.PFC != 0 }
+
+// trustMap defines the map of the trusted marking, with an entry for every value.
 func (w writer) trustMap() {
 	if w.Trust == fabric.TrustPCP {
 		w.Block("trust dot1p-map "+w.Name, func() {
@@ -45,51 +49,59 @@ func (w writer) trustMap() {
 				w.Add("qos-group %d dot1p %[1]d", group)
 			}
 		})
-		return
-	}
-	w.Block("trust dscp-map "+w.Name, func() {
-		for group, dscps := range w.DSCPLists() {
-			if dscps != "" {
-				w.Add("qos-group %d dscp %s", group, dscps)
+	} else {
+		w.Block("trust dscp-map "+w.Name, func() {
+			for group, dscps := range w.DSCPLists() {
+				if dscps != "" {
+					w.Add("qos-group %d dscp %s", group, dscps)
+				}
 			}
-		}
-	})
+		})
+	}
 }
 
+// networkPolicy has a class for each lossless priority. If a port has the policy already, its other classes go.
 func (w writer) networkPolicy(ports []*fabric.Port) {
-	for _, p := range w.PFC.Priorities() {
-		w.Block(fmt.Sprintf("class-map type network-qos roce_group%d", p), func() { w.Add("match qos-group %d", p) })
+	for _, priority := range w.PFC.Priorities() {
+		w.Block(fmt.Sprintf("class-map type network-qos roce_group%d", priority), func() {
+			w.Add("match qos-group %d", priority)
+		})
 	}
 	w.Block("policy-map type network-qos "+w.Name+"_pfc", func() {
-		for _, p := range iface.Lossless(ports, w.Name+"_pfc").Priorities() {
-			if !w.PFC.Has(p) {
-				w.Add("no class roce_group%d", p)
-			}
+		stale := iface.Lossless(ports, w.Name+"_pfc") &^ w.PFC
+		for _, priority := range stale.Priorities() {
+			w.Add("no class roce_group%d", priority)
 		}
-		for _, p := range w.PFC.Priorities() {
-			w.Block(fmt.Sprintf("class roce_group%d", p), func() {
+		for _, priority := range w.PFC.Priorities() {
+			w.Block(fmt.Sprintf("class roce_group%d", priority), func() {
 				w.Add("pause")
-				w.Add("pfc-cos %d", p)
+				w.Add("pfc-cos %d", priority)
 			})
 		}
 	})
 }
 
-func (w writer) queuingPolicy() {
+func (w writer) queueMap() {
 	w.Block("qos-map traffic-class "+w.Name, func() {
 		for _, q := range w.Queues {
 			w.Add("queue %d qos-group %s", q.Queue, iface.List(q.Priorities))
 		}
 	})
-	if t := w.Thresholds; w.Marks() {
+}
+
+// queuingPolicy has a class for each queue. The WRED profile and the class maps that it uses come before it.
+func (w writer) queuingPolicy() {
+	if w.Marks() {
 		w.Block("wred "+w.Name, func() {
 			w.Add("random-detect color green minimum-threshold %d maximum-threshold %d drop-probability %d",
-				t.Min.In(fabric.KB), t.Max.In(fabric.KB), t.Probability)
+				w.Thresholds.Min.In(fabric.KB), w.Thresholds.Max.In(fabric.KB), w.Thresholds.Probability)
 			w.Add("random-detect ecn")
 		})
 	}
 	for _, q := range w.Queues {
-		w.Block(fmt.Sprintf("class-map type queuing roce_queue%d", q.Queue), func() { w.Add("match queue %d", q.Queue) })
+		w.Block(fmt.Sprintf("class-map type queuing roce_queue%d", q.Queue), func() {
+			w.Add("match queue %d", q.Queue)
+		})
 	}
 	w.Block("policy-map type queuing "+w.Name+"_ets", func() {
 		for _, q := range w.Queues {
@@ -107,7 +119,8 @@ func (w writer) queuingPolicy() {
 	})
 }
 
-func (w writer) link(*fabric.Port) {
+// channelSettings writes what goes on the port's channel, or on the port if it has none.
+func (w writer) channelSettings(*fabric.Port) {
 	if w.mtu != 0 {
 		w.Add("mtu %d", w.mtu)
 	}
@@ -117,12 +130,13 @@ func (w writer) link(*fabric.Port) {
 	}
 }
 
-func (w writer) bindings(p *fabric.Port) {
+// memberSettings writes flow control and QoS, which always go on the physical port.
+func (w writer) memberSettings(port *fabric.Port) {
 	if w.Steps.Has(fabric.StepPFC) && w.PFC == 0 {
 		w.Add("no priority-flow-control mode on")
 	}
-	w.DetachOthers(p)
-	if w.Steps.Has(fabric.StepPause) && (w.Pause == policy.PauseOn || w.Pause == policy.PauseOff) {
+	w.DetachOthers(port)
+	if w.SetsPause() {
 		w.Add("flowcontrol receive %s", w.Pause)
 		w.Add("flowcontrol transmit %s", w.Pause)
 	}
@@ -131,12 +145,12 @@ func (w writer) bindings(p *fabric.Port) {
 	case w.Trust == fabric.TrustDSCP:
 		w.Add("trust-map dscp %s", w.Name)
 	default:
-		if p.Trust.Value&fabric.TrustDSCP != 0 {
+		if port.Trust.Value&fabric.TrustDSCP != 0 {
 			w.Add("no trust-map dscp")
 		}
 		w.Add("trust-map dot1p %s", w.Name)
 	}
-	if w.Steps.Has(fabric.StepPFC) && w.PFC != 0 {
+	if w.enablesPFC() {
 		w.Add("service-policy input type network-qos %s_pfc", w.Name)
 		w.Add("priority-flow-control mode on")
 	}
