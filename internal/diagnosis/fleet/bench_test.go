@@ -56,7 +56,8 @@ func BenchmarkFleet(b *testing.B) {
 				go func() {
 					out := bufio.NewWriter(pipe)
 					writeFleet(size, func(host, report string) { _, _ = io.WriteString(out, host+": "+report) })
-					_, _ = out.Flush(), pipe.Close()
+					_ = out.Flush()
+					_ = pipe.Close()
 				}()
 				measure(b, command, size)
 			}
@@ -65,7 +66,7 @@ func BenchmarkFleet(b *testing.B) {
 }
 
 func measure(b *testing.B, command *exec.Cmd, size int) {
-	output, _ := command.Output() // odd hosts give exit code 1
+	output, _ := command.Output() // Odd hosts give exit code 1.
 	var result Result
 	if err := json.Unmarshal(output, &result); err != nil || result.Hosts != size || len(result.Outliers) != 3 {
 		b.Fatalf("%d hosts, %d outliers, %v", result.Hosts, len(result.Outliers), err)

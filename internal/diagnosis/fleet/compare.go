@@ -19,7 +19,7 @@ type Result struct {
 	Hosts      int         `json:"hosts"`
 	Outliers   []Outlier   `json:"outliers"`
 	Usual      []Usual     `json:"usual"`
-	Groups     []Group     `json:"groups"` // the largest first
+	Groups     []Group     `json:"groups"` // The largest group is first.
 	Silent     []string    `json:"silent"`
 	Duplicates []Duplicate `json:"duplicates"`
 	Broken     []Broken    `json:"broken"`
@@ -44,7 +44,7 @@ type Usual struct {
 // A Group is hosts that are alike in all that is compared.
 type Group struct {
 	Count   int    `json:"count"`
-	Hosts   string `json:"hosts"` // folded
+	Hosts   string `json:"hosts"` // The names are folded, as in "gpu[01-07]".
 	Differs []What `json:"differs,omitempty"`
 }
 
@@ -63,12 +63,19 @@ func (u Usual) fails() bool { return u.What.isFinding() && u.Value == string(fin
 
 // Compare finds the odd hosts, and which of the expected ones gave no report.
 func (f *Fleet) Compare(expected []string) *Result {
+	// No list is nil, so that the JSON has [] in place of null.
 	r := &Result{
-		Schema: report.Schema, Hosts: len(f.hosts), Silent: f.silent(expected),
-		Outliers: []Outlier{}, Usual: []Usual{}, Groups: []Group{}, Duplicates: []Duplicate{}, Broken: append([]Broken{}, f.broken...),
+		Schema:     report.Schema,
+		Hosts:      len(f.hosts),
+		Outliers:   []Outlier{},
+		Usual:      []Usual{},
+		Groups:     []Group{},
+		Silent:     f.silent(expected),
+		Duplicates: []Duplicate{},
+		Broken:     append([]Broken{}, f.broken...),
 	}
 	names := slices.SortedFunc(maps.Keys(f.hosts), text.Compare)
-	alike := text.GroupBy(names, func(host string) *profile { return f.hosts[host] })
+	alike := text.GroupBy(names, func(host string) *report.Report { return f.hosts[host] })
 	usual := map[What]fact{}
 	for _, winner := range f.vote(alike) {
 		usual[winner.what] = winner.fact
@@ -76,11 +83,9 @@ func (f *Fleet) Compare(expected []string) *Result {
 			r.Usual = append(r.Usual, Usual{winner.what, winner.value, winner.hosts})
 		}
 	}
-	var members []membership
-	for _, hosts := range alike {
-		members = append(members, r.judge(hosts, f.hosts[hosts[0]].facts(), usual))
-	}
-	r.group(members)
+	r.group(collect(alike, func(hosts []string) membership {
+		return r.judge(hosts, factsOf(f.hosts[hosts[0]]), usual)
+	}))
 	slices.SortStableFunc(r.Outliers, func(a, b Outlier) int { return text.Compare(a.Host, b.Host) })
 	for _, host := range slices.SortedFunc(maps.Keys(f.duplicates), text.Compare) {
 		r.Duplicates = append(r.Duplicates, Duplicate{host, f.duplicates[host]})
@@ -88,12 +93,23 @@ func (f *Fleet) Compare(expected []string) *Result {
 	return r
 }
 
+// collect returns what convert makes of each item.
+func collect[T, U any](items []T, convert func(T) U) []U {
+	converted := make([]U, len(items))
+	for i, item := range items {
+		converted[i] = convert(item)
+	}
+	return converted
+}
+
+// A candidate is one value of a fact, with the number of hosts that have it.
 type candidate struct {
 	fact
 	hosts int
 }
 
-// vote returns the commonest value of each fact.
+// vote returns the commonest value of each fact. Each list in alike has hosts that share a report.
+// A host that does not report a finding passes it.
 func (f *Fleet) vote(alike [][]string) (winners []*candidate) {
 	type ballot struct {
 		what  What
@@ -102,7 +118,7 @@ func (f *Fleet) vote(alike [][]string) (winners []*candidate) {
 	var all []*candidate
 	tally := map[ballot]*candidate{}
 	for _, hosts := range alike {
-		for _, fact := range f.hosts[hosts[0]].facts() {
+		for _, fact := range factsOf(f.hosts[hosts[0]]) {
 			b := ballot{fact.what, fact.value}
 			if tally[b] == nil {
 				tally[b] = &candidate{fact: fact}
@@ -143,10 +159,10 @@ func healthier(a, b fact) int {
 	return cmp.Or(rank(a)-rank(b), text.Compare(a.value, b.value))
 }
 
-// A membership places the hosts of one profile in a group.
+// A membership places the hosts that share a report in a group.
 type membership struct {
 	hosts   []string
-	values  fingerprint
+	values  fingerprint // It is the same for hosts whose facts have the same values.
 	differs []What
 }
 
@@ -169,12 +185,10 @@ func (r *Result) judge(hosts []string, facts []fact, usual map[What]fact) member
 	return m
 }
 
+// group adds the groups. Hosts whose reports differ only in the names or order of ports come together here.
 func (r *Result) group(members []membership) {
 	for _, same := range text.GroupBy(members, func(m membership) fingerprint { return m.values }) {
-		var hosts []string
-		for _, m := range same {
-			hosts = append(hosts, m.hosts...)
-		}
+		hosts := slices.Concat(collect(same, func(m membership) []string { return m.hosts })...)
 		r.Groups = append(r.Groups, Group{len(hosts), text.Fold(hosts), same[0].differs})
 	}
 	slices.SortStableFunc(r.Groups, func(a, b Group) int { return b.Count - a.Count })

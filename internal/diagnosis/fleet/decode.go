@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -13,8 +14,10 @@ import (
 	"github.com/roce-host/roce-host/internal/report"
 )
 
-// decode keeps what fleet compares. Nearly all of a report is findings that
-// pass, and fastjson steps over those without allocating.
+// decode returns the parts of a JSON report that fleet compares. Its errors quote nothing of the input.
+//
+// Nearly all of a report is findings that pass, and fastjson steps over those without allocating. With the
+// program's other JSON libraries, fleet takes at least half as long again.
 func decode(parser *fastjson.Parser, object []byte) (*report.Report, error) {
 	root, err := parser.ParseBytes(object)
 	if err != nil {
@@ -23,80 +26,75 @@ func decode(parser *fastjson.Parser, object []byte) (*report.Report, error) {
 	var d decoder
 	switch schema := d.number(root, "schema"); {
 	case schema > report.Schema:
-		return nil, fmt.Errorf("has schema %d, and this roce-host reads %d: run fleet with the newer version", schema, report.Schema)
+		return nil, fmt.Errorf("has schema %d, and this roce-host reads %d: run fleet with the newer version",
+			schema, report.Schema)
 	case schema != report.Schema || !root.Exists("findings") || root.Exists("steps"):
 		return nil, errors.New("is not a report of check --json")
 	}
 	r := &report.Report{Host: d.text(root, "host"), PolicySHA256: d.text(root, "policy_sha256")}
 	for _, v := range d.list(root, "findings") {
-		if string(v.GetStringBytes("status")) == string(finding.Pass) {
-			continue
+		if d.err == nil && string(v.GetStringBytes("status")) != passes {
+			r.Findings = append(r.Findings, d.finding(v))
 		}
-		f := finding.Finding{ID: finding.ID(d.text(v, "id")), Port: d.text(v, "port"), Status: finding.Status(d.text(v, "status"))}
-		if d.err == nil && (f.ID == "" || !slices.Contains(finding.Statuses(), f.Status)) {
-			d.err = errors.New("has a finding without an id, or with an unknown status")
-		}
-		if d.err != nil {
-			return nil, d.err
-		}
-		r.Findings = append(r.Findings, f)
 	}
 	for _, v := range d.list(root, "ports") {
-		if r.Ports = append(r.Ports, d.port(v)); d.err != nil {
-			break
+		if d.err == nil {
+			r.Ports = append(r.Ports, d.port(v))
 		}
 	}
 	return r, d.err
 }
 
-// A decoder remembers its first fault. A field that is absent or null is zero.
-type decoder struct{ err error }
+// A decoder converts the fields of JSON objects. A field that is absent or null gives zero.
+type decoder struct {
+	err error // Only the first fault is kept.
+}
 
 func (d *decoder) fail(key, must string) {
-	if d.err == nil {
-		d.err = fmt.Errorf("has a field %q that is not %s", key, must)
-	}
+	d.err = cmp.Or(d.err, fmt.Errorf("has a field %q that is not %s", key, must))
 }
 
-func field(v *fastjson.Value, key string) *fastjson.Value {
-	if v = v.Get(key); v == nil || v.Type() == fastjson.TypeNull {
-		return nil
-	}
-	return v
-}
+// isSet reports whether a field is present and not null.
+func isSet(field *fastjson.Value) bool { return field != nil && field.Type() != fastjson.TypeNull }
 
-func (d *decoder) text(v *fastjson.Value, key string) string {
-	if v = field(v, key); v == nil {
-		return ""
-	}
-	s, err := v.StringBytes()
-	if err != nil || len(s) > maxValue {
+func (d *decoder) text(object *fastjson.Value, key string) string {
+	field := object.Get(key)
+	content := field.GetStringBytes()
+	if isSet(field) && (field.Type() != fastjson.TypeString || len(content) > maxValue) {
 		d.fail(key, fmt.Sprintf("text of at most %d bytes", maxValue))
-		return ""
 	}
-	return string(s)
+	return string(content)
 }
 
-func (d *decoder) number(v *fastjson.Value, key string) int {
-	if v = field(v, key); v == nil {
+func (d *decoder) number(object *fastjson.Value, key string) int {
+	field := object.Get(key)
+	if !isSet(field) {
 		return 0
 	}
-	n, err := v.Int()
+	n, err := field.Int()
 	if err != nil {
 		d.fail(key, "a whole number")
 	}
 	return n
 }
 
-func (d *decoder) list(v *fastjson.Value, key string) []*fastjson.Value {
-	if v = field(v, key); v == nil {
-		return nil
-	}
-	items, err := v.Array()
-	if err != nil {
+func (d *decoder) list(object *fastjson.Value, key string) []*fastjson.Value {
+	if field := object.Get(key); isSet(field) && field.Type() != fastjson.TypeArray {
 		d.fail(key, "a list")
 	}
-	return items
+	return object.GetArray(key)
+}
+
+func (d *decoder) finding(v *fastjson.Value) finding.Finding {
+	f := finding.Finding{
+		ID:     finding.ID(d.text(v, "id")),
+		Port:   d.text(v, "port"),
+		Status: finding.Status(d.text(v, "status")),
+	}
+	if f.ID == "" || !slices.Contains(finding.Statuses(), f.Status) {
+		d.err = cmp.Or(d.err, errors.New("has a finding without an id, or with an unknown status"))
+	}
+	return f
 }
 
 func (d *decoder) port(v *fastjson.Value) report.PortFacts {
@@ -113,7 +111,7 @@ func (d *decoder) port(v *fastjson.Value) report.PortFacts {
 	if port.Name == "" {
 		d.fail("name", "a port's name")
 	}
-	if field(v, "gid_index") != nil {
+	if isSet(v.Get("gid_index")) {
 		port.GIDIndex = new(d.number(v, "gid_index"))
 	}
 	return port
@@ -125,6 +123,6 @@ type fingerprint [sha256.Size]byte
 func fingerprintOf(r *report.Report) fingerprint {
 	anonymous := *r
 	anonymous.Host = ""
-	encoded, _ := json.Marshal(anonymous) // strings and numbers cannot fail
+	encoded, _ := json.Marshal(anonymous) // Strings and numbers cannot fail.
 	return sha256.Sum256(encoded)
 }

@@ -7,7 +7,6 @@ import (
 	"os"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 
@@ -37,10 +36,10 @@ func Expect(listOrFile string) (Expectation, error) {
 	case looksLikeFile(listOrFile):
 		e.doubt = fmt.Errorf("there is no such file as %s, and %s", listOrFile, advice)
 	}
-	for _, p := range listWords(listOrFile) {
-		e.Hosts, err = expandPattern(e.Hosts, p.text)
+	for _, word := range listWords(listOrFile) {
+		e.Hosts, err = expandPattern(e.Hosts, word.text)
 		if err != nil {
-			return e, fmt.Errorf("the host list %.80q %w", p.text, err)
+			return e, fmt.Errorf("the host list %.80q %w", word.text, err)
 		}
 	}
 	if e.Hosts == nil {
@@ -56,8 +55,8 @@ func looksLikeFile(name string) bool {
 	return regexp.MustCompile(`(?i)^(` + usualNames + `|[^,\s\[]*\.(` + endings + `))$`).MatchString(name)
 }
 
-// expectFile quotes nothing of the file in its errors, and refuses a file whose words are not names of hosts, which
-// would be printed as silent. The file may have been given by mistake, and hold passwords.
+// expectFile reads a file of host lists. The file may have been given by mistake, and hold passwords. So its errors
+// quote nothing of it, and it refuses words that are not names of hosts, which would be printed as silent.
 func expectFile(path string) (e Expectation, err error) {
 	data, err := text.ReadFile(path, maxHostFile)
 	if err != nil {
@@ -67,17 +66,17 @@ func expectFile(path string) (e Expectation, err error) {
 	if err != nil {
 		return e, fmt.Errorf("%s: %w", path, err)
 	}
-	for _, p := range listWords(string(data)) {
-		if !isHostPattern(p.text) {
-			return e, fmt.Errorf("%s:%d: the word at column %d is not the name of a host", path, p.line, p.column)
+	for _, word := range listWords(string(data)) {
+		if !isHostPattern(word.text) {
+			return e, fmt.Errorf("%s:%d: the word at column %d is not the name of a host", path, word.line, word.column)
 		}
-		e.Hosts, err = expandPattern(e.Hosts, p.text)
+		e.Hosts, err = expandPattern(e.Hosts, word.text)
 		if err != nil {
-			return e, fmt.Errorf("%s:%d: the host list at column %d %w", path, p.line, p.column, err)
+			return e, fmt.Errorf("%s:%d: the host list at column %d %w", path, word.line, word.column, err)
 		}
-		if p.afterWord && e.doubt == nil {
+		if word.afterWord && e.doubt == nil {
 			e.doubt = fmt.Errorf("%s does not look like a list of hosts: line %d has several words, "+
-				"and no host in the file reported", path, p.line)
+				"and no host in the file reported", path, word.line)
 		}
 	}
 	if e.Hosts == nil {
@@ -86,6 +85,7 @@ func expectFile(path string) (e Expectation, err error) {
 	return e, nil
 }
 
+// isHostPattern reports whether a word has only the characters of host names, addresses and brackets.
 func isHostPattern(word string) bool {
 	isForeign := func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._-:@%[], ", r)
@@ -101,109 +101,7 @@ func (f *Fleet) Confirm(e Expectation) error {
 	return nil
 }
 
-// A listWord is one word of a host list, such as "gpu[1-3,7]".
-type listWord struct {
-	text         string
-	line, column int
-	afterWord    bool // Only space parts it from the word before it, as in a sentence or a command.
-}
-
-// listWords also reads MPI host files and Ansible's INI inventories, by passing over settings and headings.
-func listWords(lists string) (all []listWord) {
-	ofHosts, number := true, 0
-	for line := range strings.Lines(lists) {
-		number++
-		line, _, _ = strings.Cut(line, "#")
-		switch content := strings.TrimSpace(line); {
-		case strings.HasPrefix(content, "[") && strings.HasSuffix(content, "]"):
-			ofHosts = !strings.Contains(content, ":") // not [all:vars] or [gpu:children]
-		case ofHosts && !strings.HasPrefix(content, ";"):
-			all = appendWords(all, line, number)
-		}
-		if len(all) > MaxHosts { // Expanding these will pass the limit.
-			break
-		}
-	}
-	return all
-}
-
-// appendWords appends the words of one line, up to its first setting.
-func appendWords(all []listWord, line string, number int) []listWord {
-	inBrackets := false
-	isSeparator := func(r rune) bool {
-		inBrackets = r == '[' || inBrackets && r != ']'
-		return !inBrackets && (r == ',' || unicode.IsSpace(r))
-	}
-	end := 0
-	for word := range strings.FieldsFuncSeq(strings.TrimRightFunc(line, unicode.IsSpace), isSeparator) {
-		if strings.Contains(word, "=") || len(all) > MaxHosts {
-			break
-		}
-		start := end + strings.Index(line[end:], word)
-		afterWord := end > 0 && !strings.Contains(line[end:start], ",")
-		all = append(all, listWord{word, number, start + 1, afterWord})
-		end = start + len(word)
-	}
-	return all
-}
-
-// expandPattern appends the names of one pattern, which may have several brackets.
-func expandPattern(hosts []string, pattern string) ([]string, error) {
-	names := []string{""}
-	for pattern != "" {
-		literal, rest, opens := strings.Cut(pattern, "[")
-		spans, rest, closes := strings.Cut(rest, "]")
-		if opens != closes || strings.Contains(literal, "]") {
-			return nil, errors.New("has an unmatched bracket")
-		}
-		numbers := []string{""}
-		if opens {
-			var err error
-			if numbers, err = expandSpans(spans); err != nil {
-				return nil, err
-			}
-		}
-		if len(hosts)+len(names)*len(numbers) > MaxHosts {
-			return nil, tooManyHosts()
-		}
-		longer := make([]string, 0, len(names)*len(numbers))
-		for _, name := range names {
-			for _, number := range numbers {
-				if len(name)+len(literal)+len(number) > maxValue {
-					return nil, fmt.Errorf("has a name longer than %d bytes", maxValue)
-				}
-				longer = append(longer, name+literal+number)
-			}
-		}
-		names, pattern = longer, rest
-	}
-	return append(hosts, names...), nil
-}
-
-func tooManyHosts() error { return fmt.Errorf("passes the limit of %d hosts", MaxHosts) }
-
-// expandSpans lists "001-003,7", keeping the padding. Ansible writes a span as 001:003.
-func expandSpans(spans string) (numbers []string, err error) {
-	for span := range strings.SplitSeq(strings.ReplaceAll(spans, ":", "-"), ",") {
-		from, to, isRange := strings.Cut(strings.TrimSpace(span), "-")
-		if !isRange {
-			to = from
-		}
-		first, errFirst := strconv.ParseUint(from, 10, 32)
-		last, errLast := strconv.ParseUint(to, 10, 32)
-		if errFirst != nil || errLast != nil || first > last || len(from) > maxValue {
-			return nil, errors.New("has something in brackets that is not a number or a rising range")
-		}
-		if uint64(len(numbers))+last-first >= MaxHosts {
-			return nil, tooManyHosts()
-		}
-		for n := first; n <= last; n++ {
-			numbers = append(numbers, fmt.Sprintf("%0*d", len(from), n))
-		}
-	}
-	return numbers, nil
-}
-
+// shortName returns a host's name without its domain.
 func shortName(host string) string {
 	short, _, _ := strings.Cut(host, ".")
 	return short
@@ -214,7 +112,8 @@ func (f *Fleet) reported() func(host string) bool {
 	whole, short := map[string]bool{}, map[string]bool{}
 	for _, name := range slices.AppendSeq(slices.Collect(maps.Keys(f.hosts)), maps.Keys(f.labels)) {
 		name = strings.ToLower(name)
-		whole[name], short[shortName(name)] = true, true
+		whole[name] = true
+		short[shortName(name)] = true
 	}
 	return func(host string) bool {
 		name := strings.ToLower(host)

@@ -2,7 +2,6 @@ package fleet
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,23 +22,19 @@ const (
 
 func (w What) isFinding() bool { return strings.HasPrefix(string(w), findingPrefix) }
 
+// These values of facts have a meaning of their own.
 const (
 	unknown = "unknown"
 	none    = "none"
 	passes  = string(finding.Pass)
 )
 
-// A profile is a report that any number of hosts gave.
-type profile struct {
-	report *report.Report
-}
-
 // A fact is a host's value for one What. Ports are not compared by name, which
 // changes with the slot: a fact is the value that they share, or how many have each.
 type fact struct {
 	what  What
 	value string
-	parts []part // the commonest first
+	parts []part // The commonest part is first. A fact about the whole host has none.
 }
 
 // A part is the ports that have one value.
@@ -48,6 +43,7 @@ type part struct {
 	ports []string
 }
 
+// A portFact is something that each port has. Its function returns "" where the value is not known.
 type portFact struct {
 	what What
 	of   func(report.PortFacts) string
@@ -77,47 +73,47 @@ func portFacts() []portFact {
 	}
 }
 
-// facts are worked out when needed, as a fleet in which no two hosts are alike would hold too many.
-func (p *profile) facts() []fact {
-	r := p.report
-	facts := []fact{{what: whatPolicy, value: cmp.Or(r.PolicySHA256, none)}, {what: whatPorts, value: strconv.Itoa(len(r.Ports))}}
+// factsOf works out the facts of a report. They are not kept, since a fleet in which no two hosts are alike
+// would hold too many.
+func factsOf(r *report.Report) []fact {
+	facts := []fact{
+		{what: whatPolicy, value: cmp.Or(r.PolicySHA256, none)},
+		{what: whatPorts, value: strconv.Itoa(len(r.Ports))},
+	}
 	if len(r.Ports) > 0 {
 		for _, f := range portFacts() {
 			facts = append(facts, f.across(r.Ports))
 		}
 	}
-	ofPorts := len(facts)
-	for _, same := range text.GroupBy(r.Findings, func(f finding.Finding) finding.ID { return f.ID }) {
-		facts = append(facts, worstOf(same))
-	}
-	slices.SortFunc(facts[ofPorts:], func(a, b fact) int { return cmp.Compare(a.what, b.what) })
-	return facts
+	byID := text.GroupBy(r.Findings, func(f finding.Finding) finding.ID { return f.ID })
+	slices.SortFunc(byID, func(a, b []finding.Finding) int { return cmp.Compare(a[0].ID, b[0].ID) })
+	return append(facts, collect(byID, worstOf)...)
 }
 
+// across returns the fact of a host that has these ports, of which there is at least one.
 func (f portFact) across(ports []report.PortFacts) fact {
-	result := fact{what: f.what}
-	for _, alike := range text.GroupBy(ports, f.of) {
-		share := part{value: cmp.Or(f.of(alike[0]), unknown)}
-		for _, port := range alike {
-			share.ports = append(share.ports, port.Name)
-		}
-		result.parts = append(result.parts, share)
+	parts := collect(text.GroupBy(ports, f.of), func(alike []report.PortFacts) part {
+		names := collect(alike, func(port report.PortFacts) string { return port.Name })
+		return part{value: cmp.Or(f.of(alike[0]), unknown), ports: names}
+	})
+	if len(parts) == 1 {
+		return fact{f.what, parts[0].value, parts}
 	}
-	slices.SortFunc(result.parts, func(a, b part) int { return cmp.Or(len(b.ports)-len(a.ports), cmp.Compare(a.value, b.value)) })
-	if result.value = result.parts[0].value; len(result.parts) > 1 {
-		var counted []string
-		for _, share := range result.parts {
-			counted = append(counted, fmt.Sprintf("%s on %s", share.value, text.Count(len(share.ports), "port")))
-		}
-		result.value = strings.Join(counted, ", ")
-	}
-	return result
+	slices.SortFunc(parts, func(a, b part) int {
+		return cmp.Or(len(b.ports)-len(a.ports), cmp.Compare(a.value, b.value))
+	})
+	counted := collect(parts, func(p part) string { return p.value + " on " + text.Count(len(p.ports), "port") })
+	return fact{f.what, strings.Join(counted, ", "), parts}
 }
 
+// severity is greater for a worse status.
 func severity(status string) int { return -slices.Index(finding.Statuses(), finding.Status(status)) }
 
+// worstOf returns the fact of a host's findings with one id: the worst status, and the ports that have it.
 func worstOf(findings []finding.Finding) fact {
-	worst := slices.MaxFunc(findings, func(a, b finding.Finding) int { return severity(string(a.Status)) - severity(string(b.Status)) })
+	worst := slices.MaxFunc(findings, func(a, b finding.Finding) int {
+		return severity(string(a.Status)) - severity(string(b.Status))
+	})
 	share := part{value: string(worst.Status)}
 	for _, f := range findings {
 		if f.Status == worst.Status && f.Port != "" {
@@ -135,7 +131,8 @@ func (f fact) against(usual fact) (got string, ports []string) {
 	var values []string
 	for _, share := range f.parts {
 		if share.value != usual.value {
-			values, ports = append(values, share.value), append(ports, share.ports...)
+			values = append(values, share.value)
+			ports = append(ports, share.ports...)
 		}
 	}
 	slices.SortFunc(ports, text.Compare)

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/roce-host/roce-host/internal/report"
 	"github.com/roce-host/roce-host/internal/text"
 )
 
@@ -23,44 +24,48 @@ import (
 const (
 	MaxHosts      = 1_000_000
 	MaxReportSize = 4 * text.MiB
-	maxUnfinished = 128 * text.MiB // of reports whose lines are interleaved
+	maxUnfinished = 128 * text.MiB // This bounds the reports whose lines are interleaved.
 	maxBroken     = 100_000
 	maxDepth      = 32
-	maxValue      = 255 // bytes of a name or a version
+	maxValue      = 255 // This bounds the bytes of a name or a version.
 )
 
 // ErrTooMuch is input past a limit. Unlike a broken report, it ends the reading.
 var ErrTooMuch = errors.New("too much input")
 
-// A Fleet gathers reports. Hosts that report the same share one profile, so it
-// keeps little more than a name for each.
+// A Fleet gathers reports. Hosts that report the same share one report, so it keeps little more than a name for each.
 type Fleet struct {
-	hosts      map[string]*profile
-	profiles   map[fingerprint]*profile
-	labels     map[string]bool // the "host: " prefixes that gave a report
-	duplicates map[string]bool // true if the host's reports differ
+	hosts      map[string]*report.Report // A shared report has the Host of the first that gave it.
+	distinct   map[fingerprint]*report.Report
+	labels     map[string]bool // These are the "host: " prefixes that gave a report.
+	duplicates map[string]bool // The hosts that reported twice are true here if their reports differ.
 	broken     []Broken
-	tooMuch    error
+	tooMuch    error // It is nil until the input passes a limit.
 
-	json       fastjson.Parser
-	raw, lines *bufio.Reader
-	spare      []byte // the last report's buffer
+	// These buffers are reused from one file or report to the next.
+	parser fastjson.Parser
+	raw    *bufio.Reader // It reads a file's bytes.
+	lines  *bufio.Reader // It reads them as UTF-8.
+	spare  []byte        // It held the last report.
 }
 
 // Broken is input that is not a usable report.
 type Broken struct {
-	Source string `json:"source"`         // file, or file:line
-	Host   string `json:"host,omitempty"` // from the line's prefix
+	Source string `json:"source"`         // Source is "file" or "file:line".
+	Host   string `json:"host,omitempty"` // Host is the line's prefix, if it has one.
 	Error  string `json:"error"`
 }
 
 // New returns an empty fleet.
 func New() *Fleet {
-	const chunk = 64 << 10
+	const bufferSize = 64 << 10
 	return &Fleet{
-		hosts: map[string]*profile{}, profiles: map[fingerprint]*profile{},
-		labels: map[string]bool{}, duplicates: map[string]bool{},
-		raw: bufio.NewReaderSize(nil, chunk), lines: bufio.NewReaderSize(nil, chunk),
+		hosts:      map[string]*report.Report{},
+		distinct:   map[fingerprint]*report.Report{},
+		labels:     map[string]bool{},
+		duplicates: map[string]bool{},
+		raw:        bufio.NewReaderSize(nil, bufferSize),
+		lines:      bufio.NewReaderSize(nil, bufferSize),
 	}
 }
 
@@ -70,7 +75,7 @@ func (f *Fleet) ReadPath(root string) error {
 	if info, err := os.Stat(root); err != nil || !info.IsDir() {
 		return f.readFile(root)
 	}
-	root += string(filepath.Separator) // so that a link to a folder is followed
+	root += string(filepath.Separator) // With this, WalkDir follows a root that is a link.
 	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
@@ -79,16 +84,21 @@ func (f *Fleet) ReadPath(root string) error {
 			if entry.IsDir() {
 				return fs.SkipDir
 			}
-		case entry.Type().IsRegular() || entry.Type() == fs.ModeSymlink && !leadsToSpecialFile(path):
+		case isReadable(path, entry):
 			return f.readFile(path)
 		}
 		return f.tooMuch
 	})
 }
 
-func leadsToSpecialFile(link string) bool {
-	info, err := os.Stat(link)
-	return err == nil && !info.Mode().IsRegular()
+// isReadable reports whether an entry is a regular file or a link to one. A dangling link counts, so that
+// it is reported as broken.
+func isReadable(path string, entry fs.DirEntry) bool {
+	if entry.Type() != fs.ModeSymlink {
+		return entry.Type().IsRegular()
+	}
+	info, err := os.Stat(path)
+	return err != nil || info.Mode().IsRegular()
 }
 
 func (f *Fleet) readFile(path string) error {
@@ -97,7 +107,7 @@ func (f *Fleet) readFile(path string) error {
 		f.unreadable(path, err)
 		return f.tooMuch
 	}
-	defer func() { _ = file.Close() }()
+	defer file.Close()
 	return f.Read(path, file)
 }
 
@@ -124,15 +134,16 @@ func (f *Fleet) addBroken(b Broken) {
 	f.limit(len(f.broken), maxBroken, "broken reports")
 }
 
+// limit ends the reading if there is more of something than is allowed.
 func (f *Fleet) limit(have, most int, what string) {
 	if have > most && f.tooMuch == nil {
 		f.tooMuch = fmt.Errorf("%w: more than the limit of %d %s", ErrTooMuch, most, what)
 	}
 }
 
-// add takes one JSON object. A host's later report replaces its earlier one.
-func (f *Fleet) add(object []byte, label, file string) error {
-	r, err := decode(&f.json, object)
+// add takes one JSON object, with the prefix of its lines. A host's later report replaces its earlier one.
+func (f *Fleet) add(encoded []byte, label, file string) error {
+	r, err := decode(&f.parser, encoded)
 	if err != nil {
 		return err
 	}
@@ -143,15 +154,12 @@ func (f *Fleet) add(object []byte, label, file string) error {
 		f.labels[label] = true
 	}
 	id := fingerprintOf(r)
-	p := f.profiles[id]
-	if p == nil {
-		p = &profile{report: r}
-		f.profiles[id] = p
-	}
+	shared := cmp.Or(f.distinct[id], r)
+	f.distinct[id] = shared
 	if earlier := f.hosts[r.Host]; earlier != nil {
-		f.duplicates[r.Host] = f.duplicates[r.Host] || earlier != p
+		f.duplicates[r.Host] = f.duplicates[r.Host] || earlier != shared
 	}
-	f.hosts[r.Host] = p
-	f.limit(max(len(f.hosts), len(f.profiles), len(f.labels)), MaxHosts, "hosts")
+	f.hosts[r.Host] = shared
+	f.limit(max(len(f.hosts), len(f.distinct), len(f.labels)), MaxHosts, "hosts")
 	return nil
 }

@@ -83,23 +83,29 @@ type oddity struct {
 }
 
 func oddities() []oddity {
-	third := []string{"ens3f0np0"}
+	onThirdPort := func(what What, got, usual string, spoil func(*report.PortFacts)) oddity {
+		want := Outlier{What: what, Got: got, Usual: usual, Ports: []string{"ens3f0np0"}}
+		return oddity{func(r *report.Report) { spoil(&r.Ports[2]) }, want}
+	}
+	onHost := func(what What, got, usual string, spoil func(*report.Report)) oddity {
+		return oddity{spoil, Outlier{What: what, Got: got, Usual: usual}}
+	}
 	return []oddity{
-		{func(r *report.Report) { r.Ports[2].Firmware = "28.36.1010" }, Outlier{"", "firmware", "28.36.1010", "28.39.1002", third}},
-		{func(r *report.Report) { r.Ports[2].Driver = "ice" }, Outlier{"", "driver", "ice", "mlx5_core", third}},
-		{func(r *report.Report) { r.Ports[2].DriverVersion = "24.10" }, Outlier{"", "driver_version", "24.10", "6.12.0", third}},
-		{func(r *report.Report) { r.Ports[2].Board = "DEL01" }, Outlier{"", "board", "DEL01", "MT_0000000838", third}},
-		{func(r *report.Report) { r.Ports[2].SpeedMbit = 0 }, Outlier{"", "speed_mbit", "unknown", "400000", third}},
-		{func(r *report.Report) { r.Ports[2].MTU = 1500 }, Outlier{"", "mtu", "1500", "9000", third}},
-		{func(r *report.Report) { r.Ports[2].RDMAMTU = 1024 }, Outlier{"", "rdma_mtu", "1024", "4096", third}},
-		{func(r *report.Report) { r.Ports[2].GIDIndex = new(0) }, Outlier{"", "gid_index", "0", "3", third}},
-		{func(r *report.Report) { r.Ports = r.Ports[1:] }, Outlier{"", "ports", "7", "8", nil}},
-		{func(r *report.Report) { r.Ports = nil }, Outlier{"", "ports", "0", "8", nil}},
-		{func(r *report.Report) { r.PolicySHA256 = "" }, Outlier{"", "policy_sha256", "none", strings.Repeat("5e", 32), nil}},
+		onThirdPort("firmware", "28.36.1010", "28.39.1002", func(p *report.PortFacts) { p.Firmware = "28.36.1010" }),
+		onThirdPort("driver", "ice", "mlx5_core", func(p *report.PortFacts) { p.Driver = "ice" }),
+		onThirdPort("driver_version", "24.10", "6.12.0", func(p *report.PortFacts) { p.DriverVersion = "24.10" }),
+		onThirdPort("board", "DEL01", "MT_0000000838", func(p *report.PortFacts) { p.Board = "DEL01" }),
+		onThirdPort("speed_mbit", "unknown", "400000", func(p *report.PortFacts) { p.SpeedMbit = 0 }),
+		onThirdPort("mtu", "1500", "9000", func(p *report.PortFacts) { p.MTU = 1500 }),
+		onThirdPort("rdma_mtu", "1024", "4096", func(p *report.PortFacts) { p.RDMAMTU = 1024 }),
+		onThirdPort("gid_index", "0", "3", func(p *report.PortFacts) { p.GIDIndex = new(0) }),
+		onHost("ports", "7", "8", func(r *report.Report) { r.Ports = r.Ports[1:] }),
+		onHost("ports", "0", "8", func(r *report.Report) { r.Ports = nil }),
+		onHost("policy_sha256", "none", strings.Repeat("5e", 32), func(r *report.Report) { r.PolicySHA256 = "" }),
 		{func(r *report.Report) {
 			r.Findings = append(r.Findings, finding.Finding{ID: "pfc", Port: "ens1f0np0", Status: finding.Waived},
 				finding.Finding{ID: "pfc", Port: "ens3f0np0", Status: finding.Fail})
-		}, Outlier{"", "finding:pfc", "fail", "pass", third}},
+		}, Outlier{"", "finding:pfc", "fail", "pass", []string{"ens3f0np0"}}},
 	}
 }
 
@@ -128,7 +134,8 @@ func TestPortNamesAndOrderDoNotMatter(t *testing.T) {
 	}
 	reports[1].Ports[4].Name = "enp59s0"
 	slices.Reverse(reports[2].Ports)
-	if got := compare(t, lines(reports...)); got.Disagrees() || len(got.Groups) != 1 || got.Groups[0].Hosts != "gpu[01-03]" {
+	got := compare(t, lines(reports...))
+	if got.Disagrees() || len(got.Groups) != 1 || got.Groups[0].Hosts != "gpu[01-03]" {
 		t.Errorf("%+v", got)
 	}
 	reports[2].Ports[0].MTU = 1500
@@ -182,6 +189,8 @@ func TestEveryFormOfStream(t *testing.T) {
 	want := compare(t, clean)
 	array, _ := json.MarshalIndent(reports, "", "\t")
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
+	pdsh := joined(reports, func(r *report.Report) string { return r.Host + ": Welcome\n" + r.Host + ": " + line(r) })
+	ansible := func(r *report.Report) string { return r.Host + " | CHANGED | rc=0 | (stdout) " + line(r) }
 	for form, input := range map[string]string{
 		"concatenated": strings.ReplaceAll(clean, "\n", ""),
 		"indented":     joined(reports, indented),
@@ -190,9 +199,9 @@ func TestEveryFormOfStream(t *testing.T) {
 		"BOMs":         joined(reports, func(r *report.Report) string { return "\ufeff" + line(r) }),
 		"UTF-16":       utf16,
 		"banner":       "Note: authorised {users} only\n\n$ roce-host check --json\n" + clean + "$ ",
-		"pdsh":         joined(reports, func(r *report.Report) string { return r.Host + ": Welcome\n" + r.Host + ": " + line(r) }) + "pdsh@head: gpu04: ssh exited with exit code 1\n",
+		"pdsh":         pdsh + "pdsh@head: gpu04: ssh exited with exit code 1\n",
 		"interleaved":  interleaved(reports),
-		"ansible":      joined(reports, func(r *report.Report) string { return r.Host + " | CHANGED | rc=0 | (stdout) " + line(r) }),
+		"ansible":      joined(reports, ansible),
 	} {
 		if diff := cmp.Diff(want, compare(t, input)); diff != "" {
 			t.Errorf("%s: %s", form, diff)
@@ -214,7 +223,8 @@ func TestABrokenReportIsNamedAndTheRestAreRead(t *testing.T) {
 		`{"a":"` + strings.Repeat("x", MaxReportSize) + `"}`:                   "limit of 4 MiB",
 	} {
 		got := compare(t, line(healthy("a"))+broken+"\n"+line(healthy("b")))
-		if got.Hosts != 2 || len(got.Broken) != 1 || got.Broken[0].Source != "in:2" || !strings.Contains(got.Broken[0].Error, says) {
+		named := len(got.Broken) == 1 && got.Broken[0].Source == "in:2"
+		if got.Hosts != 2 || !named || !strings.Contains(got.Broken[0].Error, says) {
 			t.Errorf("%.60s: %d hosts, %v", broken, got.Hosts, got.Broken)
 		}
 	}
@@ -228,7 +238,8 @@ func TestAReportCutAnywhereCostsNoOther(t *testing.T) {
 	for _, whole := range []string{line(small), indented(small)} {
 		for end := 1; end < len(whole)-1; end++ {
 			for _, gap := range []string{"\n", ""} {
-				if got := compare(t, whole[:end]+gap+line(&next)); got.Hosts != 1 || got.Groups[0].Hosts != "next" || len(got.Broken) != 1 {
+				got := compare(t, whole[:end]+gap+line(&next))
+				if got.Hosts != 1 || got.Groups[0].Hosts != "next" || len(got.Broken) != 1 {
 					t.Fatalf("cut at %q, then %q: %+v", whole[:end], gap, got)
 				}
 			}
@@ -237,7 +248,8 @@ func TestAReportCutAnywhereCostsNoOther(t *testing.T) {
 }
 
 func TestHostsThatSentNoReport(t *testing.T) {
-	input := "n1: " + line(healthy("GPU1.example.org")) + "n2: " + line(healthy("localhost")) + "n3: sh: roce-host: not found\n"
+	input := "n1: " + line(healthy("GPU1.example.org")) + "n2: " + line(healthy("localhost")) +
+		"n3: sh: roce-host: not found\n"
 	got := compare(t, input, "gpu1", "n1", "n2.example.org", "n3", "gpu1.example.com")
 	want := []Broken{{"in:3", "n3", "sent no report, but: not found"}}
 	if !slices.Equal(got.Silent, []string{"gpu1.example.com", "n3"}) || !slices.Equal(got.Broken, want) {
@@ -249,7 +261,8 @@ func TestAHostsLastReportCounts(t *testing.T) {
 	before := healthy("gpu02")
 	before.Ports[0].MTU = 1500
 	got := compare(t, lines(before, healthy("gpu01"))+lines(hosts(3)...))
-	if want := []Duplicate{{"gpu01", false}, {"gpu02", true}}; got.Hosts != 3 || got.Disagrees() || !slices.Equal(got.Duplicates, want) {
+	want := []Duplicate{{"gpu01", false}, {"gpu02", true}}
+	if got.Hosts != 3 || got.Disagrees() || !slices.Equal(got.Duplicates, want) {
 		t.Errorf("%+v", got)
 	}
 }
@@ -264,7 +277,10 @@ func TestEndlessOrFailingInputEnds(t *testing.T) {
 	if err := New().Read("in", endless("{}\n")); !errors.Is(err, ErrTooMuch) {
 		t.Errorf("got %v", err)
 	}
-	for says, input := range map[string]io.Reader{"no report in 4 MiB": endless("\x00"), "disk": iotest.ErrReader(errors.New("disk"))} {
+	for says, input := range map[string]io.Reader{
+		"no report in 4 MiB": endless("\x00"),
+		"disk":               iotest.ErrReader(errors.New("disk")),
+	} {
 		f := New()
 		if err := f.Read("in", input); err != nil || len(f.broken) != 1 || !strings.Contains(f.broken[0].Error, says) {
 			t.Errorf("got %v, %v", err, f.broken)
@@ -274,7 +290,8 @@ func TestEndlessOrFailingInputEnds(t *testing.T) {
 
 func TestExpand(t *testing.T) {
 	for list, want := range map[string]string{
-		"gpu[008-010,12],login r[1-2]n[1-2]":                           "gpu008 gpu009 gpu010 gpu12 login r1n1 r1n2 r2n1 r2n2",
+		"gpu[008-010,12],login r[1-2]n[1-2]": "gpu008 gpu009 gpu010 gpu12 login " +
+			"r1n1 r1n2 r2n1 r2n2",
 		"# ours\r\n[gpu]\r\nn[08:09] slots=8\r\n[all:children]\r\ngpu": "n08 n09",
 		"a[2-1]":                 "not a number or a rising range",
 		"a[1":                    "unmatched bracket",
@@ -312,13 +329,39 @@ func FuzzHostList(f *testing.F) {
 func TestDecodeAgreesWithTheReportType(t *testing.T) {
 	want := healthy("hé\"")
 	want.Findings = []finding.Finding{{ID: "link", Port: "eth0", Status: finding.Warn}}
-	got, err := decode(&fastjson.Parser{}, []byte(line(want)))
+	got, err := decode(new(fastjson.Parser), []byte(line(want)))
 	want.Schema = 0
 	for i := range want.Ports {
-		want.Ports[i].RDMADevice = "" // a name, like the port's
+		want.Ports[i].RDMADevice = "" // It is a name, like the port's, and is not compared.
 	}
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {
 		t.Error(err, diff)
+	}
+}
+
+// The whole message is compared, so none can quote the input.
+func TestDecodeErrors(t *testing.T) {
+	const notText = "that is not text of at most 255 bytes"
+	for _, c := range []struct{ input, want string }{
+		{`{"schema":1,"findings":null,"ports":null,"host":null}`, "<nil>"},
+		{`{"schema":1,"schema":2,"findings":[{"status":"p\u0061ss"}]}`, "<nil>"},
+		{`{"schema":1,"findings":[{"id":7,"status":"pass"}]}`, "<nil>"},
+		{`{"schema":2,"findings":[{"id":SECRET}]}`, "is not valid JSON"},
+		{`{"schema":1,"findings":[],"SECRET"}`, "is not valid JSON"},
+		{`{"schema":1,"findings":[}]`, "is not valid JSON"},
+		{`{"schema":"SECRET","findings":[]}`, "is not a report of check --json"},
+		{`{"schema":99999999999999999999,"findings":[]}`, "is not a report of check --json"},
+		{`{"schema":1,"findings":[],"steps":null}`, "is not a report of check --json"},
+		{`{"schema":1,"findings":7,"host":[]}`, `has a field "host" ` + notText},
+		{`{"schema":1,"findings":[{"id":["SECRET"]}]}`, `has a field "id" ` + notText},
+		{`{"schema":1,"findings":["SECRET"]}`, "has a finding without an id, or with an unknown status"},
+		{`{"schema":1,"findings":[],"ports":{}}`, `has a field "ports" that is not a list`},
+		{`{"schema":1,"findings":[],"ports":[{"status":"pass"}]}`, `has a field "name" that is not a port's name`},
+		{`{"schema":1,"findings":[],"ports":[{"mtu":1.5}]}`, `has a field "mtu" that is not a whole number`},
+	} {
+		if _, err := decode(new(fastjson.Parser), []byte(c.input)); fmt.Sprint(err) != c.want {
+			t.Errorf("%s: got %v, want %s", c.input, err, c.want)
+		}
 	}
 }
 
@@ -337,7 +380,8 @@ func FuzzRead(f *testing.F) {
 		var printed strings.Builder
 		out := report.NewPrinter(&printed)
 		got.Print(out)
-		if _ = out.Flush(); strings.ContainsAny(printed.String(), "\x1b\r\x00") {
+		_ = out.Flush()
+		if strings.ContainsAny(printed.String(), "\x1b\r\x00") {
 			t.Errorf("unescaped: %q", printed.String())
 		}
 	})

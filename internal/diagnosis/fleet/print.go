@@ -25,7 +25,7 @@ func (r *Result) Print(out *report.Printer) {
 	if len(r.Silent) > 0 {
 		section("Silent", [][]string{{text.Fold(r.Silent)}})
 	}
-	section("Broken reports", r.brokenRows())
+	section("Broken reports", collect(r.Broken, func(b Broken) []string { return []string{b.String()} }))
 	section("Reported more than once; the last report counts", r.duplicateRows())
 	section("Usual", r.usualRows())
 	section("Hosts that are alike", r.groupRows())
@@ -41,17 +41,16 @@ func shown(what What, value string) string {
 	return value
 }
 
+// outlierRows lists each way of being odd, the rarest first, with its hosts and their ports below it.
 func (r *Result) outlierRows() (rows [][]string) {
 	kinds := text.GroupBy(r.Outliers, func(o Outlier) [2]string { return [2]string{string(o.What), o.Got} })
 	slices.SortStableFunc(kinds, func(a, b []Outlier) int { return len(a) - len(b) })
 	for _, alike := range kinds {
-		o := alike[0]
-		rows = append(rows, []string{fmt.Sprintf("%s is %s, usually %s", o.What, shown(o.What, o.Got), shown(o.What, o.Usual))})
+		what := alike[0].What
+		heading := fmt.Sprintf("%s is %s, usually %s", what, shown(what, alike[0].Got), shown(what, alike[0].Usual))
+		rows = append(rows, []string{heading})
 		for _, onPorts := range text.GroupBy(alike, func(o Outlier) string { return strings.Join(o.Ports, "\x00") }) {
-			var hosts []string
-			for _, o := range onPorts {
-				hosts = append(hosts, o.Host)
-			}
+			hosts := collect(onPorts, func(o Outlier) string { return o.Host })
 			rows = append(rows, []string{"  " + text.Fold(hosts) + "  " + text.Fold(onPorts[0].Ports)})
 		}
 	}
@@ -60,19 +59,9 @@ func (r *Result) outlierRows() (rows [][]string) {
 
 func (b Broken) String() string { return b.Source + ": " + strings.TrimSpace(b.Host+" "+b.Error) }
 
-func (r *Result) brokenRows() (rows [][]string) {
-	for _, b := range r.Broken {
-		rows = append(rows, []string{b.String()})
-	}
-	return rows
-}
-
 func (r *Result) duplicateRows() (rows [][]string) {
 	for _, alike := range text.GroupBy(r.Duplicates, func(d Duplicate) bool { return d.Differ }) {
-		var hosts []string
-		for _, d := range alike {
-			hosts = append(hosts, d.Host)
-		}
+		hosts := collect(alike, func(d Duplicate) string { return d.Host })
 		how := "the same each time"
 		if alike[0].Differ {
 			how = "with differences"
@@ -105,6 +94,7 @@ func (r *Result) groupRows() (rows [][]string) {
 	return rows
 }
 
+// tally returns the last line, such as "5 hosts, 2 odd, 2 silent".
 func (r *Result) tally() string {
 	odd := slices.CompactFunc(slices.Clone(r.Outliers), func(a, b Outlier) bool { return a.Host == b.Host })
 	tally := fmt.Sprintf("%s, %d odd", text.Count(r.Hosts, "host"), len(odd))

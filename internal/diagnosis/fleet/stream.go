@@ -23,27 +23,12 @@ type stream struct {
 	fleet      *Fleet
 	name       string
 	line       int
-	senders    map[string]*sender // by their lines' prefix
-	unfinished int                // bytes
-	found      bool               // an object, whole or not
+	senders    map[string]*sender // The key is the prefix of the sender's lines.
+	unfinished int                // This counts the bytes of the objects that have not ended.
+	found      bool               // Some sender has begun an object.
 }
 
-// A sender is the state of the lines that have one prefix, or none.
-type sender struct {
-	label     string
-	object    []byte
-	startLine int
-	depth     int // 0 between objects
-	inString  bool
-	escaped   bool
-	refusal   error // why the rest of the object is passed over
-	found     bool
-	reported  bool   // One of its objects had the look of a report, so the label is a host's name.
-	cause     string // the first known cause of failure that its other lines name
-	noiseLine int    // its first line that is not JSON
-	noiseSize int    // since its last object
-}
-
+// read feeds each line to its sender. A line that is longer than the buffer comes in several chunks.
 func (s *stream) read(lines *bufio.Reader) error {
 	var from *sender
 	for atStart := true; s.fleet.tooMuch == nil; {
@@ -51,7 +36,7 @@ func (s *stream) read(lines *bufio.Reader) error {
 		if atStart {
 			s.line++
 			from, chunk = s.senderOf(chunk)
-			if from.depth > 0 && bytes.HasPrefix(chunk, []byte("{")) { // a nested one would be indented
+			if from.depth > 0 && bytes.HasPrefix(chunk, []byte("{")) { // A nested object would be indented.
 				s.cutShort(from)
 			}
 		}
@@ -59,7 +44,8 @@ func (s *stream) read(lines *bufio.Reader) error {
 		atStart = err == nil
 		switch {
 		case from.noiseSize > MaxReportSize:
-			return fmt.Errorf("has no report in %d MiB of text, and was read no further than line %d", MaxReportSize/text.MiB, s.line)
+			return fmt.Errorf("has no report in %d MiB of text, and was read no further than line %d",
+				MaxReportSize/text.MiB, s.line)
 		case errors.Is(err, io.EOF):
 			s.end()
 			return nil
@@ -72,9 +58,10 @@ func (s *stream) read(lines *bufio.Reader) error {
 
 // senderOf takes a "host: " prefix off a line. No line of JSON starts like one.
 func (s *stream) senderOf(line []byte) (*sender, []byte) {
-	label, rest, cut := bytes.Cut(line[:min(len(line), maxValue)], []byte(": "))
+	const separator = ": "
+	label, _, cut := bytes.Cut(line[:min(len(line), maxValue)], []byte(separator))
 	if cut && len(label) > 0 && !bytes.ContainsAny(label, " \t{}[]\"") {
-		line = line[min(len(line), maxValue)-len(rest):]
+		line = line[len(label)+len(separator):]
 	} else {
 		label = nil
 	}
@@ -87,30 +74,29 @@ func (s *stream) senderOf(line []byte) (*sender, []byte) {
 	return from, line
 }
 
-// feed starts afresh at each opening, which no report has inside it: cat joins
-// a file that was cut short to the next one.
+// feed takes a sender's line, or a part of a long one. It starts afresh at each opening, which no report
+// has inside it: cat joins a file that was cut short to the next one.
 func (s *stream) feed(from *sender, chunk []byte) {
 	for len(chunk) > 0 {
 		if from.depth > 0 && bytes.HasPrefix(chunk, []byte(opening)) {
 			s.cutShort(from)
 		}
-		end := 1 + bytes.Index(chunk[1:], []byte(opening))
-		if end == 0 {
-			end = len(chunk)
-		}
+		untilNext, _, _ := bytes.Cut(chunk[1:], []byte(opening))
+		end := 1 + len(untilNext)
 		s.feedPiece(from, chunk[:end])
 		chunk = chunk[end:]
 	}
 }
 
+// feedPiece takes text that has no opening after its first byte.
 func (s *stream) feedPiece(from *sender, chunk []byte) {
 	for len(chunk) > 0 {
 		if from.depth == 0 {
-			if chunk = s.skipNoise(from, chunk); len(chunk) == 0 {
+			chunk = from.skipNoise(chunk, s.line)
+			if len(chunk) == 0 {
 				return
 			}
-			from.startLine, from.found, from.noiseSize, s.found = s.line, true, 0, true
-			from.object, s.fleet.spare = s.fleet.spare[:0], nil
+			s.begin(from)
 		}
 		n := from.scan(chunk)
 		s.keep(from, chunk[:n])
@@ -124,81 +110,16 @@ func (s *stream) feedPiece(from *sender, chunk []byte) {
 	}
 }
 
-// skipNoise passes over banners, prompts and the punctuation of a JSON array.
-func (s *stream) skipNoise(from *sender, chunk []byte) []byte {
-	rest := bytes.TrimLeft(chunk, " \t\r\n[],")
-	if len(rest) > 0 && rest[0] != '{' {
-		from.noiseLine = cmp.Or(from.noiseLine, s.line)
-		if from.cause == "" && !from.found {
-			from.cause = causeIn(chunk)
-		}
-		rest = nil
-	}
-	from.noiseSize += len(chunk) - len(rest)
-	return rest
+// begin starts a sender's next object, in the buffer that the last object left.
+func (s *stream) begin(from *sender) {
+	s.found = true
+	from.found = true
+	from.startLine = s.line
+	from.noiseSize = 0
+	from.object, s.fleet.spare = s.fleet.spare[:0], nil
 }
 
-// causeIn returns the usual cause of a failed remote command that a line names, or "". The line itself is never
-// kept, since it may be from a file that was given by mistake, and hold a password.
-func causeIn(line []byte) string {
-	line = bytes.ToLower(line)
-	for _, cause := range []string{
-		"command not found", "not found", "no such file or directory", "permission denied", "a password is required",
-		"connection refused", "connection timed out", "connection closed", "no route to host",
-		"could not resolve hostname", "host key verification failed", "not valid toml", "unknown key",
-	} {
-		if bytes.Contains(line, []byte(cause)) {
-			return cause
-		}
-	}
-	return ""
-}
-
-// said is the end of a sentence about a sender that gave no report.
-func (from *sender) said() string {
-	if from.cause == "" {
-		return ""
-	}
-	return ", but: " + from.cause
-}
-
-// scan returns how much of chunk belongs to the object.
-func (from *sender) scan(chunk []byte) int {
-	for i := 0; i < len(chunk); i++ {
-		if from.inString {
-			i += from.scanString(chunk[i:])
-			continue
-		}
-		switch chunk[i] {
-		case '"':
-			from.inString = true
-		case '{', '[':
-			if from.depth++; from.depth > maxDepth && from.refusal == nil {
-				from.refusal = fmt.Errorf("is nested deeper than the limit of %d levels", maxDepth)
-			}
-		case '}', ']':
-			if from.depth--; from.depth == 0 {
-				return i + 1
-			}
-		}
-	}
-	return len(chunk)
-}
-
-// scanString returns the index of the closing quote, or the length of chunk.
-func (from *sender) scanString(chunk []byte) int {
-	escaped := from.escaped
-	for i, c := range chunk {
-		if c == '"' && !escaped {
-			from.inString, from.escaped = false, false
-			return i
-		}
-		escaped = c == '\\' && !escaped
-	}
-	from.escaped = escaped
-	return len(chunk)
-}
-
+// keep adds a part to the sender's object, unless the object is past a limit.
 func (s *stream) keep(from *sender, part []byte) {
 	if len(from.object)+len(part) > MaxReportSize && from.refusal == nil {
 		from.refusal = fmt.Errorf("is larger than the limit of %d MiB", MaxReportSize/text.MiB)
@@ -214,6 +135,7 @@ func (s *stream) cutShort(from *sender) {
 	s.finish(from, cmp.Or(from.refusal, errors.New("is cut short")))
 }
 
+// finish ends the sender's object. It goes to the fleet, or is recorded as broken if err is not nil.
 func (s *stream) finish(from *sender, err error) {
 	if err == nil {
 		err = s.fleet.add(from.object, from.label, s.name)
@@ -237,26 +159,28 @@ func (s *stream) broken(host string, line int, why string) {
 // end names what is unfinished, and the hosts of a pdsh run that sent only an error.
 // Where no report has a prefix, one such as "Warning: " is part of a banner.
 func (s *stream) end() {
-	senders := slices.SortedFunc(maps.Values(s.senders), func(a, b *sender) int { return text.Compare(a.label, b.label) })
+	senders := slices.SortedFunc(maps.Values(s.senders), func(a, b *sender) int {
+		return text.Compare(a.label, b.label)
+	})
 	for _, from := range senders {
 		if from.depth > 0 {
 			s.cutShort(from)
 		}
 	}
 	labelled := slices.ContainsFunc(senders, func(from *sender) bool { return from.reported && from.label != "" })
-	said := ""
+	cause := ""
 	for _, from := range senders {
 		if labelled && !from.found && from.label != "" && !isRunner(from.label) {
-			s.broken(from.label, from.noiseLine, "sent no report"+from.said())
+			s.broken(from.label, from.noiseLine, "sent no report"+but(from.cause))
 		}
-		said = cmp.Or(said, from.said())
+		cause = cmp.Or(cause, from.cause)
 	}
 	if !s.found {
-		s.fleet.addBroken(Broken{Source: s.name, Error: "has no report of check --json" + said})
+		s.fleet.addBroken(Broken{Source: s.name, Error: "has no report of check --json" + but(cause)})
 	}
 }
 
-// isRunner spots the lines of pdsh, clush and ssh themselves, which 2>&1 mixes in.
+// isRunner reports whether a prefix is that of pdsh, clush or ssh themselves, whose lines 2>&1 mixes in.
 func isRunner(label string) bool {
 	return label == "clush" || label == "Warning" || strings.HasPrefix(label, "pdsh@")
 }
