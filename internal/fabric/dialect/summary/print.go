@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/roce-host/roce-host/dcb"
-	"github.com/roce-host/roce-host/internal/fabric"
 	"github.com/roce-host/roce-host/internal/report"
 	"github.com/roce-host/roce-host/internal/text"
 )
@@ -19,7 +18,7 @@ const undetermined = "not determined"
 func (s Switch) Print(p *report.Printer) {
 	p.Line("%s, %s", strings.TrimPrefix(s.Hostname+", "+s.Dialect, ", "), text.Count(len(s.Ports), "port"))
 	if v := s.VXLAN; v != nil {
-		p.Line("VXLAN %s: QoS mode %s, ECN on queues: %s", v.Name, either(v.Uniform, "uniform", "pipe"), numbers(v.ECN))
+		p.Line("VXLAN %s: QoS mode %s, ECN on queues: %s", v.Name, v.qosMode(), numbers(v.ECN))
 	}
 	p.Line("")
 	var blocks []report.Block
@@ -34,6 +33,7 @@ func (s Switch) Print(p *report.Printer) {
 	p.Problems(s.Findings)
 }
 
+// rows returns the name and the value of each of the port's settings that has something to show.
 func (s PortSummary) rows() (rows [][]string) {
 	add := func(name, value string) {
 		if slices.Contains(s.Assumed, name) {
@@ -43,19 +43,22 @@ func (s PortSummary) rows() (rows [][]string) {
 			rows = append(rows, []string{name, value})
 		}
 	}
-	add("mtu", s.size())
+	add("mtu", s.mtuText())
 	if s.Mode != "" && s.VLANs != nil {
 		add("vlan", s.Mode+", tagged: "+cmp.Or(*s.VLANs, "none"))
 	} else {
 		add("vlan", s.Mode)
 	}
-	add("trust", cmp.Or(strings.Replace(strings.Trim(string(s.Trust), `"`), "null", "none", 1), undetermined))
+	trust := strings.NewReplacer(`"`, "", trustNone, "none").Replace(string(s.Trust))
+	add("trust", cmp.Or(trust, undetermined))
 	add("policy", s.Policy)
 	add("dscp", mapping(s.DSCP, dcb.NumDSCPs, "priority"))
 	add("pcp", mapping(s.PCP, dcb.NumPriorities, "priority"))
 	add("pfc", numbers(s.PFC))
 	for _, class := range slices.Sorted(maps.Keys(s.Pauses)) {
-		if paused := s.Pauses[class]; !slices.Equal(paused, []int{class}) && (len(paused) > 0 || slices.Contains(s.PFC, class)) {
+		paused := s.Pauses[class]
+		matters := len(paused) > 0 || slices.Contains(s.PFC, class)
+		if matters && !slices.Equal(paused, []int{class}) {
 			add("", fmt.Sprintf("class %d pauses %s", class, numbers(paused)))
 		}
 	}
@@ -66,8 +69,8 @@ func (s PortSummary) rows() (rows [][]string) {
 		add("pause", "link-level flow control is on")
 	}
 	add("queues", mapping(s.Queues, dcb.NumPriorities, "queue"))
-	add("ets", s.shares())
-	add("ecn", s.marks())
+	add("ets", s.etsText())
+	add("ecn", s.ecnText())
 	for _, caveat := range s.Caveats {
 		if row := []string{"note", caveat.Text}; !slices.Equal(row, rows[len(rows)-1]) {
 			rows = append(rows, row)
@@ -76,7 +79,7 @@ func (s PortSummary) rows() (rows [][]string) {
 	return rows
 }
 
-func (s PortSummary) size() string {
+func (s PortSummary) mtuText() string {
 	switch {
 	case s.MTU == 0:
 		return undetermined
@@ -86,7 +89,7 @@ func (s PortSummary) size() string {
 	return fmt.Sprintf("%d, for IP packets of %d", s.MTU, s.IPMTU)
 }
 
-func (s PortSummary) shares() string {
+func (s PortSummary) etsText() string {
 	var parts []string
 	for _, same := range byValue(s.ETS) {
 		parts = append(parts, fmt.Sprintf("%s: weight %d", text.Ranges(same), s.ETS[same[0]]))
@@ -97,7 +100,7 @@ func (s PortSummary) shares() string {
 	return strings.Join(parts, "; ")
 }
 
-func (s PortSummary) marks() string {
+func (s PortSummary) ecnText() string {
 	if len(s.ECN) == 0 {
 		return numbers(s.ECN)
 	}
@@ -105,7 +108,7 @@ func (s PortSummary) marks() string {
 	for _, same := range text.GroupBy(s.ECN, func(p int) [2]int { return s.ECNBytes[p] }) {
 		part := text.Ranges(same)
 		if limits, ok := s.ECNBytes[same[0]]; ok {
-			part += ": " + fabric.Thresholds{Min: fabric.Bytes(limits[0]), Max: fabric.Bytes(limits[1])}.String()
+			part += ": " + thresholds(limits).String()
 		}
 		parts = append(parts, part)
 	}
@@ -115,10 +118,8 @@ func (s PortSummary) marks() string {
 // mapping writes a table of size entries briefly: "24,26 → 3; 48 → 6; the rest → 0".
 func mapping(table map[int]int, size int, target string) string {
 	groups := byValue(table)
-	if groups == nil {
-		return ""
-	}
-	if len(groups) == size && !slices.ContainsFunc(groups, func(keys []int) bool { return table[keys[0]] != keys[0] }) {
+	moves := func(keys []int) bool { return table[keys[0]] != keys[0] }
+	if len(groups) == size && !slices.ContainsFunc(groups, moves) {
 		return "n → " + target + " n"
 	}
 	var parts []string
@@ -133,10 +134,12 @@ func mapping(table map[int]int, size int, target string) string {
 	return strings.Replace(strings.Join(parts, "; "), "→", "→ "+target, 1) + rest
 }
 
+// byValue gathers the keys that have the same value, in rising order.
 func byValue(table map[int]int) [][]int {
 	return text.GroupBy(slices.Sorted(maps.Keys(table)), func(key int) int { return table[key] })
 }
 
+// numbers writes a list as ranges. A nil list is not determined, and an empty one is "none".
 func numbers(list []int) string {
 	if list == nil {
 		return undetermined
@@ -144,12 +147,12 @@ func numbers(list []int) string {
 	return cmp.Or(text.Ranges(list), "none")
 }
 
-func either(flag *bool, yes, no string) string {
+func (v *VXLAN) qosMode() string {
 	switch {
-	case flag == nil:
+	case v.Uniform == nil:
 		return undetermined
-	case *flag:
-		return yes
+	case *v.Uniform:
+		return "uniform"
 	}
-	return no
+	return "pipe"
 }
