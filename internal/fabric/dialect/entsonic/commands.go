@@ -1,7 +1,6 @@
 package entsonic
 
 import (
-	"strings"
 	"sync"
 
 	"github.com/roce-host/roce-host/internal/fabric"
@@ -9,16 +8,20 @@ import (
 	"github.com/roce-host/roce-host/internal/fabric/syntax/iface"
 )
 
+// A mode is the top level of the command line, or one kind of block.
 type mode = cli.Mode[*reader]
 
+// grammar has the commands that are read. Package cli explains their patterns.
 var grammar = sync.OnceValue(func() *cli.Grammar[*reader] {
 	g := cli.NewGrammar[*reader](kinds())
 	g.Intercept = (*reader).readShown
 	top := &g.Mode
 	top.On("hostname <word>", (*reader).SetHostname)
-	top.On("[no] roce enable [force-defaults|{force-defaults}] [pfc-priority <0-7,>] [force-defaults]", (*reader).enableRoCE)
+	top.On("[no] roce enable [force-defaults|{force-defaults}] [pfc-priority <0-7,>] [force-defaults]",
+		(*reader).enableRoCE)
 
-	port := top.Block("[no] interface [range] [create] <ports> [mode <word>] [min-links <n>] [fast_rate] [fallback]", (*reader).selectPorts)
+	port := top.Block("[no] interface [range] [create] <ports> [mode <word>] [min-links <n>] [fast_rate] [fallback]",
+		(*reader).selectPorts)
 	linkCommands(port)
 	bindingCommands(port)
 	vtepCommands(top.Block("[no] interface vxlan <word>", (*reader).openVTEP))
@@ -29,12 +32,9 @@ var grammar = sync.OnceValue(func() *cli.Grammar[*reader] {
 	schedulerCommands(top)
 	wredCommands(top)
 	top.Block("line ...", nil).Ignore("service-policy ...")
-	top.Skip("router ...", "route-map ...", "ip|ipv6|mac access-list ...", "hardware", "mclag domain ...", "class-map ...",
-		"qos map tc-dscp|tc-dot1p ...")
-	top.Block("[no] policy-map <word> type qos", func(r *reader, l *cli.Line) { r.policy = iface.Define(&r.Current, &r.policies, l.Args[0].Word, l) }).
-		Block("class ...", nil).On("set traffic-class|dscp|pcp ...", func(r *reader, l *cli.Line) { r.policy.remark = iface.Stated(l.Quote(), l) })
-	top.Skip("policy-map ...")
-	top.On("[no] service-policy type qos in ; <word>", func(r *reader, l *cli.Line) { r.everywhere = iface.Setting(l.Args[0].Word, l) })
+	top.Skip("router ...", "route-map ...", "ip|ipv6|mac access-list ...", "hardware", "mclag domain ...",
+		"class-map ...", "qos map tc-dscp|tc-dot1p ...")
+	flowPolicyCommands(top)
 	top.Ignore("priority-flow-control watchdog ...")
 	iface.Unclear(top, (*reader).DoubtAll, fabric.StepPFC, "priority-flow-control")
 	iface.Unclear(top, (*reader).DoubtAll, fabric.StepsQoS, "roce", "qos", "qos-map")
@@ -48,14 +48,16 @@ func linkCommands(port *mode) {
 	port.On("[no] channel-group ; <word> ...", (*reader).Join)
 	port.On("[no] switchport access vlan ; <1-4094>", (*reader).SetNative)
 	port.On("[no] switchport trunk allowed vlan ; [add] <vlans>", (*reader).SetTagged)
-	port.On("switchport trunk allowed vlan remove <vlans>", func(r *reader, l *cli.Line) { r.Tag(l.Args[0].Spans, false, l) })
+	port.On("switchport trunk allowed vlan remove <vlans>", func(r *reader, l *cli.Line) {
+		r.Tag(l.Args[0].Spans, false, l)
+	})
 	port.On("switchport trunk allowed vlan <all|none|except> [<vlans>]", func(r *reader, l *cli.Line) {
 		r.Tag(iface.EveryVLAN(), l.Args[0].Word != "none", l)
 		r.Tag(l.Args[1].Spans, false, l)
 	})
 	port.On("[no] encapsulation dot1q vlan-id <vlans>", (*reader).Terminate)
 	port.On("switchport vlan-mapping <word> ...", func(r *reader, l *cli.Line) {
-		if id, ok := cli.Number(l.Args[0].Word); ok { // the tag on the wire
+		if id, ok := cli.Number(l.Args[0].Word); ok { // The first VLAN is the tag on the wire.
 			r.Tag(iface.OneVLAN(id), true, l)
 		}
 	})
@@ -65,22 +67,22 @@ func linkCommands(port *mode) {
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepPause, "flowcontrol", "flow-control")
 }
 
-// bound is a binding. A negated one is stated to be empty, which overrides the preset's.
-func bound(name string, l *cli.Line) iface.Name { return iface.Stated(iface.Setting(name, l).Value, l) }
-
-func bindWRED(b *bindings, l *cli.Line) {
-	iface.Assign(b.wreds[:], l.Args[0].Set, bound(l.Args[1].Word, l))
-}
-
 func bindingCommands(port *mode) {
 	for kind, syntax := range mapSyntaxes() {
-		iface.Set(port, "[no] qos-map "+syntax.name+" ; <word>", func(b *bindings, l *cli.Line) { b.maps[kind] = bound(l.Args[0].Word, l) })
+		iface.Set(port, "[no] qos-map "+syntax.name+" ; <word>", func(b *bindings, l *cli.Line) {
+			b.maps[kind] = bound(l.Args[0].Word, l)
+		})
 	}
-	iface.Set(port, "[no] scheduler-policy ; <word>", func(b *bindings, l *cli.Line) { b.scheduler = bound(l.Args[0].Word, l) })
-	iface.Set(port, "[no] queue <0-7,> wred-policy|wred-profile ; <word>", bindWRED)
-	iface.Set(port, "[no] priority-flow-control|pfc priority ; <0-7,>", func(b *bindings, l *cli.Line) { b.changePFC(l.Args[0].Set, l) })
-	iface.Set(port, "[no] service-policy type qos in ; <word>", func(b *bindings, l *cli.Line) { b.policy = iface.Setting(l.Args[0].Word, l) })
-	port.Ignore("priority-flow-control|pfc watchdog|asymmetric ...", "qos-map tc-dscp|tc-dot1p ...", "queue <n> buffer-profile ...", "service-policy ...")
+	iface.Set(port, "[no] scheduler-policy ; <word>", func(b *bindings, l *cli.Line) {
+		b.scheduler = bound(l.Args[0].Word, l)
+	})
+	iface.Set(port, "[no] queue <0-7,> wred-policy|wred-profile ; <word>", (*bindings).bindWRED)
+	iface.Set(port, "[no] priority-flow-control|pfc priority ; <0-7,>", (*bindings).changePFC)
+	iface.Set(port, "[no] service-policy type qos in ; <word>", func(b *bindings, l *cli.Line) {
+		b.policy = iface.Setting(l.Args[0].Word, l)
+	})
+	port.Ignore("priority-flow-control|pfc watchdog|asymmetric ...", "qos-map tc-dscp|tc-dot1p ...",
+		"queue <n> buffer-profile ...", "service-policy ...")
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepPFC, "priority-flow-control", "pfc")
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepSchedule, "scheduler-policy")
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepSchedule|fabric.StepECN, "queue")
@@ -88,8 +90,10 @@ func bindingCommands(port *mode) {
 }
 
 func vtepCommands(vtep *mode) {
-	vtep.On("[no] qos-mode ; <uniform|pipe> ...", func(r *reader, l *cli.Line) { r.uniform = iface.Stated(l.Args[0].Word == "uniform" && !l.No, l) })
-	iface.Set(vtep, "[no] queue <0-7,> wred-policy|wred-profile ; <word>", bindWRED)
+	vtep.On("[no] qos-mode ; <uniform|pipe> ...", func(r *reader, l *cli.Line) {
+		r.uniform = iface.Stated(l.Args[0].Word == "uniform" && !l.No, l)
+	})
+	iface.Set(vtep, "[no] queue <0-7,> wred-policy|wred-profile ; <word>", (*bindings).bindWRED)
 	iface.Unclear(vtep, (*reader).DoubtSelected, fabric.StepVXLAN, "qos-mode")
 	iface.Unclear(vtep, (*reader).DoubtSelected, fabric.StepECN, "queue")
 }
@@ -97,18 +101,19 @@ func vtepCommands(vtep *mode) {
 func mapCommands(top *mode) {
 	for kind, syntax := range mapSyntaxes() {
 		m := top.Block("[no] qos map "+syntax.name+" <word>", func(r *reader, l *cli.Line) {
-			if r.qosMap = iface.Define(&r.Current, &r.maps[kind], l.Args[0].Word, l); r.qosMap != nil {
+			r.qosMap = iface.Define(&r.Current, &r.maps[kind], l.Args[0].Word, l)
+			if r.qosMap != nil {
 				r.qosMap.whole = true
 			}
 		})
-		keys, value := "<0-7,>", syntax.value
+		keys := "<0-7,>"
 		if mapKind(kind) == dscpToClass {
 			keys = "<dscps>"
 		}
-		if syntax.steps == fabric.StepPFC {
-			value = "priority-group|pg"
+		if syntax.steps == fabric.StepPFC { // Both maps to priority groups take either keyword.
+			syntax.value = "priority-group|pg"
 		}
-		m.On("[no] "+syntax.key+" "+keys+" ; "+value+" <0-7>", func(r *reader, l *cli.Line) {
+		m.On("[no] "+syntax.key+" "+keys+" ; "+syntax.value+" <0-7>", func(r *reader, l *cli.Line) {
 			iface.Assign(r.qosMap.entries[:], l.Args[0].Set, iface.Setting(uint8(l.Args[1].N), l))
 		})
 		iface.Unclear(m, (*reader).DoubtCurrent, syntax.steps, syntax.key, "")
@@ -116,10 +121,16 @@ func mapCommands(top *mode) {
 }
 
 func schedulerCommands(top *mode) {
-	policy := top.Block("[no] qos scheduler-policy <word>", func(r *reader, l *cli.Line) { r.openScheduler(l.Args[0].Word, l) })
+	policy := top.Block("[no] qos scheduler-policy <word>", func(r *reader, l *cli.Line) {
+		r.openScheduler(l.Args[0].Word, l)
+	})
 	queue := policy.Block("[no] queue <0-47>", func(r *reader, l *cli.Line) { r.openQueue(l.Args[0].N, l) })
-	queue.On("[no] type ; <strict|dwrr|wrr>", func(r *reader, l *cli.Line) { r.queue.strict = iface.Setting(l.Args[0].Word == "strict", l) })
-	queue.On("[no] weight ; <0-127>", func(r *reader, l *cli.Line) { r.queue.weight = iface.Setting(uint16(l.Args[0].N), l) })
+	queue.On("[no] type ; <strict|dwrr|wrr>", func(r *reader, l *cli.Line) {
+		r.queue.strict = iface.Setting(l.Args[0].Word == "strict", l)
+	})
+	queue.On("[no] weight ; <0-127>", func(r *reader, l *cli.Line) {
+		r.queue.weight = iface.Setting(uint16(l.Args[0].N), l)
+	})
 	queue.Ignore("cir|cbs|pir|pbs|meter-type ...")
 	policy.Skip("port")
 	iface.Unclear(queue, (*reader).DoubtCurrent, fabric.StepSchedule, "type", "weight", "")
@@ -128,7 +139,8 @@ func schedulerCommands(top *mode) {
 
 func wredCommands(top *mode) {
 	wred := top.Block("[no] qos wred-policy <word>", func(r *reader, l *cli.Line) { r.openWRED(l.Args[0].Word, l) })
-	wred.On("[no] green ; minimum-threshold <n> maximum-threshold <n> [drop-probability <0-100>]", func(r *reader, l *cli.Line) {
+	const limits = "minimum-threshold <n> maximum-threshold <n> [drop-probability <0-100>]"
+	wred.On("[no] green ; "+limits, func(r *reader, l *cli.Line) {
 		r.wred.Thresholds = iface.Setting(iface.Thresholds(l.Args[:3], fabric.KB), l)
 	})
 	wred.On("[no] ecn ; <word>", func(r *reader, l *cli.Line) { r.setECN(l.Args[0].Word, l) })
@@ -136,71 +148,16 @@ func wredCommands(top *mode) {
 	iface.Unclear(wred, (*reader).DoubtCurrent, fabric.StepECN, "green", "ecn", "")
 }
 
-func (r *reader) selectPorts(l *cli.Line) {
-	r.Select(l)
-	for _, i := range r.Selected {
-		i.QoS.configured = true
-	}
-}
-
-func (r *reader) openVTEP(l *cli.Line) {
-	if l.No {
-		r.vtep, r.uniform = nil, fabric.Fact[bool]{}
-		return
-	}
-	if r.vtep == nil { // a switch has only one
-		r.vtep = &iface.Interface[bindings]{Link: iface.Link{InterfaceName: cli.InterfaceName{Name: l.Args[0].Word}, Line: iface.LineOf(l)}}
-	}
-	r.Selected = append(r.Selected[:0], r.vtep)
-}
-
-// breakOut takes a port's numbers and a mode such as "4x25G".
-func (r *reader) breakOut(l *cli.Line) {
-	_, speed, _ := strings.Cut(l.Args[1].Word, "x")
-	*r.laneSpeeds.Open("Eth" + l.Args[0].Word), _ = fabric.ParseSpeed(speed)
-}
-
-func (r *reader) openScheduler(name string, l *cli.Line) {
-	if r.scheduler = iface.Define(&r.Current, &r.schedulers, name, l); r.scheduler != nil {
-		r.queue = new(queueSchedule)
-	}
-}
-
-func (r *reader) openQueue(queue int, l *cli.Line) {
-	if r.queue = new(queueSchedule); queue < numQueues { // the others are the CPU's, or for multicast
-		r.queue = &r.scheduler.queues[queue]
-	}
-	if l.No {
-		*r.queue = queueSchedule{}
-	}
-}
-
-func (r *reader) openWRED(name string, l *cli.Line) {
-	r.wred = iface.Define(&r.Current, &r.wreds, name, l)
-}
-
-// setECN takes the colours that are marked. RoCE is green.
-func (r *reader) setECN(colours string, l *cli.Line) {
-	switch colours = strings.TrimPrefix(strings.ToLower(colours), "ecn_"); {
-	case l.No, colours == "none", colours == "yellow", colours == "red", colours == "yellow_red":
-		r.wred.ECN = iface.Stated(false, l)
-	case colours == "all", colours == "green", strings.HasPrefix(colours, "green_"):
-		r.wred.ECN = iface.Stated(true, l)
-	default:
-		r.DoubtCurrent(fabric.StepECN, l)
-	}
-}
-
-// changePFC adds priorities or, negated, removes them: all, if there is no list.
-func (b *bindings) changePFC(list cli.Set, l *cli.Line) {
-	if !l.No {
-		b.pfc = iface.Stated(b.pfc.Value|list, l)
-		iface.Assign(b.pfcLines[:], list, b.pfc.Line)
-		return
-	}
-	if list == 0 {
-		list = 1<<len(b.pfcLines) - 1
-	}
-	iface.Assign(b.pfcLines[:], list, iface.LineOf(l))
-	b.pfc.Value, b.withoutPFC = b.pfc.Value&^list, iface.Stated(b.withoutPFC.Value|list, l)
+// flowPolicyCommands adds the commands that tell whether a flow-based policy can change a packet's class.
+func flowPolicyCommands(top *mode) {
+	policy := top.Block("[no] policy-map <word> type qos", func(r *reader, l *cli.Line) {
+		r.policy = iface.Define(&r.Current, &r.policies, l.Args[0].Word, l)
+	})
+	policy.Block("class ...", nil).On("set traffic-class|dscp|pcp ...", func(r *reader, l *cli.Line) {
+		r.policy.remark = iface.Stated(l.Quote(), l)
+	})
+	top.Skip("policy-map ...")
+	top.On("[no] service-policy type qos in ; <word>", func(r *reader, l *cli.Line) {
+		r.everywhere = iface.Setting(l.Args[0].Word, l)
+	})
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/roce-host/roce-host/internal/fabric/syntax/cli"
 )
 
-// Dialect is enterprise-sonic.
+// Dialect returns the dialect enterprise-sonic.
 func Dialect() *fabric.Dialect {
 	return &fabric.Dialect{
 		Name: "enterprise-sonic",
@@ -43,7 +43,7 @@ func Dialect() *fabric.Dialect {
 	}
 }
 
-// kinds has the native names, such as Ethernet0, and the standard ones, such as Eth1/1.
+// kinds lists the kinds of interface. A port has a native name, such as Ethernet0, or a standard one, such as Eth1/1.
 func kinds() cli.Kinds {
 	return cli.Kinds{{Name: "Ethernet", Slashed: "Eth"}, {Name: "PortChannel", Role: cli.Aggregate}}
 }
@@ -63,9 +63,9 @@ const (
 
 // A mapSyntax is how one kind of map is spelt.
 type mapSyntax struct {
-	name       string // after "qos map" and "qos-map"
-	key, value string // the keywords of an entry
-	steps      fabric.Step
+	name       string      // It follows "qos map" and "qos-map".
+	key, value string      // These are the keywords of an entry.
+	steps      fabric.Step // The map decides these.
 }
 
 func mapSyntaxes() [numMapKinds]mapSyntax {

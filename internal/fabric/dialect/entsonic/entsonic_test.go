@@ -42,11 +42,14 @@ func TestRead(t *testing.T) {
 		{
 			Name: "the preset",
 			Text: "roce enable force-defaults\n",
-			Want: `{"pfc":[3,4],"trust":"dscp","dscp_to_priority":{"3":0,"4":4,"24":3,"26":3,"48":6},"ecn":[3,4],"ets":{"0":50,"3":50,"4":50},"strict":[6],"priority_to_queue":{"5":0}}`,
+			Want: `{"pfc":[3,4],"trust":"dscp","dscp_to_priority":{"3":0,"4":4,"24":3,"26":3,"48":6},"ecn":[3,4],
+				"ets":{"0":50,"3":50,"4":50},"strict":[6],"priority_to_queue":{"5":0}}`,
 		},
 		{
 			Name: "the preset, amended",
-			Text: "roce enable\nqos wred-policy ROCE\n green minimum-threshold 100 maximum-threshold 900 drop-probability 5\ninterface Ethernet0\n no priority-flow-control priority 4\n no queue 4 wred-policy\n",
+			Text: "roce enable\nqos wred-policy ROCE\n" +
+				" green minimum-threshold 100 maximum-threshold 900 drop-probability 5\ninterface Ethernet0\n" +
+				" no priority-flow-control priority 4\n no queue 4 wred-policy\n",
 			Want: `{"pfc":[3],"ecn":[3],"ecn_bytes":{"3":[100000,900000]}}`,
 		},
 		{
@@ -61,28 +64,35 @@ func TestRead(t *testing.T) {
 		},
 		{
 			Name: "a printed preset implies nothing",
-			Text: "roce enable\nqos map dscp-tc ROCE\n dscp 24 traffic-class 3\ninterface Ethernet0\n qos-map dscp-tc ROCE\n",
+			Text: "roce enable\nqos map dscp-tc ROCE\n dscp 24 traffic-class 3\ninterface Ethernet0\n" +
+				" qos-map dscp-tc ROCE\n",
 			Want: `{"pfc":[],"dscp_to_priority":{"24":3,"26":0}}`,
 		},
 		{
 			Name: "one name for all, without indentation",
-			Text: "qos scheduler-policy X\n!\nqueue 0\nweight 20\n!\nqueue 3\ntype strict\n!\nqos wred-policy X\necn all\n!\nline vty\nservice-policy type qos in oob\n!\ninterface Ethernet0\nqueue 3 wred-policy X\nscheduler-policy X\npriority-flow-control watchdog action drop\n",
+			Text: "qos scheduler-policy X\n!\nqueue 0\nweight 20\n!\nqueue 3\ntype strict\n!\nqos wred-policy X\n" +
+				"ecn all\n!\nline vty\nservice-policy type qos in oob\n!\ninterface Ethernet0\n" +
+				"queue 3 wred-policy X\nscheduler-policy X\npriority-flow-control watchdog action drop\n",
 			Want: `{"ets":{"0":20},"strict":[3],"ecn":[3],"pfc":[]}`,
 		},
 		{
 			Name: "a class outside the lossless group",
-			Text: "qos map tc-pg g\n traffic-class 0-7 priority-group 7\ninterface Ethernet0\n qos-map tc-pg g\n priority-flow-control priority 3\n",
+			Text: "qos map tc-pg g\n traffic-class 0-7 priority-group 7\ninterface Ethernet0\n qos-map tc-pg g\n" +
+				" priority-flow-control priority 3\n",
 			Want: `{"pfc":[3],"priority_pauses":{"3":[]}}`,
 		},
 		{
 			Name: "a channel's member",
-			Text: "interface PortChannel1 mode active\n switchport trunk allowed Vlan 10-12\n switchport trunk allowed Vlan remove 11\n mtu 9216\ninterface Ethernet0\n mtu 9100\n channel-group 1\n",
+			Text: "interface PortChannel1 mode active\n switchport trunk allowed Vlan 10-12\n" +
+				" switchport trunk allowed Vlan remove 11\n mtu 9216\ninterface Ethernet0\n mtu 9100\n" +
+				" channel-group 1\n",
 			Want: `{"mode":"trunk","vlans":"10,12","ip_mtu":9216}`,
 		},
 		{
 			Name: "tables with rows cut",
 			Text: tables,
-			Want: `{"dscp_to_priority":{"26":3,"24":"?"},"ets":{"3":50},"headroom":[3,4],"pfc":[3,4],"ecn":"?","mtu":"?"}`,
+			Want: `{"dscp_to_priority":{"26":3,"24":"?"},"ets":{"3":50},"headroom":[3,4],
+				"pfc":[3,4],"ecn":"?","mtu":"?"}`,
 		},
 		{
 			Name: "show qos interface wins",
@@ -91,7 +101,9 @@ func TestRead(t *testing.T) {
 		},
 		{
 			Name: "WRED shown",
-			Text: "a# show qos wred-policy\nPolicy : w\necn : ecn_green\ngreen-min-threshold : 10 KBytes\ngreen-max-threshold : 90 KBytes\na# show qos interface Ethernet 0\n pfc-asymmetric: off\na# show qos interface Ethernet 0 queue all\ninterface queue 3 config:\n WRED profile: w\n",
+			Text: "a# show qos wred-policy\nPolicy : w\necn : ecn_green\ngreen-min-threshold : 10 KBytes\n" +
+				"green-max-threshold : 90 KBytes\na# show qos interface Ethernet 0\n pfc-asymmetric: off\n" +
+				"a# show qos interface Ethernet 0 queue all\ninterface queue 3 config:\n WRED profile: w\n",
 			Want: `{"ecn_bytes":{"3":[10000,90000]},"pfc":[]}`,
 		},
 		{

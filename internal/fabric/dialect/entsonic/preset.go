@@ -8,12 +8,12 @@ import (
 	"github.com/roce-host/roce-host/internal/fabric/syntax/iface"
 )
 
-// What "roce enable" makes.
+// The preset is what "roce enable" makes: maps and policies of one name, bound to every port.
 const (
 	presetName             = "ROCE"
 	presetLossless cli.Set = 1<<3 | 1<<4
 	presetWeight           = 50
-	presetCNP              = 6
+	presetCNP              = 6 // This is the class and the queue of CNPs.
 )
 
 func (r *reader) enableRoCE(l *cli.Line) {
@@ -51,7 +51,7 @@ func (r *reader) definePreset() {
 		m := r.maps[kind].Open(presetName)
 		for key, value := range values {
 			implied := fabric.Assume(value, line)
-			if r.preset.Value != presetLossless { // the maps for other priorities are not published
+			if r.preset.Value != presetLossless { // The maps for other priorities are not published.
 				implied = fabric.Fact[uint8]{Line: line}
 			}
 			m.entries[key] = implied.Or(m.entries[key])
@@ -60,14 +60,16 @@ func (r *reader) definePreset() {
 	scheduler := r.schedulers.Open(presetName)
 	for q := range (r.preset.Value | 1<<0 | 1<<presetCNP).All() {
 		queue := &scheduler.queues[q]
-		queue.strict, queue.weight = queue.strict.Or(fabric.Assume(q == presetCNP, line)), queue.weight.Or(fabric.Assume[uint16](presetWeight, line))
+		queue.strict = queue.strict.Or(fabric.Assume(q == presetCNP, line))
+		queue.weight = queue.weight.Or(fabric.Assume[uint16](presetWeight, line))
 	}
-	wred := r.wreds.Open(presetName) // its thresholds vary by platform
+	wred := r.wreds.Open(presetName) // Its thresholds vary by platform, and stay undetermined.
 	wred.ECN = wred.ECN.Or(fabric.Assume(true, line))
 }
 
 // bindPreset gives a port what its own lines leave to "roce enable".
 func (r *reader) bindPreset(b *bindings) {
+	b.configured = true
 	name := fabric.Assume(presetName, r.preset.Line)
 	for kind := range b.maps {
 		b.maps[kind] = b.maps[kind].Or(name)
@@ -78,4 +80,32 @@ func (r *reader) bindPreset(b *bindings) {
 	}
 	pfc := b.pfc.Value | r.preset.Value&^b.withoutPFC.Value
 	b.pfc = fabric.Derive(pfc, b.pfc.Or(b.withoutPFC).Or(fabric.Assume(pfc, r.preset.Line)))
+}
+
+// showsPreset reports whether the file is the show output of a switch that has only the preset's DSCP map.
+func (r *reader) showsPreset() bool {
+	m := r.maps[dscpToClass].Get(presetName)
+	return m != nil && !m.whole && r.maps[dscpToClass].Len() == 1
+}
+
+// bindShown takes a port whose bindings are not shown to have the preset's, and says so with each verdict.
+func (r *reader) bindShown(p *fabric.Port, b *bindings) {
+	line := r.maps[dscpToClass].Get(presetName).Line
+	name := fabric.Assume(presetName, line)
+	for kind := range b.maps {
+		if r.maps[kind].Get(presetName) != nil {
+			b.maps[kind] = name
+		}
+	}
+	if r.schedulers.Get(presetName) != nil {
+		b.scheduler = name
+	}
+	b.pfc = b.losslessGroups
+	b.pfc.Basis = min(b.pfc.Basis, fabric.Assumed)
+	const caveat = "the port is taken to use the ROCE defaults, which only show qos interface would confirm"
+	for _, step := range [...]fabric.Step{
+		fabric.StepTrust, fabric.StepClassify, fabric.StepPFC, fabric.StepQueue, fabric.StepSchedule,
+	} {
+		p.Caveats = append(p.Caveats, fabric.Caveat{Step: step, Line: line, Text: caveat})
+	}
 }

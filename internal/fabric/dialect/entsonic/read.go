@@ -1,7 +1,6 @@
 package entsonic
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/roce-host/roce-host/dcb"
@@ -10,57 +9,59 @@ import (
 	"github.com/roce-host/roce-host/internal/fabric/syntax/iface"
 )
 
-const numQueues = 8
-
-type (
-	bindings struct {
-		maps            [numMapKinds]iface.Name
-		scheduler       iface.Name
-		wreds           [numQueues]iface.Name
-		policy          iface.Name
-		pfc, withoutPFC fabric.Fact[cli.Set]
-		pfcLines        [dcb.NumPriorities]fabric.Line
-		losslessGroups  fabric.Fact[cli.Set] // from "show buffer interface"
-		configured      bool                 // the file has its interface block
-		listed          bool                 // the file has its "show qos interface"
-	}
-	qosMap struct {
-		iface.Object
-		entries [dcb.NumDSCPs]fabric.Fact[uint8]
-		whole   bool // it is from a configuration, and not a table whose rows may have been cut
-	}
-	scheduler struct {
-		iface.Object
-		queues [numQueues]queueSchedule
-	}
-	queueSchedule struct {
-		strict fabric.Fact[bool]
-		weight fabric.Fact[uint16]
-	}
-	flowPolicy struct {
-		iface.Object
-		remark fabric.Fact[string] // the line that changes a class
-	}
+const (
+	numQueues             = 8
+	everyPriority cli.Set = 1<<dcb.NumPriorities - 1
+	likelyMTU             = 9100 // It is the default of most releases.
 )
 
-// groupMaps are the two maps that lead to priority groups.
-type groupMaps struct{ ofClass, ofPause *qosMap }
+// bindings holds an interface's QoS settings, most of which bind a map or a policy to it by name.
+type bindings struct {
+	maps           [numMapKinds]iface.Name
+	scheduler      iface.Name
+	wreds          [numQueues]iface.Name
+	policy         iface.Name
+	pfc            fabric.Fact[cli.Set]
+	withoutPFC     fabric.Fact[cli.Set]           // Lines have turned PFC off on these, whatever the preset says.
+	pfcLines       [dcb.NumPriorities]fabric.Line // These lines last turned each priority on or off.
+	losslessGroups fabric.Fact[cli.Set]           // It comes from "show buffer interface".
+	configured     bool                           // The file has the interface's block, or the preset stands for it.
+	listed         bool                           // The file has its "show qos interface".
+}
 
+// A scheduler is a "qos scheduler-policy".
+type scheduler struct {
+	iface.Object
+	queues [numQueues]queueSchedule
+}
+
+type queueSchedule struct {
+	strict fabric.Fact[bool]
+	weight fabric.Fact[uint16]
+}
+
+// A flowPolicy is a "policy-map" of type qos.
+type flowPolicy struct {
+	iface.Object
+	remark fabric.Fact[string] // If a line of the policy changes a packet's class, this is its text.
+}
+
+// A reader gathers what a file says.
 type reader struct {
 	iface.File[bindings]
-	preset     fabric.Fact[cli.Set] // the lossless priorities of "roce enable"
-	implied    bool                 // the preset's bindings are not printed
-	everywhere iface.Name           // a flow-based policy
-	vtep       *iface.Interface[bindings]
-	uniform    fabric.Fact[bool]
-	laneSpeeds cli.Table[fabric.Speed] // by the port that is broken out
+	preset     fabric.Fact[cli.Set]       // It has the lossless priorities of "roce enable".
+	implied    bool                       // The preset is on, but the file does not print what it makes.
+	everywhere iface.Name                 // It names the flow-based policy of the whole switch.
+	vtep       *iface.Interface[bindings] // It is nil without VXLAN.
+	uniform    fabric.Fact[bool]          // The VTEP copies the inner DSCP to the outer header.
+	laneSpeeds cli.Table[fabric.Speed]    // The key is the port that is broken out.
 
 	maps       [numMapKinds]cli.Table[qosMap]
 	schedulers cli.Table[scheduler]
 	wreds      cli.Table[iface.WRED]
 	policies   cli.Table[flowPolicy]
 
-	// What the open block, or the output being read, defines.
+	// These are what the open block, or the output being read, defines.
 	shown     shown
 	qosMap    *qosMap
 	scheduler *scheduler
@@ -68,240 +69,118 @@ type reader struct {
 	wred      *iface.WRED
 	policy    *flowPolicy
 
+	// Ports with the same maps share these tables.
 	classTables iface.Memo[*qosMap, *fabric.DSCPMap]
 	queueTables iface.Memo[*qosMap, *fabric.QueueMap]
 	pauseTables iface.Memo[groupMaps, *fabric.PauseMap]
 }
 
 func read(text string) (*fabric.Switch, error) {
-	r := &reader{}
-	r.Kinds = kinds()
+	r := &reader{File: iface.File[bindings]{Kinds: kinds()}}
 	if err := grammar().Read(text, r); err != nil {
 		return nil, err
 	}
-	if r.implied = r.preset.Known() && !r.printsPreset(); r.implied {
+	r.implied = r.preset.Known() && !r.printsPreset()
+	if r.implied {
 		r.definePreset()
 	}
-	r.resolveVTEP()
-	s := r.Resolve(iface.Defaults{MTU: fabric.Guess(9100), Pause: fabric.Assume(false, 0)}, r.resolve)
+	if r.vtep != nil {
+		r.resolveVTEP()
+	}
+	sw := r.Resolve(iface.Defaults{MTU: fabric.Guess(likelyMTU), Pause: fabric.Assume(false, 0)}, r.resolve)
 	if r.implied || r.showsPreset() {
-		// Built now, so that the switch is never changed once it has been read.
-		res, every := &iface.Resolver{Switch: s, Doubts: r.Doubts}, fabric.Port{Line: r.preset.Line}
-		r.resolve(res, &every, new(iface.Interface[bindings]), new(iface.Interface[bindings]))
-		res.Doubts.Apply(&every)
-		s.Unnamed = fabric.Like(&every)
+		// The preset covers ports that the file never names. Their model is built now, so that the switch is
+		// never changed once it has been read.
+		res := &iface.Resolver{Switch: sw, Doubts: r.Doubts}
+		model := &fabric.Port{Line: r.preset.Line}
+		r.resolve(res, model, new(iface.Interface[bindings]), new(iface.Interface[bindings]))
+		res.Doubts.Apply(model)
+		sw.Unnamed = fabric.Like(model)
 	}
-	return s, nil
+	return sw, nil
 }
 
-func (r *reader) resolveVTEP() {
-	if r.vtep == nil {
+func (r *reader) selectPorts(l *cli.Line) {
+	r.Select(l)
+	for _, i := range r.Selected {
+		i.QoS.configured = true
+	}
+}
+
+func (r *reader) openVTEP(l *cli.Line) {
+	if l.No {
+		r.vtep, r.uniform = nil, fabric.Fact[bool]{}
 		return
 	}
-	res := &iface.Resolver{Switch: &r.Switch, Doubts: r.vtep.Doubts}
-	r.vtep.QoS.configured = true
-	p := fabric.Port{Queues: r.queues(res, &r.vtep.QoS)}
-	res.Doubts.Apply(&p)
-	uniform := r.uniform.Or(fabric.Assume(false, 0)) // pipe
-	if line := res.Doubts.Of(fabric.StepVXLAN); line != 0 {
-		uniform = fabric.Fact[bool]{Line: line}
+	if r.vtep == nil { // A switch has only one.
+		r.vtep = &iface.Interface[bindings]{
+			Link: iface.Link{InterfaceName: cli.InterfaceName{Name: l.Args[0].Word}, Line: iface.LineOf(l)},
+			QoS:  bindings{configured: true},
+		}
 	}
-	r.Switch.VTEP = &fabric.VTEP{Name: r.vtep.Name, Line: r.vtep.Line, Uniform: uniform, Queues: p.Queues}
+	r.Selected = append(r.Selected[:0], r.vtep)
 }
 
-func (r *reader) resolve(res *iface.Resolver, p *fabric.Port, own, channel *iface.Interface[bindings]) {
-	b := own.QoS
-	r.resolveLink(p, own, channel)
-	for _, kind := range [...]mapKind{dscpToClass, dot1pToClass} { // the only maps that a channel takes
-		b.maps[kind] = b.maps[kind].Or(channel.QoS.maps[kind])
+// breakOut notes the speed of the lanes of a port. It takes the port's numbers and a mode such as "4x25G".
+func (r *reader) breakOut(l *cli.Line) {
+	_, speed, _ := strings.Cut(l.Args[1].Word, "x")
+	*r.laneSpeeds.Open("Eth" + l.Args[0].Word), _ = fabric.ParseSpeed(speed)
+}
+
+func (r *reader) openScheduler(name string, l *cli.Line) {
+	r.scheduler = iface.Define(&r.Current, &r.schedulers, name, l)
+	if r.scheduler != nil {
+		r.queue = new(queueSchedule)
 	}
-	switch {
-	case b.listed:
-	case r.implied:
-		if b.maps[classToQueue].Value != presetName { // else the port's lines are printed, and these are all
-			r.bindPreset(&b)
-			b.configured = true
-		}
-	case b.configured:
-	case r.showsPreset():
-		r.bindShown(p, &b)
+}
+
+// openQueue selects a queue of the open scheduler. Queues past the eighth are the CPU's or for multicast, and what
+// is said of them is thrown away.
+func (r *reader) openQueue(queue int, l *cli.Line) {
+	r.queue = new(queueSchedule)
+	if queue < numQueues {
+		r.queue = &r.scheduler.queues[queue]
+	}
+	if l.No {
+		*r.queue = queueSchedule{}
+	}
+}
+
+func (r *reader) openWRED(name string, l *cli.Line) {
+	r.wred = iface.Define(&r.Current, &r.wreds, name, l)
+}
+
+// setECN takes the word that names the colours to be marked. RoCE is green.
+func (r *reader) setECN(word string, l *cli.Line) {
+	switch colours := strings.TrimPrefix(strings.ToLower(word), "ecn_"); {
+	case l.No, colours == "none", colours == "yellow", colours == "red", colours == "yellow_red":
+		r.wred.ECN = iface.Stated(false, l)
+	case colours == "all", colours == "green", strings.HasPrefix(colours, "green_"):
+		r.wred.ECN = iface.Stated(true, l)
 	default:
-		r.resolveGroups(p, &b, nil, nil)
-		p.Pauses = nil
+		r.DoubtCurrent(fabric.StepECN, l)
+	}
+}
+
+// bound returns the name that a line binds. A negated line states an empty name, which overrides the preset's.
+func bound(name string, l *cli.Line) iface.Name { return iface.Stated(iface.Setting(name, l).Value, l) }
+
+func (b *bindings) bindWRED(l *cli.Line) {
+	iface.Assign(b.wreds[:], l.Args[0].Set, bound(l.Args[1].Word, l))
+}
+
+// changePFC adds priorities or, negated, removes them. A negation without a list removes them all.
+func (b *bindings) changePFC(l *cli.Line) {
+	list := l.Args[0].Set
+	if !l.No {
+		b.pfc = iface.Stated(b.pfc.Value|list, l)
+		iface.Assign(b.pfcLines[:], list, b.pfc.Line)
 		return
 	}
-
-	var maps [numMapKinds]*qosMap
-	for kind, syntax := range mapSyntaxes() {
-		maps[kind] = iface.Follow(res, &r.maps[kind], b.maps[kind], "qos map", syntax.steps)
+	if list == 0 {
+		list = everyPriority
 	}
-	r.resolveIngress(p, &b, maps[dscpToClass], maps[dot1pToClass])
-	for _, name := range [...]iface.Name{b.policy, channel.QoS.policy, r.everywhere} {
-		if policy := iface.Follow(res, &r.policies, name, "policy-map", fabric.StepsIngress); policy != nil && policy.remark.Known() {
-			res.Switch.NotUnderstood(policy.remark.Line, policy.remark.Value)
-			res.Doubts.Add(fabric.StepsIngress, policy.remark.Line)
-		}
-	}
-	p.PFCLines = b.pfcLines
-	if p.PFC = fabric.Derive(iface.Priorities(b.pfc.Value), b.pfc); b.configured || b.listed {
-		p.PFC = p.PFC.Or(fabric.Assume[dcb.PrioritySet](0, b.withoutPFC.Line))
-	}
-	r.resolveGroups(p, &b, maps[classToGroup], maps[pauseToGroup])
-	if p.QueueOf = r.queueTable(maps[classToQueue]); maps[pauseToQueue] != nil {
-		p.Stops = (*fabric.StopMap)(r.queueTable(maps[pauseToQueue])[:dcb.NumPriorities])
-	}
-	p.Queues = r.queues(res, &b)
-}
-
-// resolveLink derives the mode, for which there is no command.
-func (r *reader) resolveLink(p *fabric.Port, own, channel *iface.Interface[bindings]) {
-	link := &own.Link
-	if p.Channel != "" {
-		link = &channel.Link
-	}
-	switch {
-	case p.Mode.Known() || link.Line == 0:
-	case p.Tagged.Value != nil && *p.Tagged.Value != (fabric.VLANSet{}):
-		p.Mode = fabric.Derive(fabric.Trunk, p.Tagged)
-	case link.Native.Known():
-		p.Mode = fabric.Derive(fabric.Access, link.Native)
-	case own.QoS.configured:
-		p.Mode = iface.Default(&r.Switch, fabric.Routed)
-	}
-	if lane := strings.LastIndexByte(p.Name, '/'); lane > 0 && p.Speed == 0 {
-		p.Speed = *cmp.Or(r.laneSpeeds.Get(p.Name[:lane]), new(fabric.Speed))
-	}
-}
-
-// showsPreset reports whether the file is the show output of a switch that has only the preset's DSCP map.
-func (r *reader) showsPreset() bool {
-	m := r.maps[dscpToClass].Get(presetName)
-	return m != nil && !m.whole && r.maps[dscpToClass].Len() == 1
-}
-
-// bindShown takes a port whose bindings are not shown to have the preset's, and says so with each verdict.
-func (r *reader) bindShown(p *fabric.Port, b *bindings) {
-	line := r.maps[dscpToClass].Get(presetName).Line
-	name := fabric.Assume(presetName, line)
-	for kind := range b.maps {
-		if r.maps[kind].Get(presetName) != nil {
-			b.maps[kind] = name
-		}
-	}
-	if r.schedulers.Get(presetName) != nil {
-		b.scheduler = name
-	}
-	if b.pfc = b.losslessGroups; b.pfc.Known() {
-		b.pfc.Basis = fabric.Assumed
-	}
-	for _, step := range [...]fabric.Step{fabric.StepTrust, fabric.StepClassify, fabric.StepPFC, fabric.StepQueue, fabric.StepSchedule} {
-		p.Caveats = append(p.Caveats, fabric.Caveat{Step: step, Line: line, Text: "the port is taken to use the ROCE defaults, which only show qos interface would confirm"})
-	}
-}
-
-// entry is what the map gives key. The chip has 0 for what a configuration leaves out.
-func (m *qosMap) entry(key int) fabric.Fact[uint8] {
-	entry := m.entries[key]
-	entry.Line = cmp.Or(entry.Line, m.Line)
-	if m.whole {
-		return entry.Or(fabric.Assume[uint8](0, entry.Line))
-	}
-	return entry
-}
-
-func convert[T ~uint8](table []fabric.Fact[T], m *qosMap) {
-	for key := range table {
-		entry := m.entry(key)
-		table[key] = fabric.Derive(T(entry.Value), entry)
-	}
-}
-
-// resolveIngress trusts whichever markings have a map.
-func (r *reader) resolveIngress(p *fabric.Port, b *bindings, byDSCP, byPCP *qosMap) {
-	table := func(m *qosMap) *fabric.DSCPMap {
-		return r.classTables.Get(m, func() *fabric.DSCPMap {
-			classes := new(fabric.DSCPMap)
-			convert(classes[:], m)
-			return classes
-		})
-	}
-	p.Trust = fabric.Guess(fabric.TrustNone)
-	if name := b.maps[dscpToClass]; name.Known() { // its negation
-		p.Trust = fabric.Derive(fabric.TrustNone, name)
-	}
-	if name := b.maps[dot1pToClass]; name.Value != "" {
-		p.Trust = fabric.Derive(fabric.TrustPCP, name)
-	}
-	if name := b.maps[dscpToClass]; name.Value != "" {
-		p.Trust = fabric.Derive(p.Trust.Value|fabric.TrustDSCP, name)
-	}
-	if byDSCP != nil {
-		p.DSCP = table(byDSCP)
-	}
-	if byPCP != nil {
-		p.PCP = (*fabric.PCPMap)(table(byPCP)[:dcb.NumPriorities])
-	}
-}
-
-func (r *reader) queueTable(m *qosMap) *fabric.QueueMap {
-	return r.queueTables.Get(m, func() *fabric.QueueMap {
-		queues := fabric.SameQueue(0)
-		if m != nil {
-			convert(queues[:numQueues], m)
-		}
-		return queues
-	})
-}
-
-// resolveGroups joins classes and pauses through their priority groups.
-func (r *reader) resolveGroups(p *fabric.Port, b *bindings, ofClass, ofPause *qosMap) {
-	pausedBy := func(groups cli.Set) (paused dcb.PrioritySet) {
-		for priority := range dcb.NumPriorities {
-			group := priority
-			if ofPause != nil && ofPause.entry(priority).Known() {
-				group = int(ofPause.entry(priority).Value)
-			}
-			if groups.Has(group) {
-				paused |= dcb.SetOf(dcb.Priority(priority))
-			}
-		}
-		return paused
-	}
-	if b.losslessGroups.Known() {
-		p.Headroom = fabric.Derive(pausedBy(b.losslessGroups.Value), b.losslessGroups)
-	}
-	p.Pauses = r.pauseTables.Get(groupMaps{ofClass, ofPause}, func() *fabric.PauseMap {
-		pauses := new(fabric.PauseMap)
-		for class := range numQueues {
-			group := fabric.Guess(uint8(class))
-			if ofClass != nil {
-				group = ofClass.entry(class)
-			}
-			pauses[class] = fabric.Derive(pausedBy(1<<group.Value), group)
-		}
-		return pauses
-	})
-}
-
-func (r *reader) queues(res *iface.Resolver, b *bindings) *fabric.Queues {
-	queues := new(fabric.Queues)
-	scheduler := iface.Follow(res, &r.schedulers, b.scheduler, "scheduler-policy", fabric.StepSchedule)
-	for q, name := range b.wreds {
-		if wred := iface.Follow(res, &r.wreds, name, "wred-policy", fabric.StepECN); wred != nil {
-			queues[q].ECN, queues[q].Thresholds = wred.Marks(name), wred.Thresholds
-		} else if b.configured || name.Known() { // "show qos interface" leaves WRED out, unless asked for the queue
-			queues[q].ECN = fabric.Assume(false, name.Line)
-		}
-		if scheduler != nil {
-			queues[q].Share = scheduler.queues[q].share()
-		}
-	}
-	return queues
-}
-
-func (q *queueSchedule) share() fabric.Fact[fabric.Share] {
-	if q.strict.Value {
-		return fabric.Derive(fabric.Share{Strict: true}, q.strict)
-	}
-	return fabric.Derive(fabric.Share{Weight: q.weight.Value}, q.weight)
+	iface.Assign(b.pfcLines[:], list, iface.LineOf(l))
+	b.pfc.Value &^= list
+	b.withoutPFC = iface.Stated(b.withoutPFC.Value|list, l)
 }

@@ -19,19 +19,19 @@ const (
 	schedulerSection
 	wredSection
 	interfaceSection
-	groupSection // a port's priority groups and their buffer profiles
+	groupSection // It lists the ports' priority groups and their buffer profiles.
 )
 
-// shown is where the reader is in such output.
+// shown holds where the reader is in the output of a show command.
 type shown struct {
 	section section
-	port    *iface.Interface[bindings]
-	queue   int // of "show qos interface ... queue N", or noQueue
+	port    *iface.Interface[bindings] // It is nil until the output names a port.
+	queue   int                        // It is the N of "show qos interface ... queue N", or noQueue.
 }
 
 const noQueue = -1
 
-// readShown reports whether it took the line.
+// readShown takes a line of show output, and reports whether it did. Other lines are left to the grammar.
 func (r *reader) readShown(l *cli.Line) bool {
 	if l.Prompted || cli.Abbreviates(l.Words[0], "show") {
 		r.shown = shown{queue: noQueue}
@@ -41,8 +41,9 @@ func (r *reader) readShown(l *cli.Line) bool {
 	if key, value, ok := strings.Cut(l.Text, ":"); ok && !l.No {
 		return r.readField(strings.ToLower(strings.TrimSpace(key)), strings.TrimSpace(value), l)
 	}
-	if len(l.Words) == 3 && strings.EqualFold(l.Words[0], "interface") && strings.EqualFold(l.Words[2], "profile") {
-		if r.shown.section = noSection; strings.EqualFold(l.Words[1], "priority-group") {
+	if isBufferHeading(l.Words) {
+		r.shown.section = noSection
+		if strings.EqualFold(l.Words[1], "priority-group") {
 			r.shown.section = groupSection
 		}
 		return true
@@ -56,6 +57,11 @@ func (r *reader) readShown(l *cli.Line) bool {
 		return l.Output && r.showPort(strings.TrimPrefix(l.Text, "Interface "), l)
 	}
 	return false
+}
+
+// isBufferHeading reports whether a line heads a table of "show buffer interface", as "Interface queue Profile" does.
+func isBufferHeading(words []string) bool {
+	return len(words) == 3 && strings.EqualFold(words[0], "interface") && strings.EqualFold(words[2], "profile")
 }
 
 // readShowCommand takes from the command what its output does not name: the port of
@@ -81,6 +87,7 @@ func (r *reader) readShowCommand(l *cli.Line) {
 	}
 }
 
+// showPort makes the named port the one that the output is about. It reports whether name is that of an interface.
 func (r *reader) showPort(name string, l *cli.Line) bool {
 	port, ok := r.Kinds.One(name)
 	if ok && r.Interfaces.Len() < fabric.MaxPorts {
@@ -89,16 +96,17 @@ func (r *reader) showPort(name string, l *cli.Line) bool {
 	return ok
 }
 
-// readField takes "KEY: VALUE", with the key in lower case.
+// readField takes "KEY: VALUE", with the key in lower case. Like the functions that it calls, it reports whether
+// it knew the line.
 func (r *reader) readField(key, value string, l *cli.Line) bool {
-	section := r.shown.section
-	switch {
+	switch section := r.shown.section; {
 	case section == interfaceSection && (l.Output || !isTitle(l.Words[0])):
 		return r.readInterfaceField(key, value, l)
 	case strings.HasSuffix(key, "-map") && len(l.Words) == 2:
 		r.shown.section = noSection
 		if kind, ok := shownMapKind(key); ok {
-			r.shown.section, r.qosMap = mapSection, iface.Define(&r.Current, &r.maps[kind], value, l)
+			r.shown.section = mapSection
+			r.qosMap = iface.Define(&r.Current, &r.maps[kind], value, l)
 		}
 	case key == "scheduler policy":
 		r.shown.section = schedulerSection
@@ -121,12 +129,11 @@ func isTitle(word string) bool {
 	return strings.HasSuffix(word, "-MAP:") || word == "Scheduler" || word == "Policy"
 }
 
-// shownMapKind knows a map's title in each release's spelling, and its key in "show qos interface".
+// shownMapKind returns the kind of map that a title names in any release's spelling, or a key of "show qos interface".
 func shownMapKind(title string) (mapKind, bool) {
 	title = strings.TrimSuffix(title, "-map")
-	for _, long := range [...][2]string{{"traffic-class", "tc"}, {"priority-group", "pg"}} {
-		title = strings.Replace(title, long[0], long[1], 1)
-	}
+	title = strings.Replace(title, "traffic-class", "tc", 1)
+	title = strings.Replace(title, "priority-group", "pg", 1)
 	if strings.HasSuffix(title, "-q") {
 		title += "ueue"
 	}
@@ -138,6 +145,7 @@ func shownMapKind(title string) (mapKind, bool) {
 	return 0, false
 }
 
+// readMapRow takes a key and its value, such as "26 3".
 func (r *reader) readMapRow(l *cli.Line) bool {
 	if len(l.Words) != 2 || r.qosMap == nil {
 		return false
@@ -160,7 +168,7 @@ func (r *reader) readSchedulerField(key, value string, l *cli.Line) bool {
 	case key == "queue" && ok:
 		r.openQueue(n, l)
 	case key == "port":
-		r.openQueue(numQueues, l)
+		r.openQueue(numQueues, l) // The settings of the whole port are thrown away.
 	case key == "type":
 		r.queue.strict = iface.Stated(strings.EqualFold(value, "strict"), l)
 	case key == "weight" && ok:
@@ -190,7 +198,7 @@ func (r *reader) readWREDField(key, value string, l *cli.Line) bool {
 
 func (r *reader) readInterfaceField(key, value string, l *cli.Line) bool {
 	if key == "interface" {
-		r.shown.port = nil // it may be one that is of no interest
+		r.shown.port = nil // The next port may be one that is of no interest.
 		return r.showPort(value, l)
 	}
 	if value == "" && r.showPort(strings.TrimPrefix(key, "interface "), l) {
@@ -201,24 +209,28 @@ func (r *reader) readInterfaceField(key, value string, l *cli.Line) bool {
 	}
 	b := &r.shown.port.QoS
 	if kind, ok := shownMapKind(key); ok {
-		b.maps[kind], b.listed = iface.Stated(value, l), true
+		b.maps[kind] = iface.Stated(value, l)
+		b.listed = true
 		return true
 	}
 	switch key {
 	case "scheduler policy":
-		b.scheduler, b.listed = iface.Stated(value, l), true
-	case "pfc-asymmetric", "detection time": // the output is there, though it may list no binding
+		b.scheduler = iface.Stated(value, l)
+		b.listed = true
+	case "pfc-asymmetric", "detection time": // The output is there, though it may list no binding.
 		b.listed = true
 	case "pfc-priority":
 		list, ok := cli.ParseSet(value, numQueues-1)
-		if b.pfc, b.listed = iface.Stated(list, l), true; !ok && value != "" {
+		b.pfc = iface.Stated(list, l)
+		b.listed = true
+		if !ok && value != "" {
 			r.Doubt(&r.shown.port.Doubts, fabric.StepPFC, l)
 		}
 	case "wred profile", "wred policy", "wred-policy":
 		if q := r.shown.queue; 0 <= q && q < numQueues {
 			b.wreds[q] = iface.Stated(value, l)
 		}
-	default: // "Queue: 3", or "interface queue 3 config:"
+	default: // The line may name a queue, as "Queue: 3" and "interface queue 3 config:" do.
 		_, after, found := strings.Cut(key+" "+value, "queue ")
 		n, ok := leadingNumber(after)
 		if found && ok {
@@ -235,7 +247,8 @@ func (r *reader) readGroupRow(l *cli.Line) bool {
 		return false
 	}
 	groups, ok := cli.ParseSet(l.Words[1], numQueues-1)
-	if r.shown.port = nil; !ok || !r.showPort(l.Words[0], l) || r.shown.port == nil {
+	r.shown.port = nil
+	if !ok || !r.showPort(l.Words[0], l) || r.shown.port == nil {
 		return false
 	}
 	b := &r.shown.port.QoS
@@ -244,7 +257,7 @@ func (r *reader) readGroupRow(l *cli.Line) bool {
 		b.losslessGroups = iface.Stated(b.losslessGroups.Value|groups, l)
 	case strings.Contains(profile, "lossy"):
 		b.losslessGroups = b.losslessGroups.Or(iface.Stated[cli.Set](0, l))
-	default: // only "show buffer profile" would tell
+	default: // Only "show buffer profile" would tell.
 		r.shown.port.Doubts.Add(fabric.StepBuffer, iface.LineOf(l))
 	}
 	return true

@@ -11,18 +11,25 @@ import (
 	"github.com/roce-host/roce-host/internal/text"
 )
 
+// These bound the MTU that the switch takes.
+const (
+	leastMTU    = 1312
+	greatestMTU = 9216
+)
+
 type writer struct {
 	*iface.Script
-	mtu  int
-	maps []mapKind // those that it has defined
+	mtu  int       // It is 0 if the MTU is left alone.
+	maps []mapKind // These have been defined, and are to be bound to the ports.
 }
 
 func write(wanted *fabric.Wanted, steps fabric.Step, ports []*fabric.Port) ([]string, error) {
-	w := &writer{Script: iface.NewScript(wanted, steps, "exit", "!")}
-	var err error
-	if w.mtu, err = w.Frame(fabric.Framing{}, 1312, 9216); err != nil {
+	script := iface.NewScript(wanted, steps, "exit", "!")
+	mtu, err := script.Frame(fabric.Framing{}, leastMTU, greatestMTU)
+	if err != nil {
 		return nil, err
 	}
+	w := &writer{Script: script, mtu: mtu}
 	if w.Steps.Has(fabric.StepPause) && w.Pause == policy.PauseOn {
 		return nil, errors.New(`pause = "on" needs link-level flow control, for which this dialect has no command`)
 	}
@@ -31,22 +38,23 @@ func write(wanted *fabric.Wanted, steps fabric.Step, ports []*fabric.Port) ([]st
 		w.classMap()
 	}
 	if w.Steps.Has(fabric.StepBuffer) && w.PFC != 0 {
-		w.Steps |= fabric.StepPFC // the switch gives headroom to the priorities with PFC
+		w.Steps |= fabric.StepPFC // The switch gives headroom to the priorities with PFC.
 		w.Comment("Lossless buffers need roce enable or buffer init lossless, once. Either reloads the switch.")
 	}
 	if w.Steps.Has(fabric.StepPFC) && w.PFC != 0 {
-		w.groupMaps()
+		w.groupMap()
 	}
 	if w.Steps.Has(fabric.StepQueue) {
-		w.defineMap(classToQueue, func(p dcb.Priority) uint8 { return uint8(w.QueueOf(p)) })
-		w.defineMap(pauseToQueue, func(p dcb.Priority) uint8 { return uint8(w.QueueOf(p)) })
+		defineMap(w, classToQueue, w.QueueOf)
+		defineMap(w, pauseToQueue, w.QueueOf)
 	}
 	if w.Steps.Has(fabric.StepSchedule) {
 		w.scheduler()
 	}
 	if t := w.Thresholds; w.Steps.Has(fabric.StepECN|fabric.StepVXLAN) && w.Marks() {
 		w.Block("qos wred-policy "+w.Name, func() {
-			w.Add("green minimum-threshold %d maximum-threshold %d drop-probability %d", t.Min.In(fabric.KB), t.Max.In(fabric.KB), t.Probability)
+			w.Add("green minimum-threshold %d maximum-threshold %d drop-probability %d",
+				t.Min.In(fabric.KB), t.Max.In(fabric.KB), t.Probability)
 			w.Add("ecn green")
 		})
 	}
@@ -76,7 +84,8 @@ func (w *writer) defineLists(kind mapKind, keys [numQueues]string) {
 	})
 }
 
-func (w *writer) defineMap(kind mapKind, valueOf func(dcb.Priority) uint8) {
+// defineMap writes a map whose keys are the numbers from 0 to 7.
+func defineMap[T ~uint8](w *writer, kind mapKind, valueOf func(dcb.Priority) T) {
 	var sets [numQueues]dcb.PrioritySet
 	for p := range dcb.Priority(dcb.NumPriorities) {
 		sets[valueOf(p)] |= dcb.SetOf(p)
@@ -92,21 +101,21 @@ func (w *writer) classMap() {
 	if w.Trust == fabric.TrustDSCP {
 		w.defineLists(dscpToClass, w.DSCPLists())
 	} else {
-		w.defineMap(dot1pToClass, func(p dcb.Priority) uint8 { return uint8(p) })
+		defineMap(w, dot1pToClass, func(p dcb.Priority) dcb.Priority { return p })
 	}
 }
 
-// groupMaps gives each lossless class its own priority group, and the others the last one that is free.
-func (w *writer) groupMaps() {
+// groupMap gives each lossless class its own priority group, and the others the last one that is free.
+func (w *writer) groupMap() {
 	lossy := dcb.Priority(dcb.NumPriorities - 1)
 	for lossy > 0 && w.PFC.Has(lossy) {
 		lossy--
 	}
-	w.defineMap(classToGroup, func(p dcb.Priority) uint8 {
+	defineMap(w, classToGroup, func(p dcb.Priority) dcb.Priority {
 		if w.PFC.Has(p) {
-			return uint8(p)
+			return p
 		}
-		return uint8(lossy)
+		return lossy
 	})
 }
 
@@ -125,6 +134,7 @@ func (w *writer) scheduler() {
 	})
 }
 
+// link writes the settings that go to a port's channel, if it has one.
 func (w *writer) link(*fabric.Port) {
 	if w.mtu != 0 {
 		w.Add("mtu %d", w.mtu)
@@ -134,6 +144,7 @@ func (w *writer) link(*fabric.Port) {
 	}
 }
 
+// bindings writes the QoS settings of a port, and undoes those of its own that are in the way.
 func (w *writer) bindings(p *fabric.Port) {
 	if w.Steps.Has(fabric.StepTrust) && w.Trust == fabric.TrustPCP && p.Trust.Value&fabric.TrustDSCP != 0 {
 		w.Add("no qos-map dscp-tc")

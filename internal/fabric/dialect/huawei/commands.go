@@ -2,7 +2,6 @@ package huawei
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 	"sync"
 
@@ -11,8 +10,10 @@ import (
 	"github.com/roce-host/roce-host/internal/fabric/syntax/iface"
 )
 
+// A mode is the top level of the command line, or one kind of block.
 type mode = cli.Mode[*reader]
 
+// grammar has the commands that are read. Package cli explains their patterns.
 var grammar = sync.OnceValue(func() *cli.Grammar[*reader] {
 	g := cli.NewGrammar[*reader](kinds())
 	top := &g.Mode
@@ -42,9 +43,10 @@ var grammar = sync.OnceValue(func() *cli.Grammar[*reader] {
 	domainCommands(top)
 	ecnCommands(top)
 	trafficPolicyCommands(top)
-	top.Skip("acl ...", "aaa", "bgp|ospf|isis ...", "user-interface ...", "route-policy ...", "dfs-group ...", "qos group ...",
-		"traffic classifier ...", "rail-group ...", "observe-port ...")
-	top.Ignore("qos buffer|burst-mode|car|statistics|micro-burst|queue-alarm|traffic-policy|hpc ...", "qos queue statistics ...")
+	top.Skip("acl ...", "aaa", "bgp|ospf|isis ...", "user-interface ...", "route-policy ...", "dfs-group ...",
+		"qos group ...", "traffic classifier ...", "rail-group ...", "observe-port ...")
+	top.Ignore("qos buffer|burst-mode|car|statistics|micro-burst|queue-alarm|traffic-policy|hpc ...",
+		"qos queue statistics ...")
 	iface.Unclear(top, (*reader).DoubtAll, fabric.StepPFC, "dcb pfc")
 	iface.Unclear(top, (*reader).DoubtAll, fabric.StepECN, "drop-profile")
 	iface.Unclear(top, (*reader).DoubtAll, fabric.StepsIngress, "diffserv", "trust", "ip-dscp-inbound")
@@ -70,16 +72,7 @@ func linkCommands(port *mode) {
 	port.On("[no] port trunk pvid vlan ; <1-4094>", (*reader).SetNative)
 	port.On("[no] encapsulation dot1q vid <vlans>", (*reader).Terminate)
 	port.On("[no] dot1q termination vid <vlans>", (*reader).Terminate)
-	port.On("[no] flow-control [<input|output>]", func(r *reader, l *cli.Line) {
-		for _, i := range r.Each(l) {
-			if l.Args[0].Word != "output" {
-				i.Receive = iface.Stated(!l.No, l)
-			}
-			if l.Args[0].Word != "input" {
-				i.Transmit = iface.Stated(!l.No, l)
-			}
-		}
-	})
+	port.On("[no] flow-control [<input|output>]", (*reader).setFlowControl)
 	port.Ignore("port hybrid pvid ...", "port hybrid untagged vlan <vlans>")
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepMTU, "jumboframe")
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepVLAN, "port link-type|trunk|hybrid")
@@ -88,23 +81,40 @@ func linkCommands(port *mode) {
 }
 
 func bindingCommands(port *mode) {
-	iface.Set(port, "[no] trust upstream ; <word>", func(b *bindings, l *cli.Line) { b.domain = iface.Setting(l.Args[0].Word, l) })
-	iface.Set(port, "[no] trust ; dscp", func(b *bindings, l *cli.Line) { b.trust = iface.Setting(fabric.TrustDSCP, l) })
-	iface.Set(port, "[no] trust 8021p [outer]", func(b *bindings, l *cli.Line) { b.trust = iface.Setting(fabric.TrustPCP, l) })
-	iface.Set(port, "[no] trust 8021p inner", func(b *bindings, l *cli.Line) { b.trust = iface.Setting(fabric.TrustPCP, l) })
-	iface.Set(port, "[no] dcb pfc enable [<word>] [mode <manual|auto>]", func(b *bindings, l *cli.Line) {
-		b.pfc, b.negotiated = iface.Setting(cmp.Or(l.Args[0].Word, builtIn), l), l.Args[1].Word == "auto"
+	iface.Set(port, "[no] trust upstream ; <word>", func(b *bindings, l *cli.Line) {
+		b.domain = iface.Setting(l.Args[0].Word, l)
 	})
-	iface.Set(port, "[no] dcb ets enable ; <word>", func(b *bindings, l *cli.Line) { b.ets = iface.Setting(l.Args[0].Word, l) })
-	iface.Set(port, "[no] qos queue <0-7> wred ; <word>", func(b *bindings, l *cli.Line) { b.queues[l.Args[0].N].wred = iface.Setting(l.Args[1].Word, l) })
-	iface.Set(port, "[no] qos queue <0-7> ecn", func(b *bindings, l *cli.Line) { b.queues[l.Args[0].N].ecn = iface.Stated(!l.No, l) })
+	iface.Set(port, "[no] trust ; dscp", func(b *bindings, l *cli.Line) {
+		b.trust = iface.Setting(fabric.TrustDSCP, l)
+	})
+	iface.Set(port, "[no] trust 8021p [outer|inner]", func(b *bindings, l *cli.Line) {
+		b.trust = iface.Setting(fabric.TrustPCP, l)
+	})
+	iface.Set(port, "[no] dcb pfc enable [<word>] [mode <manual|auto>]", func(b *bindings, l *cli.Line) {
+		b.pfc = iface.Setting(cmp.Or(l.Args[0].Word, builtIn), l)
+		b.negotiated = l.Args[1].Word == "auto"
+	})
+	iface.Set(port, "[no] dcb ets enable ; <word>", func(b *bindings, l *cli.Line) {
+		b.ets = iface.Setting(l.Args[0].Word, l)
+	})
+	iface.Set(port, "[no] qos queue <0-7> wred ; <word>", func(b *bindings, l *cli.Line) {
+		b.queues[l.Args[0].N].wred = iface.Setting(l.Args[1].Word, l)
+	})
+	iface.Set(port, "[no] qos queue <0-7> ecn", func(b *bindings, l *cli.Line) {
+		b.queues[l.Args[0].N].ecn = iface.Stated(!l.No, l)
+	})
 	iface.Set(port, "[no] qos queue <0-7> drr|wrr ; weight ; <0-127>", func(b *bindings, l *cli.Line) {
 		b.queues[l.Args[0].N].weight = iface.Setting(uint16(l.Args[1].N), l)
 	})
-	iface.Set(port, "[no] qos <pq|drr|wrr|lpq> ; <0-7,> [<pq|drr|wrr|lpq> <0-7,>] [<pq|drr|wrr|lpq> <0-7,>]", setDisciplines)
-	iface.Set(port, "[no] traffic-policy <word> inbound ...", func(b *bindings, l *cli.Line) { b.policies = applyPolicy(b.policies, l) })
-	port.Ignore("dcb pfc buffer|deadlock|deadlock-detect|deadlock-recovery|uplink ...", "dcb compliance|app-profile ...", "traffic-policy <word> outbound ...",
-		"qos buffer|buffer-monitoring|burst-mode|car|lr|phb|micro-burst|statistics ...", "qos queue <n> shaping|buffer-monitoring|length|statistics ...")
+	iface.Set(port, "[no] qos <pq|drr|wrr|lpq> ; <0-7,> [<pq|drr|wrr|lpq> <0-7,>] [<pq|drr|wrr|lpq> <0-7,>]",
+		(*bindings).setDisciplines)
+	iface.Set(port, "[no] traffic-policy <word> inbound ...", func(b *bindings, l *cli.Line) {
+		b.policies = applyPolicy(b.policies, l)
+	})
+	port.Ignore("dcb pfc buffer|deadlock|deadlock-detect|deadlock-recovery|uplink ...",
+		"dcb compliance|app-profile ...", "traffic-policy <word> outbound ...",
+		"qos buffer|buffer-monitoring|burst-mode|car|lr|phb|micro-burst|statistics ...",
+		"qos queue <n> shaping|buffer-monitoring|length|statistics ...")
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepsIngress, "trust", "traffic-policy")
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepPFC, "dcb pfc|abs-pfc", "abs-pfc")
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepSchedule, "dcb ets", "qos pq|drr|wrr|lpq|schedule-profile")
@@ -112,20 +122,11 @@ func bindingCommands(port *mode) {
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepsQoS, "dcb", "qos")
 }
 
-// setDisciplines takes up to three pairs of a discipline and its queues.
-func setDisciplines(b *bindings, l *cli.Line) {
-	for pair := range slices.Chunk(l.Args[:6], 2) {
-		for q := range b.queues {
-			if queue := &b.queues[q]; pair[1].Set.Has(q) || !pair[1].Given && queue.discipline.Value == pair[0].Word {
-				queue.discipline = iface.Setting(pair[0].Word, l)
-			}
-		}
-	}
-}
-
 func dcbCommands(top *mode) {
 	top.On("[no] dcb pfc global disable", func(r *reader, l *cli.Line) { r.pfcOff = iface.Setting(true, l) })
-	top.On("[no] dcb pfc dscp-mapping enable [slot <word>]", func(r *reader, l *cli.Line) { *r.dscpMapping.Open(l.Args[0].Word) = !l.No })
+	top.On("[no] dcb pfc dscp-mapping enable [slot <word>]", func(r *reader, l *cli.Line) {
+		r.dscpMapping[l.Args[0].Word] = !l.No
+	})
 	top.Skip("dcb pfc uplink group ...", "dcb app-profile ...")
 	top.Ignore("dcb pfc buffer|deadlock|deadlock-detect|deadlock-recovery <word> ...")
 	iface.Unclear(top, (*reader).DoubtAll, fabric.StepPFC, "dcb pfc enable")
@@ -133,7 +134,7 @@ func dcbCommands(top *mode) {
 	pfc := top.Block("[no] dcb pfc [<word>]", func(r *reader, l *cli.Line) {
 		r.pfcProfile = iface.Define(&r.Current, &r.pfcProfiles, cmp.Or(l.Args[0].Word, builtIn), l)
 	})
-	pfc.On("[no] priority <0-7,>", func(r *reader, l *cli.Line) { r.pfcProfile.change(l) })
+	pfc.On("[no] priority <0-7,>", (*reader).changePriorities)
 	pfc.Ignore("priority <0-7,> deadlock-detect|deadlock-recovery|turn-off|deadlock ...", "description ...")
 	iface.Unclear(pfc, (*reader).DoubtCurrent, fabric.StepPFC, "priority", "")
 
@@ -155,26 +156,20 @@ func dcbCommands(top *mode) {
 
 func domainCommands(top *mode) {
 	domain := top.Block("[no] diffserv domain <word>", func(r *reader, l *cli.Line) {
-		if r.domain = iface.Define(&r.Current, &r.domains, l.Args[0].Word, l); r.domain != nil {
-			r.domain.start()
+		r.domain = iface.Define(&r.Current, &r.domains, l.Args[0].Word, l)
+		if r.domain != nil {
+			r.domain.setDefaults()
 		}
 	})
 	behaviour := " ; phb <" + strings.Join(behaviours(), "|") + "> [green|yellow|red]"
-	domain.On("[no] ip-dscp-inbound <dscps>"+behaviour, func(r *reader, l *cli.Line) { setBehaviour(r.domain.dscp[:], 8, l) })
-	domain.On("[no] 8021p-inbound <0-7,>"+behaviour, func(r *reader, l *cli.Line) { setBehaviour(r.domain.pcp[:], 1, l) })
+	domain.On("[no] ip-dscp-inbound <dscps>"+behaviour, func(r *reader, l *cli.Line) {
+		setBehaviour(r.domain.dscp[:], dscpsPerClass, l)
+	})
+	domain.On("[no] 8021p-inbound <0-7,>"+behaviour, func(r *reader, l *cli.Line) {
+		setBehaviour(r.domain.pcp[:], 1, l)
+	})
 	domain.Ignore("ip-dscp-outbound|8021p-outbound|mpls-exp-inbound|mpls-exp-outbound ...", "description ...")
 	iface.Unclear(domain, (*reader).DoubtCurrent, fabric.StepClassify, "ip-dscp-inbound", "8021p-inbound", "")
-}
-
-// setBehaviour changes a table in which, by default, each class has perClass entries in a row.
-func setBehaviour(table []fabric.Fact[fabric.Class], perClass int, l *cli.Line) {
-	for n := range l.Args[0].Set.All() {
-		class := n / perClass
-		if !l.No {
-			class = slices.Index(behaviours(), l.Args[1].Word)
-		}
-		table[n] = iface.Stated(fabric.Class(class), l)
-	}
 }
 
 func ecnCommands(top *mode) {
@@ -190,79 +185,27 @@ func ecnCommands(top *mode) {
 
 	ai := top.Block("[no] ai-service", (*reader).removeAI).Block("[no] ai-ecn", (*reader).removeAI)
 	ai.On("[no] ai-ecn enable", func(r *reader, l *cli.Line) { r.ai = iface.Setting(true, l) })
-	ai.On("[no] assign queue ; <0-7,> ...", func(r *reader, l *cli.Line) { r.aiQueues = iface.Amend(r.aiQueues, l.Args[0].Set, l) })
+	ai.On("[no] assign queue ; <0-7,> ...", func(r *reader, l *cli.Line) {
+		r.aiQueues = iface.Amend(r.aiQueues, l.Args[0].Set, l)
+	})
 	top.SkipAfter("low-latency fabric", func(r *reader, l *cli.Line) { r.lowLatency = iface.Setting(true, l) })
 }
 
-// limitsOf gives thresholds without a value if they are in cells or percent of a buffer.
-func limitsOf(l *cli.Line) fabric.Fact[*fabric.Thresholds] {
-	if !l.Args[0].Given || l.Args[1].Given {
-		return iface.Setting[*fabric.Thresholds](nil, l)
-	}
-	thresholds := iface.Thresholds(l.Args[2:5], 1)
-	thresholds.Probability = fabric.SteppedProbability(thresholds.Probability)
-	return iface.Setting(&thresholds, l)
-}
-
-// trafficPolicyCommands learn only whether a policy can change a packet's priority.
+// trafficPolicyCommands adds the commands that tell whether a policy can change a packet's priority.
 func trafficPolicyCommands(top *mode) {
-	behavior := top.Block("[no] traffic behavior <word>", func(r *reader, l *cli.Line) { r.behavior = iface.Define(&r.Current, &r.behaviors, l.Args[0].Word, l) })
+	behavior := top.Block("[no] traffic behavior <word>", func(r *reader, l *cli.Line) {
+		r.behavior = iface.Define(&r.Current, &r.behaviors, l.Args[0].Word, l)
+	})
 	behavior.On("[no] remark local-precedence|dscp|8021p ...", func(r *reader, l *cli.Line) {
 		if !l.No {
 			r.behavior.remark = iface.Stated(l.Quote(), l)
 		}
 	})
-	policy := top.Block("[no] traffic policy <word> ...", func(r *reader, l *cli.Line) { r.policy = iface.Define(&r.Current, &r.policies, l.Args[0].Word, l) })
+	policy := top.Block("[no] traffic policy <word> ...", func(r *reader, l *cli.Line) {
+		r.policy = iface.Define(&r.Current, &r.policies, l.Args[0].Word, l)
+	})
 	policy.On("[no] classifier <word> ; behavior <word> ...", func(r *reader, l *cli.Line) {
 		*r.policy.behaviors.Open(l.Args[0].Word) = iface.Setting(l.Args[1].Word, l)
 	})
 	top.On("[no] traffic-policy <word> global [slot <word>] inbound ...", (*reader).applyEverywhere)
-}
-
-func (r *reader) applyEverywhere(l *cli.Line) { r.everywhere = applyPolicy(r.everywhere, l) }
-
-func applyPolicy(applied []iface.Name, l *cli.Line) []iface.Name {
-	if !l.Spend(len(applied)) {
-		return applied
-	}
-	applied = slices.DeleteFunc(applied, func(name iface.Name) bool { return name.Value == l.Args[0].Word })
-	if l.No {
-		return applied
-	}
-	return append(applied, iface.Stated(l.Args[0].Word, l))
-}
-
-func (r *reader) removeAI(l *cli.Line) {
-	if l.No {
-		r.ai, r.aiQueues = fabric.Fact[bool]{}, 0
-	}
-}
-
-// openGroup selects a port group's members, on each of which its commands are run.
-func (r *reader) openGroup(l *cli.Line) {
-	if r.group = r.groups.Define(l, l.Args[0].Word); r.group != nil {
-		r.selectGroup(l)
-	}
-}
-
-func (r *reader) changeGroup(l *cli.Line) {
-	if r.group == nil {
-		r.DoubtAll(fabric.StepsPort, l)
-		return
-	}
-	for _, port := range l.Args[0].Ports {
-		*r.group.Open(port.Name) = member{r.Open(port, l), !l.No}
-	}
-	r.selectGroup(l)
-}
-
-func (r *reader) selectGroup(l *cli.Line) {
-	if r.Selected = r.Selected[:0]; !l.Spend(r.group.Len()) {
-		return
-	}
-	for _, m := range r.group.All() {
-		if m.present {
-			r.Selected = append(r.Selected, m.Interface)
-		}
-	}
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/roce-host/roce-host/internal/fabric/syntax/cli"
 )
 
-// Dialect is huawei-ce.
+// Dialect returns the dialect huawei-ce.
 func Dialect() *fabric.Dialect {
 	return &fabric.Dialect{
 		Name: "huawei-ce",
@@ -41,12 +41,13 @@ func Dialect() *fabric.Dialect {
 
 func kinds() cli.Kinds {
 	return cli.Kinds{
-		{Name: "100GE"}, {Name: "25GE"}, {Name: "10GE"}, {Name: "40GE"}, {Name: "50GE"}, {Name: "200GE"}, {Name: "400GE"},
-		{Name: "800GE"}, {Name: "GE"}, {Name: "Eth-Trunk", Role: cli.Aggregate},
+		{Name: "100GE"}, {Name: "25GE"}, {Name: "10GE"}, {Name: "40GE"}, {Name: "50GE"}, {Name: "200GE"},
+		{Name: "400GE"}, {Name: "800GE"}, {Name: "GE"}, {Name: "Eth-Trunk", Role: cli.Aggregate},
 	}
 }
 
-// speedOf gives the speed that a port's name states. A lane of a split port keeps its parent's name.
+// speedOf returns the speed that a port's name states, or 0. A lane of a split port keeps its parent's name,
+// which does not tell the lane's speed.
 func speedOf(name string) fabric.Speed {
 	gigabits, _, _ := strings.Cut(name, "GE")
 	if n, ok := cli.Number(gigabits); ok && !strings.Contains(name, ":") {
@@ -55,14 +56,14 @@ func speedOf(name string) fabric.Speed {
 	return 0
 }
 
-// slotOf gives the first number of a port's name.
+// slotOf returns the slot of a port, which is the 1 of 100GE1/0/7.
 func slotOf(name string) string {
 	_, numbers, _ := strings.Cut(name, "GE")
 	slot, _, _ := strings.Cut(numbers, "/")
 	return slot
 }
 
-// framing is the header and the FCS.
+// framing says what the switch's frame size counts besides the IP packet: the header, any tag, and the FCS.
 func framing() fabric.Framing { return fabric.Framing{Untagged: 18, Tagged: 22, Slack: 4} }
 
 // behaviours names the per-hop behaviours, which are priorities and queues 0 to 7.

@@ -32,12 +32,14 @@ func TestRead(t *testing.T) {
 		},
 		{
 			Name: "a profile starts with 3",
-			Text: "dcb pfc p\n priority 4\n#\ninterface 100GE1/0/1\n dcb pfc enable p mode manual\n dcb pfc buffer 4 xoff static 100 cells\n",
+			Text: "dcb pfc p\n priority 4\n#\ninterface 100GE1/0/1\n dcb pfc enable p mode manual\n" +
+				" dcb pfc buffer 4 xoff static 100 cells\n",
 			Want: `{"pfc":[3,4]}`,
 		},
 		{
 			Name: "3 undone",
-			Text: "dcb pfc\n priority 4\n undo priority 3\n#\ndcb pfc deadlock-detect timer 10\ninterface 100GE1/0/1\n dcb pfc enable\n",
+			Text: "dcb pfc\n priority 4\n undo priority 3\n#\ndcb pfc deadlock-detect timer 10\n" +
+				"interface 100GE1/0/1\n dcb pfc enable\n",
 			Want: `{"pfc":[4]}`,
 		},
 		{
@@ -62,12 +64,15 @@ func TestRead(t *testing.T) {
 		},
 		{
 			Name: "an Eth-Trunk",
-			Text: "diffserv domain default\n ip-dscp-inbound 26 phb af4 green\ninterface Eth-Trunk1\n trunkport 100GE 1/0/1 to 1/0/2\n port link-type trunk\n port trunk allow-pass vlan 2 to 4 9\n trust dscp\n jumboframe enable 9000\n",
+			Text: "diffserv domain default\n ip-dscp-inbound 26 phb af4 green\ninterface Eth-Trunk1\n" +
+				" trunkport 100GE 1/0/1 to 1/0/2\n port link-type trunk\n port trunk allow-pass vlan 2 to 4 9\n" +
+				" trust dscp\n jumboframe enable 9000\n",
 			Want: `{"dscp_to_priority":{"26":4,"27":3},"vlans":"2-4,9","ip_mtu":8982}`,
 		},
 		{
 			Name: "a port group",
-			Text: "port-group g\ngroup-member 100ge 1/0/1 to 100ge 1/0/4\ntrust dscp\nquit\nport-group g\ndcb pfc enable\nundo group-member 100ge 1/0/1\nundo trust\n",
+			Text: "port-group g\ngroup-member 100ge 1/0/1 to 100ge 1/0/4\ntrust dscp\nquit\nport-group g\n" +
+				"dcb pfc enable\nundo group-member 100ge 1/0/1\nundo trust\n",
 			Want: `{"trust":"dscp","pfc":[3]}`,
 		},
 		{
@@ -77,12 +82,14 @@ func TestRead(t *testing.T) {
 		},
 		{
 			Name: "an ETS profile",
-			Text: "dcb ets-profile e\n priority-group 0 drr weight 60\n priority-group 1 drr weight 40\n priority-group 0 queue 6\ninterface 100GE1/0/1\n dcb ets enable e\n",
+			Text: "dcb ets-profile e\n priority-group 0 drr weight 60\n priority-group 1 drr weight 40\n" +
+				" priority-group 0 queue 6\ninterface 100GE1/0/1\n dcb ets enable e\n",
 			Want: `{"ets":{"0":60,"3":40,"6":60},"strict":[7]}`,
 		},
 		{
 			Name: "cells are no bytes",
-			Text: "drop-profile d\n ecn buffer-size cell low-limit 10 high-limit 90 discard-percentage 5\ninterface 100GE1/0/1\n qos queue 3 wred d\n qos queue 3 ecn\n",
+			Text: "drop-profile d\n ecn buffer-size cell low-limit 10 high-limit 90 discard-percentage 5\n" +
+				"interface 100GE1/0/1\n qos queue 3 wred d\n qos queue 3 ecn\n",
 			Want: `{"ecn":[3],"ecn_bytes":"?"}`,
 		},
 		{
@@ -92,12 +99,14 @@ func TestRead(t *testing.T) {
 		},
 		{
 			Name: "a policy that only filters",
-			Text: "traffic behavior b\n deny\ntraffic policy p\n classifier c behavior b precedence 5\ninterface 100GE1/0/1\n trust dscp\n traffic-policy p inbound\n",
+			Text: "traffic behavior b\n deny\ntraffic policy p\n classifier c behavior b precedence 5\n" +
+				"interface 100GE1/0/1\n trust dscp\n traffic-policy p inbound\n",
 			Want: `{"trust":"dscp"}`,
 		},
 		{
-			Name:    "a policy that re-marks",
-			Text:    "traffic behavior b\n remark local-precedence af1\ntraffic policy p\n classifier c behavior b\ninterface 100GE1/0/1\n trust dscp\ntraffic-policy p global inbound\n",
+			Name: "a policy that re-marks",
+			Text: "traffic behavior b\n remark local-precedence af1\ntraffic policy p\n classifier c behavior b\n" +
+				"interface 100GE1/0/1\n trust dscp\ntraffic-policy p global inbound\n",
 			Want:    `{"dscp_to_priority":"?"}`,
 			Remarks: []fabric.Line{2},
 		},

@@ -1,75 +1,91 @@
 package huawei
 
 import (
-	"cmp"
+	"slices"
 
-	"github.com/roce-host/roce-host/dcb"
 	"github.com/roce-host/roce-host/internal/fabric"
 	"github.com/roce-host/roce-host/internal/fabric/syntax/cli"
 	"github.com/roce-host/roce-host/internal/fabric/syntax/iface"
 )
 
 const (
-	builtIn         = "default" // the profile, and the domain, that every switch has
-	noDomain        = "none"
-	initialPriority = 3 // in every new PFC profile
-	strictGroup     = 15
+	builtIn         = "default" // Every switch has a profile of each kind, and a domain, of this name.
+	noDomain        = "none"    // A port with this domain trusts no marking.
+	everySlot       = ""        // A command that names no slot is for them all.
+	initialPriority = 3         // Every new PFC profile has it.
+	strictGroup     = 15        // This priority group of ETS is served first.
 	numQueues       = 8
+	dscpsPerClass   = 8 // By default, the class is the DSCP divided by this.
+	defaultFrame    = 9216
 )
 
-type (
-	bindings struct {
-		trust            fabric.Fact[fabric.Trust]
-		domain, pfc, ets iface.Name
-		negotiated       bool // PFC is left to DCBX
-		policies         []iface.Name
-		queues           [numQueues]queueSettings
-	}
-	queueSettings struct {
-		discipline fabric.Fact[string]
-		weight     fabric.Fact[uint16]
-		wred       iface.Name
-		ecn        fabric.Fact[bool]
-	}
-	member struct {
-		*iface.Interface[bindings]
-		present bool
-	}
-	pfcProfile struct {
-		iface.Object
-		added, removed fabric.Fact[cli.Set]
-	}
-	etsProfile struct {
-		iface.Object
-		groupOf [numQueues]fabric.Fact[int]
-		shares  [strictGroup + 1]fabric.Fact[fabric.Share]
-	}
-	domain struct {
-		iface.Object
-		dscp *fabric.DSCPMap
-		pcp  *fabric.PCPMap
-	}
-	dropProfile struct {
-		iface.Object
-		ecn, green fabric.Fact[*fabric.Thresholds]
-	}
-	behavior struct {
-		iface.Object
-		remark fabric.Fact[string] // the line that changes a priority
-	}
-	trafficPolicy struct {
-		iface.Object
-		behaviors cli.Table[iface.Name] // by classifier
-	}
-)
+// bindings holds an interface's QoS settings, most of which bind a profile to it by name.
+type bindings struct {
+	trust            fabric.Fact[fabric.Trust]
+	domain, pfc, ets iface.Name
+	negotiated       bool // PFC is left to DCBX.
+	policies         []iface.Name
+	queues           [numQueues]queueSettings
+}
 
+type queueSettings struct {
+	discipline fabric.Fact[string] // It is the keyword pq, drr, wrr or lpq.
+	weight     fabric.Fact[uint16]
+	wred       iface.Name // It names a drop profile.
+	ecn        fabric.Fact[bool]
+}
+
+// A member is a port that a port group has named.
+type member struct {
+	*iface.Interface[bindings]
+	present bool // It is false once the port has been removed from the group.
+}
+
+// A pfcProfile is a "dcb pfc" block, with the priorities that its lines have added and removed.
+type pfcProfile struct {
+	iface.Object
+	added, removed fabric.Fact[cli.Set]
+}
+
+// An etsProfile puts each queue in a priority group, and gives each group a share.
+type etsProfile struct {
+	iface.Object
+	groupOf [numQueues]fabric.Fact[int]
+	shares  [strictGroup + 1]fabric.Fact[fabric.Share]
+}
+
+// A domain is a "diffserv domain", which maps markings to classes.
+type domain struct {
+	iface.Object
+	dscp *fabric.DSCPMap
+	pcp  *fabric.PCPMap
+}
+
+// A dropProfile has the thresholds of its "ecn" line, and of its "color green" line, which serve in their absence.
+type dropProfile struct {
+	iface.Object
+	ecn, green fabric.Fact[*fabric.Thresholds]
+}
+
+// A behavior is a "traffic behavior".
+type behavior struct {
+	iface.Object
+	remark fabric.Fact[string] // If a line of the behavior changes a packet's priority, this is its text.
+}
+
+type trafficPolicy struct {
+	iface.Object
+	behaviors cli.Table[iface.Name] // The key is the classifier.
+}
+
+// A reader gathers what a file says.
 type reader struct {
 	iface.File[bindings]
-	pfcOff, ecnOff fabric.Fact[bool]
-	ai, lowLatency fabric.Fact[bool]
+	pfcOff, ecnOff fabric.Fact[bool] // A line has turned the feature off for the whole switch.
+	ai, lowLatency fabric.Fact[bool] // AI ECN and the low-latency fabric both pick ECN thresholds by themselves.
 	aiQueues       cli.Set
-	dscpMapping    cli.Table[bool] // by slot
-	everywhere     []iface.Name    // traffic policies
+	dscpMapping    map[string]bool // It is true for the slots that pause by DSCP.
+	everywhere     []iface.Name    // These traffic policies may reach any port.
 
 	groups       cli.Table[cli.Table[member]]
 	pfcProfiles  cli.Table[pfcProfile]
@@ -79,7 +95,7 @@ type reader struct {
 	behaviors    cli.Table[behavior]
 	policies     cli.Table[trafficPolicy]
 
-	// What the open block defines.
+	// These are what the open block defines.
 	group       *cli.Table[member]
 	pfcProfile  *pfcProfile
 	etsProfile  *etsProfile
@@ -88,14 +104,17 @@ type reader struct {
 	behavior    *behavior
 	policy      *trafficPolicy
 
-	fragment  bool // it has interfaces alone
-	queueOf   *fabric.QueueMap
-	remarking iface.Memo[*trafficPolicy, *iface.Doubts]
+	fragment     bool             // The file has only interfaces, so the default profiles are a guess.
+	queueOf      *fabric.QueueMap // All ports share it.
+	policyDoubts iface.Memo[*trafficPolicy, *iface.Doubts]
 }
 
 func read(text string) (*fabric.Switch, error) {
-	r := &reader{queueOf: fabric.SameQueue(0)}
-	r.Kinds = kinds()
+	r := &reader{
+		File:        iface.File[bindings]{Kinds: kinds()},
+		dscpMapping: map[string]bool{},
+		queueOf:     fabric.SameQueue(0),
+	}
 	if err := grammar().Read(text, r); err != nil {
 		return nil, err
 	}
@@ -103,27 +122,28 @@ func read(text string) (*fabric.Switch, error) {
 	r.pfcProfiles.Open(builtIn)
 	r.etsProfiles.Open(builtIn)
 	r.dropProfiles.Open(builtIn)
-	r.domains.Open(builtIn).start()
+	r.domains.Open(builtIn).setDefaults()
 	everywhere := iface.Resolver{Switch: &r.Switch}
 	r.doubtRemarking(&everywhere, r.everywhere)
 	r.Doubts.Merge(&everywhere.Doubts)
 	return r.Resolve(iface.Defaults{
 		Framing: framing(),
-		MTU:     fabric.Assume(9216, 0),
+		MTU:     fabric.Assume(defaultFrame, 0),
 		Mode:    fabric.Assume(fabric.Access, 0),
 		Pause:   fabric.Assume(false, 0),
 	}, r.resolve), nil
 }
 
-// start gives a new domain the default maps.
-func (d *domain) start() {
+// setDefaults gives a new domain the default maps.
+func (d *domain) setDefaults() {
 	if d.dscp == nil {
 		d.dscp, d.pcp = fabric.DSCPByEights(d.Line), fabric.SamePCP(d.Line)
 	}
 }
 
-func (p *pfcProfile) change(l *cli.Line) {
-	to, from := &p.added, &p.removed
+// changePriorities adds priorities to the open PFC profile or, negated, removes them.
+func (r *reader) changePriorities(l *cli.Line) {
+	to, from := &r.pfcProfile.added, &r.pfcProfile.removed
 	if l.No {
 		to, from = from, to
 	}
@@ -131,139 +151,101 @@ func (p *pfcProfile) change(l *cli.Line) {
 	from.Value &^= l.Args[0].Set
 }
 
-// priorities are those that lines have added, and 3 unless one has removed it.
-func (p *pfcProfile) priorities(bound fabric.Line) fabric.Fact[dcb.PrioritySet] {
-	set := iface.Priorities((p.added.Value | 1<<initialPriority) &^ p.removed.Value)
-	return fabric.Derive(set, p.added.Or(p.removed)).Or(fabric.Assume(set, cmp.Or(p.Line, bound)))
-}
-
-func (r *reader) resolve(res *iface.Resolver, p *fabric.Port, own, channel *iface.Interface[bindings]) {
-	p.Speed, p.QueueOf = cmp.Or(p.Speed, speedOf(p.Name)), r.queueOf
-	r.resolveIngress(res, p, &own.QoS, &channel.QoS)
-	r.resolvePFC(res, p, &own.QoS)
-	p.Queues = new(fabric.Queues)
-	ets := iface.Follow(res, &r.etsProfiles, own.QoS.ets, "ets-profile", fabric.StepSchedule)
-	for q := range own.QoS.queues {
-		egress, settings := &p.Queues[q], &own.QoS.queues[q]
-		if egress.Share = settings.share(); ets != nil {
-			egress.Share = ets.share(q)
+// setFlowControl takes a direction. A line without one is for both.
+func (r *reader) setFlowControl(l *cli.Line) {
+	for _, i := range r.Each(l) {
+		if l.Args[0].Word != "output" {
+			i.Receive = iface.Stated(!l.No, l)
 		}
-		r.resolveECN(res, egress, settings)
-		if !egress.ECN.Value && p.PFC.Value.Has(dcb.Priority(q)) {
-			r.resolveDynamicECN(egress, q)
+		if l.Args[0].Word != "input" {
+			i.Transmit = iface.Stated(!l.No, l)
 		}
 	}
-	if r.fragment && p.PFC.Value != 0 {
-		p.Guessed(fabric.StepClassify|fabric.StepPFC, "the file has no sysname and no profiles, so the default PFC profile and domain are a guess")
-	}
-	if r.ecnOff.Value {
-		p.Caveats = append(p.Caveats, fabric.Caveat{Step: fabric.StepECN, Line: r.ecnOff.Line, Text: "some models mark only with the global qos ecn, which is off"})
-	}
-	iface.Detach(p, fabric.StepSchedule, "undo dcb ets enable", own.QoS.ets)
-	iface.Detach(p, fabric.StepPFC, "undo dcb pfc enable", own.QoS.pfc)
 }
 
-func (r *reader) resolveIngress(res *iface.Resolver, p *fabric.Port, own, channel *bindings) {
-	byDefault := fabric.Assume(fabric.TrustPCP, 0)
-	if p.Mode.Value == fabric.Routed {
-		byDefault = fabric.Assume(fabric.TrustDSCP, p.Mode.Line)
-	}
-	byDefault.Basis = min(byDefault.Basis, p.Mode.Basis) // there is no mode if the Eth-Trunk's block is missing
-	p.Trust = channel.trust.Or(own.trust).Or(byDefault)
-	name := channel.domain.Or(own.domain).Or(fabric.Assume(builtIn, 0))
-	if name.Value == noDomain {
-		p.Trust = fabric.Derive(fabric.TrustNone, name)
-	} else if d := iface.Follow(res, &r.domains, name, "diffserv domain", fabric.StepClassify); d != nil {
-		p.DSCP, p.PCP = d.dscp, d.pcp
-	}
-	r.doubtRemarking(res, own.policies)
-	r.doubtRemarking(res, channel.policies)
-}
-
-// doubtRemarking leaves classes undetermined under a traffic policy that can change them.
-func (r *reader) doubtRemarking(res *iface.Resolver, applied []iface.Name) {
-	for _, name := range applied {
-		policy := iface.Follow(res, &r.policies, name, "traffic policy", fabric.StepsIngress)
-		if policy == nil {
-			continue
-		}
-		res.Doubts.Merge(r.remarking.Get(policy, func() *iface.Doubts {
-			own := &iface.Resolver{Switch: &r.Switch}
-			for _, name := range policy.behaviors.All() {
-				if b := iface.Follow(own, &r.behaviors, *name, "traffic behavior", fabric.StepsIngress); b != nil && b.remark.Known() {
-					r.Switch.NotUnderstood(b.remark.Line, b.remark.Value)
-					own.Doubts.Add(fabric.StepsIngress, b.remark.Line)
-				}
+// setDisciplines takes up to three pairs of a discipline and its queues. A negation without queues stands for all
+// that have the discipline.
+func (b *bindings) setDisciplines(l *cli.Line) {
+	for pair := range slices.Chunk(l.Args[:6], 2) {
+		discipline, queues := pair[0].Word, pair[1]
+		for q, queue := range b.queues {
+			if queues.Set.Has(q) || !queues.Given && queue.discipline.Value == discipline {
+				b.queues[q].discipline = iface.Setting(discipline, l)
 			}
-			return &own.Doubts
-		}))
+		}
 	}
 }
 
-func (r *reader) resolvePFC(res *iface.Resolver, p *fabric.Port, b *bindings) {
-	p.PFC = fabric.Assume[dcb.PrioritySet](0, cmp.Or(r.pfcOff.Line, b.pfc.Line))
-	if r.pfcOff.Value {
+// setBehaviour changes a table in which, by default, each class has perClass entries in a row.
+func setBehaviour(table []fabric.Fact[fabric.Class], perClass int, l *cli.Line) {
+	for n := range l.Args[0].Set.All() {
+		class := n / perClass
+		if !l.No {
+			class = slices.Index(behaviours(), l.Args[1].Word)
+		}
+		table[n] = iface.Stated(fabric.Class(class), l)
+	}
+}
+
+// limitsOf returns the thresholds of a line. Their value is nil if they are in cells or in percent of a buffer.
+func limitsOf(l *cli.Line) fabric.Fact[*fabric.Thresholds] {
+	if bufferSize, cell := l.Args[0], l.Args[1]; !bufferSize.Given || cell.Given {
+		return iface.Setting[*fabric.Thresholds](nil, l)
+	}
+	thresholds := iface.Thresholds(l.Args[2:5], 1)
+	thresholds.Probability = fabric.SteppedProbability(thresholds.Probability)
+	return iface.Setting(&thresholds, l)
+}
+
+func (r *reader) applyEverywhere(l *cli.Line) { r.everywhere = applyPolicy(r.everywhere, l) }
+
+// applyPolicy returns the applied policies with the one that the line names or, if the line is negated, without it.
+func applyPolicy(applied []iface.Name, l *cli.Line) []iface.Name {
+	if !l.Spend(len(applied)) {
+		return applied
+	}
+	applied = slices.DeleteFunc(applied, func(name iface.Name) bool { return name.Value == l.Args[0].Word })
+	if l.No {
+		return applied
+	}
+	return append(applied, iface.Stated(l.Args[0].Word, l))
+}
+
+// removeAI turns AI ECN off when a line deletes one of the blocks that hold it.
+func (r *reader) removeAI(l *cli.Line) {
+	if l.No {
+		r.ai, r.aiQueues = fabric.Fact[bool]{}, 0
+	}
+}
+
+// openGroup selects a port group's members, on each of which its commands are run.
+func (r *reader) openGroup(l *cli.Line) {
+	r.group = r.groups.Define(l, l.Args[0].Word)
+	if r.group != nil {
+		r.selectGroup(l)
+	}
+}
+
+// changeGroup adds members to the open port group or, negated, removes them.
+func (r *reader) changeGroup(l *cli.Line) {
+	if r.group == nil {
+		r.DoubtAll(fabric.StepsPort, l)
 		return
 	}
-	profile := iface.Follow(res, &r.pfcProfiles, b.pfc, "PFC profile", fabric.StepPFC)
-	if profile == nil {
+	for _, port := range l.Args[0].Ports {
+		*r.group.Open(port.Name) = member{r.Open(port, l), !l.No}
+	}
+	r.selectGroup(l)
+}
+
+func (r *reader) selectGroup(l *cli.Line) {
+	r.Selected = r.Selected[:0]
+	if !l.Spend(r.group.Len()) {
 		return
 	}
-	p.PFC = profile.priorities(b.pfc.Line)
-	if b.negotiated {
-		p.Caveats = append(p.Caveats, fabric.Caveat{Step: fabric.StepPFC, Line: b.pfc.Line, Text: "in mode auto, PFC works only once DCBX has agreed on it with the host"})
-	}
-	mapped := func(slot string) bool { on := r.dscpMapping.Get(slot); return on != nil && *on }
-	if p.Trust.Value == fabric.TrustDSCP && p.PFC.Value != 0 && !mapped(slotOf(p.Name)) && !mapped("") {
-		p.Caveats = append(p.Caveats, fabric.Caveat{Step: fabric.StepPFC, Line: b.pfc.Line, Text: "some models pause by 802.1p, not by DSCP, without dcb pfc dscp-mapping enable"})
-	}
-}
-
-func (q *queueSettings) share() fabric.Fact[fabric.Share] {
-	switch q.discipline.Value {
-	case "drr", "wrr":
-		weight := q.weight.Or(fabric.Assume[uint16](1, q.discipline.Line))
-		return fabric.Derive(fabric.Share{Weight: weight.Value}, weight)
-	case "lpq": // served last, with nothing of its own
-		return fabric.Derive(fabric.Share{}, q.discipline)
-	}
-	return fabric.Assume(fabric.Share{Strict: true}, q.discipline.Line)
-}
-
-// share is that of the queue's priority group.
-func (e *etsProfile) share(queue int) fabric.Fact[fabric.Share] {
-	initial := [numQueues]int{3: 1, 6: strictGroup, 7: strictGroup}
-	group := e.groupOf[queue].Or(fabric.Assume(initial[queue], e.Line))
-	if group.Value == strictGroup {
-		return fabric.Derive(fabric.Share{Strict: true}, group)
-	}
-	return e.shares[group.Value]
-}
-
-// resolveECN needs both "qos queue N ecn" and a drop profile.
-func (r *reader) resolveECN(res *iface.Resolver, egress *fabric.Egress, q *queueSettings) {
-	egress.ECN = fabric.Assume(false, cmp.Or(q.ecn.Line, q.wred.Line))
-	if !q.ecn.Value {
-		return
-	}
-	profile := iface.Follow(res, &r.dropProfiles, q.wred, "drop-profile", fabric.StepECN)
-	if profile == nil {
-		return
-	}
-	limits := profile.ecn.Or(profile.green)
-	if egress.ECN = q.ecn; !limits.Known() {
-		egress.ECN.Basis = fabric.Likely // the default limits are those of a full queue
-	} else if limits.Value != nil {
-		egress.Thresholds = fabric.Derive(*limits.Value, limits)
-	}
-}
-
-// resolveDynamicECN covers the features that pick a lossless queue's thresholds by themselves.
-func (r *reader) resolveDynamicECN(egress *fabric.Egress, queue int) {
-	switch {
-	case r.ai.Value && r.aiQueues.Has(queue):
-		egress.ECN = r.ai
-	case r.lowLatency.Value:
-		egress.ECN = fabric.Fact[bool]{Value: true, Basis: fabric.Likely, Line: r.lowLatency.Line}
+	for _, m := range r.group.All() {
+		if m.present {
+			r.Selected = append(r.Selected, m.Interface)
+		}
 	}
 }

@@ -10,20 +10,27 @@ import (
 	"github.com/roce-host/roce-host/internal/policy"
 )
 
+// These bound the frame size that is written.
+const (
+	leastFrame    = 1536
+	greatestFrame = 9500
+)
+
 type writer struct {
 	*iface.Script
-	frame int
+	frame int // This is the largest frame to allow, or 0 if that is left alone.
 }
 
 func write(wanted *fabric.Wanted, steps fabric.Step, ports []*fabric.Port) ([]string, error) {
-	w := writer{Script: iface.NewScript(wanted, steps, "quit", "#")}
-	var err error
-	if w.frame, err = w.Frame(framing(), 1536, 9500); err != nil {
+	script := iface.NewScript(wanted, steps, "quit", "#")
+	frame, err := script.Frame(framing(), leastFrame, greatestFrame)
+	if err != nil {
 		return nil, err
 	}
+	w := writer{script, frame}
 	w.Together(fabric.StepsIngress)
 	if w.Steps.Has(fabric.StepPFC) && w.PFC != 0 {
-		w.Steps |= fabric.StepPause // the switch refuses PFC beside link-level flow control
+		w.Steps |= fabric.StepPause // The switch refuses PFC beside link-level flow control.
 		w.pfcProfile(ports)
 	}
 	if w.Steps.Has(fabric.StepPFC|fabric.StepTrust) && w.PFC != 0 && w.Trust == fabric.TrustDSCP {
@@ -46,16 +53,19 @@ func write(wanted *fabric.Wanted, steps fabric.Step, ports []*fabric.Port) ([]st
 // spaced writes priorities as "0 3 4".
 func spaced(set dcb.PrioritySet) string { return strings.ReplaceAll(set.String(), ",", " ") }
 
+// pfcProfile writes the profile. It removes the priorities that a new profile starts with, or that this one has now,
+// if they are not wanted.
 func (w writer) pfcProfile(ports []*fabric.Port) {
-	unwanted := dcb.SetOf(initialPriority) | iface.Lossless(ports, w.Name)
+	unwanted := (dcb.SetOf(initialPriority) | iface.Lossless(ports, w.Name)) &^ w.PFC
 	w.Block("dcb pfc "+w.Name, func() {
-		if unwanted &^= w.PFC; unwanted != 0 {
+		if unwanted != 0 {
 			w.Add("undo priority %s", spaced(unwanted))
 		}
 		w.Add("priority %s", spaced(w.PFC))
 	})
 }
 
+// dscpMapping has the slots of the ports pause by DSCP.
 func (w writer) dscpMapping(ports []*fabric.Port) {
 	var slots []string
 	for _, p := range ports {
@@ -68,7 +78,7 @@ func (w writer) dscpMapping(ports []*fabric.Port) {
 	}
 }
 
-// domain also moves the DSCPs that would be lossless only by default.
+// domain writes the named DSCPs or priorities. It also moves the DSCPs that would be lossless only by default.
 func (w writer) domain() {
 	w.Block("diffserv domain "+w.Name, func() {
 		if w.Trust == fabric.TrustPCP {
@@ -78,7 +88,7 @@ func (w writer) domain() {
 			return
 		}
 		for d := range dcb.DSCP(dcb.NumDSCPs) {
-			p, byDefault := w.PriorityOf(d), dcb.Priority(d/8)
+			p, byDefault := w.PriorityOf(d), dcb.Priority(d/dscpsPerClass)
 			if slices.Contains(w.DSCPsOf(p), d) || p != byDefault && w.PFC.Has(byDefault) {
 				w.Add("ip-dscp-inbound %d phb %s green", d, behaviours()[p])
 			}
@@ -89,14 +99,16 @@ func (w writer) domain() {
 func (w writer) dropProfile() {
 	t := w.Thresholds
 	if guide := fabric.AdviseECN(w.Speed, fabric.DefaultRTT, fabric.Latency); guide.Probability == t.Probability {
-		t.Probability = guide.Configured
+		t.Probability = guide.Configured // The hardware rounds this down to the wanted probability.
 	}
 	w.Comment("The CE12800 also needs qos ecn, and some models qos ecn enable.")
 	w.Block("drop-profile "+w.Name, func() {
-		w.Add("ecn buffer-size low-limit %d high-limit %d discard-percentage %d", int64(t.Min), int64(t.Max), t.Probability)
+		w.Add("ecn buffer-size low-limit %d high-limit %d discard-percentage %d",
+			int64(t.Min), int64(t.Max), t.Probability)
 	})
 }
 
+// link writes the settings that go to a port's Eth-Trunk, if it has one.
 func (w writer) link(p *fabric.Port) {
 	if w.Tags() {
 		if p.Mode.Value == fabric.Routed {
@@ -109,7 +121,8 @@ func (w writer) link(p *fabric.Port) {
 		w.Add("jumboframe enable %d", w.frame)
 	}
 	if w.Steps.Has(fabric.StepTrust) {
-		if w.Add("trust upstream %s", w.Name); w.Trust == fabric.TrustDSCP {
+		w.Add("trust upstream %s", w.Name)
+		if w.Trust == fabric.TrustDSCP {
 			w.Add("trust dscp")
 		} else {
 			w.Add("trust 8021p outer")
@@ -117,6 +130,7 @@ func (w writer) link(p *fabric.Port) {
 	}
 }
 
+// bindings writes the settings that stay on the port itself.
 func (w writer) bindings(p *fabric.Port) {
 	w.DetachOthers(p)
 	switch {
@@ -140,7 +154,8 @@ func (w writer) bindings(p *fabric.Port) {
 	}
 }
 
-// schedule gives the unnamed queues the least weight: left strict, they could starve RoCE.
+// schedule writes the disciplines and weights. The unnamed queues get the least weight: left strict, they could
+// starve RoCE.
 func (w writer) schedule() {
 	var strict dcb.PrioritySet
 	for _, q := range w.Queues {
@@ -148,7 +163,7 @@ func (w writer) schedule() {
 			strict |= q.Priorities
 		}
 	}
-	strict |= w.Queues[0].Priorities & dcb.SetOf(6, 7) // the switch's own protocols
+	strict |= w.Queues[0].Priorities & dcb.SetOf(6, 7) // These carry the switch's own protocols.
 	if strict != 0 {
 		w.Add("qos pq %s", spaced(strict))
 	}

@@ -1,0 +1,164 @@
+package huawei
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/roce-host/roce-host/dcb"
+	"github.com/roce-host/roce-host/internal/fabric"
+	"github.com/roce-host/roce-host/internal/fabric/syntax/iface"
+)
+
+// priorities returns those that lines have added, and 3 unless a line has removed it. The line that binds the
+// profile stands for a built-in one, which has no line.
+func (p *pfcProfile) priorities(bound fabric.Line) fabric.Fact[dcb.PrioritySet] {
+	set := iface.Priorities((p.added.Value | 1<<initialPriority) &^ p.removed.Value)
+	return fabric.Derive(set, p.added.Or(p.removed)).Or(fabric.Assume(set, cmp.Or(p.Line, bound)))
+}
+
+// resolve fills in a port from its own lines and those of its Eth-Trunk.
+func (r *reader) resolve(res *iface.Resolver, p *fabric.Port, own, channel *iface.Interface[bindings]) {
+	p.Speed = cmp.Or(p.Speed, speedOf(p.Name))
+	p.QueueOf = r.queueOf
+	r.resolveIngress(res, p, &own.QoS, &channel.QoS)
+	r.resolvePFC(res, p, &own.QoS)
+	p.Queues = new(fabric.Queues)
+	ets := iface.Follow(res, &r.etsProfiles, own.QoS.ets, "ets-profile", fabric.StepSchedule)
+	for q, settings := range own.QoS.queues {
+		egress := &p.Queues[q]
+		egress.Share = settings.share()
+		if ets != nil {
+			egress.Share = ets.share(q)
+		}
+		r.resolveECN(res, egress, &settings)
+		if !egress.ECN.Value && p.PFC.Value.Has(dcb.Priority(q)) {
+			r.resolveDynamicECN(egress, q)
+		}
+	}
+	if r.fragment && p.PFC.Value != 0 {
+		p.Guessed(fabric.StepClassify|fabric.StepPFC,
+			"the file has no sysname and no profiles, so the default PFC profile and domain are a guess")
+	}
+	if r.ecnOff.Value {
+		p.Caveats = append(p.Caveats, fabric.Caveat{
+			Step: fabric.StepECN, Line: r.ecnOff.Line,
+			Text: "some models mark only with the global qos ecn, which is off",
+		})
+	}
+	iface.Detach(p, fabric.StepSchedule, "undo dcb ets enable", own.QoS.ets)
+	iface.Detach(p, fabric.StepPFC, "undo dcb pfc enable", own.QoS.pfc)
+}
+
+func (r *reader) resolveIngress(res *iface.Resolver, p *fabric.Port, own, channel *bindings) {
+	byDefault := fabric.Assume(fabric.TrustPCP, 0)
+	if p.Mode.Value == fabric.Routed {
+		byDefault = fabric.Assume(fabric.TrustDSCP, p.Mode.Line)
+	}
+	byDefault.Basis = min(byDefault.Basis, p.Mode.Basis) // The mode is not known if the Eth-Trunk's block is missing.
+	p.Trust = channel.trust.Or(own.trust).Or(byDefault)
+	name := channel.domain.Or(own.domain).Or(fabric.Assume(builtIn, 0))
+	if name.Value == noDomain {
+		p.Trust = fabric.Derive(fabric.TrustNone, name)
+	} else if d := iface.Follow(res, &r.domains, name, "diffserv domain", fabric.StepClassify); d != nil {
+		p.DSCP, p.PCP = d.dscp, d.pcp
+	}
+	r.doubtRemarking(res, slices.Concat(own.policies, channel.policies))
+}
+
+// doubtRemarking leaves classes undetermined under a traffic policy that can change them.
+func (r *reader) doubtRemarking(res *iface.Resolver, applied []iface.Name) {
+	for _, name := range applied {
+		if policy := iface.Follow(res, &r.policies, name, "traffic policy", fabric.StepsIngress); policy != nil {
+			res.Doubts.Merge(r.policyDoubts.Of(policy, r.doubtsUnder))
+		}
+	}
+}
+
+// doubtsUnder returns what the behaviors of a traffic policy leave undetermined.
+func (r *reader) doubtsUnder(policy *trafficPolicy) *iface.Doubts {
+	res := &iface.Resolver{Switch: &r.Switch}
+	for _, name := range policy.behaviors.All() {
+		b := iface.Follow(res, &r.behaviors, *name, "traffic behavior", fabric.StepsIngress)
+		if b != nil && b.remark.Known() {
+			r.Switch.NotUnderstood(b.remark.Line, b.remark.Value)
+			res.Doubts.Add(fabric.StepsIngress, b.remark.Line)
+		}
+	}
+	return &res.Doubts
+}
+
+func (r *reader) resolvePFC(res *iface.Resolver, p *fabric.Port, b *bindings) {
+	p.PFC = fabric.Assume[dcb.PrioritySet](0, cmp.Or(r.pfcOff.Line, b.pfc.Line))
+	if r.pfcOff.Value {
+		return
+	}
+	profile := iface.Follow(res, &r.pfcProfiles, b.pfc, "PFC profile", fabric.StepPFC)
+	if profile == nil {
+		return
+	}
+	p.PFC = profile.priorities(b.pfc.Line)
+	if b.negotiated {
+		p.Caveats = append(p.Caveats, fabric.Caveat{
+			Step: fabric.StepPFC, Line: b.pfc.Line,
+			Text: "in mode auto, PFC works only once DCBX has agreed on it with the host",
+		})
+	}
+	pausesByDSCP := r.dscpMapping[slotOf(p.Name)] || r.dscpMapping[everySlot]
+	if p.Trust.Value == fabric.TrustDSCP && p.PFC.Value != 0 && !pausesByDSCP {
+		p.Caveats = append(p.Caveats, fabric.Caveat{
+			Step: fabric.StepPFC, Line: b.pfc.Line,
+			Text: "some models pause by 802.1p, not by DSCP, without dcb pfc dscp-mapping enable",
+		})
+	}
+}
+
+// share returns the queue's part of the link. Queues are strict by default.
+func (q *queueSettings) share() fabric.Fact[fabric.Share] {
+	switch q.discipline.Value {
+	case "drr", "wrr":
+		weight := q.weight.Or(fabric.Assume[uint16](1, q.discipline.Line))
+		return fabric.Derive(fabric.Share{Weight: weight.Value}, weight)
+	case "lpq": // The queue is served last, with no share of its own.
+		return fabric.Derive(fabric.Share{}, q.discipline)
+	}
+	return fabric.Assume(fabric.Share{Strict: true}, q.discipline.Line)
+}
+
+// share returns the share of the queue's priority group.
+func (e *etsProfile) share(queue int) fabric.Fact[fabric.Share] {
+	initial := [numQueues]int{3: 1, 6: strictGroup, 7: strictGroup}
+	group := e.groupOf[queue].Or(fabric.Assume(initial[queue], e.Line))
+	if group.Value == strictGroup {
+		return fabric.Derive(fabric.Share{Strict: true}, group)
+	}
+	return e.shares[group.Value]
+}
+
+// resolveECN finds whether a queue marks, for which it needs both "qos queue N ecn" and a drop profile.
+func (r *reader) resolveECN(res *iface.Resolver, egress *fabric.Egress, q *queueSettings) {
+	egress.ECN = fabric.Assume(false, cmp.Or(q.ecn.Line, q.wred.Line))
+	if !q.ecn.Value {
+		return
+	}
+	profile := iface.Follow(res, &r.dropProfiles, q.wred, "drop-profile", fabric.StepECN)
+	if profile == nil {
+		return
+	}
+	limits := profile.ecn.Or(profile.green)
+	egress.ECN = q.ecn
+	if !limits.Known() {
+		egress.ECN.Basis = fabric.Likely // The default limits are those of a full queue.
+	} else if limits.Value != nil {
+		egress.Thresholds = fabric.Derive(*limits.Value, limits)
+	}
+}
+
+// resolveDynamicECN covers the features that pick a lossless queue's thresholds by themselves.
+func (r *reader) resolveDynamicECN(egress *fabric.Egress, queue int) {
+	switch {
+	case r.ai.Value && r.aiQueues.Has(queue):
+		egress.ECN = r.ai
+	case r.lowLatency.Value:
+		egress.ECN = fabric.Fact[bool]{Value: true, Basis: fabric.Likely, Line: r.lowLatency.Line}
+	}
+}

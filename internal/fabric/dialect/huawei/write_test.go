@@ -1,0 +1,72 @@
+package huawei
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/roce-host/roce-host/internal/fabric"
+	"github.com/roce-host/roce-host/internal/policy"
+)
+
+const groupOnVLAN = `[ports.gpu]
+match.name = '*'
+mtu = 9000
+roce = { priority = 4, dscp = 34, vlan = 100 }
+`
+
+const rendered = `dcb pfc roce_gpu
+ undo priority 3
+ priority 4
+ quit
+#
+# Models that always pause by DSCP do not have the next command.
+dcb pfc dscp-mapping enable slot 1
+diffserv domain roce_gpu
+ ip-dscp-inbound 32 phb be green
+ ip-dscp-inbound 33 phb be green
+ ip-dscp-inbound 34 phb af4 green
+ ip-dscp-inbound 35 phb be green
+ ip-dscp-inbound 36 phb be green
+ ip-dscp-inbound 37 phb be green
+ ip-dscp-inbound 38 phb be green
+ ip-dscp-inbound 39 phb be green
+ ip-dscp-inbound 48 phb cs6 green
+ quit
+#
+# The CE12800 also needs qos ecn, and some models qos ecn enable.
+drop-profile roce_gpu
+ ecn buffer-size low-limit 7000 high-limit 500000 discard-percentage 30
+ quit
+#
+vlan batch 100
+interface 100GE1/0/1
+ port link-type trunk
+ port trunk allow-pass vlan 100
+ jumboframe enable 9022
+ trust upstream roce_gpu
+ trust dscp
+ undo flow-control
+ dcb pfc enable roce_gpu mode manual
+ qos pq 6 7
+ qos drr 0 1 2 3 4 5
+ qos queue 0 drr weight 50
+ qos queue 4 drr weight 50
+ qos queue 4 wred roce_gpu
+ qos queue 4 ecn
+ quit
+#
+commit
+`
+
+func TestWrite(t *testing.T) {
+	p, err := policy.Parse("policy.toml", []byte(groupOnVLAN))
+	if err != nil {
+		t.Fatal(err)
+	}
+	lines, err := Dialect().Render(fabric.Want(p.Groups[0], 0), []string{"100GE1/0/1"})
+	if diff := cmp.Diff(rendered, strings.Join(lines, "\n")+"\n"); err != nil || diff != "" {
+		t.Error(err, diff)
+	}
+}
