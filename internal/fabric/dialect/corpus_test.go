@@ -2,6 +2,7 @@ package dialect_test
 
 import (
 	"encoding/json"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -15,9 +16,6 @@ import (
 	"github.com/roce-host/roce-host/internal/finding"
 	"github.com/roce-host/roce-host/internal/policy"
 )
-
-// wrongLabels has the reason for each "dialect/file port field" whose label is not followed.
-var wrongLabels = map[string]string{}
 
 func corpus(t testing.TB) string {
 	root := os.Getenv("ROCE_HOST_CORPUS")
@@ -76,17 +74,13 @@ func meetsLabels(t *testing.T, folder string, labels map[string]any) {
 	for _, field := range strings.Fields("pfc trust dscp_to_priority mtu ecn ets") {
 		want, labelled := labels[field]
 		value, present := got[field]
-		if subset, isMap := want.(map[string]any); isMap && present {
-			for key := range value.(map[string]any) {
-				if _, ok := subset[key]; !ok {
-					delete(value.(map[string]any), key)
-				}
-			}
+		if subset, isMap := want.(map[string]any); isMap && present { // Only the labelled entries are compared.
+			maps.DeleteFunc(value.(map[string]any), func(key string, _ any) bool {
+				_, ok := subset[key]
+				return !ok
+			})
 		}
-		met := !labelled || present && cmp.Equal(want, value)
-		if reason, wrong := wrongLabels[where+" "+field]; wrong && met {
-			t.Errorf("%s: %s is met, though it is listed as wrong: %s", where, field, reason)
-		} else if !wrong && !met {
+		if labelled && (!present || !cmp.Equal(want, value)) {
 			t.Errorf("%s: %s is %v (present: %t), want %v\n\t%s", where, field, value, present, want, labels["why"])
 		}
 	}
@@ -117,15 +111,20 @@ func TestVendorNotes(t *testing.T) {
 		want []string
 	}{
 		"enterprise-sonic-roce.txt": {"", []string{
-			`"pfc":[3,4],"trust":"dscp"`, `"24":3,"25":0,"26":3`, `"4":4,`, `"48":6`, `"ecn":[3,4]`, `"3":50,"4":50`, `"strict":[6]`, `"headroom":[3,4]`, `"uniform":true`,
+			`"pfc":[3,4],"trust":"dscp"`, `"24":3,"25":0,"26":3`, `"4":4,`, `"48":6`,
+			`"ecn":[3,4]`, `"3":50,"4":50`, `"strict":[6]`, `"headroom":[3,4]`, `"uniform":true`,
 		}},
 		"dell-os10-roce.txt": {
-			"\nOS10(config)# interface ethernet 1/1/1\nOS10(conf-if-eth1/1/1)# service-policy output type queuing policy_2Q\n" +
+			"\nOS10(config)# interface ethernet 1/1/1\n" +
+				"OS10(conf-if-eth1/1/1)# service-policy output type queuing policy_2Q\n" +
 				"OS10(conf-if-eth1/1/1)# qos-map traffic-class 2Q\nOS10(conf-if-eth1/1/1)# ets mode on\n",
-			[]string{`"ecn":[3],"ecn_bytes":{"3":[1000000,2000000]}`, `"ets":{"0":30,"1":30,"2":30,"3":70`, `"mode":"trunk"`},
+			[]string{
+				`"ecn":[3],"ecn_bytes":{"3":[1000000,2000000]}`, `"ets":{"0":30,"1":30,"2":30,"3":70`, `"mode":"trunk"`,
+			},
 		},
 		"huawei-static-ecn.txt": {
-			"\n[~HUAWEI] interface 100GE1/0/1\n[*HUAWEI-100GE1/0/1] qos queue 3 wred drop1\n[*HUAWEI-100GE1/0/1] qos queue 3 ecn\n",
+			"\n[~HUAWEI] interface 100GE1/0/1\n" +
+				"[*HUAWEI-100GE1/0/1] qos queue 3 wred drop1\n[*HUAWEI-100GE1/0/1] qos queue 3 ecn\n",
 			[]string{`"ecn":[3],"ecn_bytes":{"3":[7000,15000]}`},
 		},
 	} {
@@ -149,16 +148,18 @@ func TestCorpusPortsAgreeWithTheirOwnPolicies(t *testing.T) {
 	for _, file := range files {
 		sw, err := dialect.Open(file, nil)
 		if err != nil {
-			continue // the labels and their sources
+			continue // The labels and their sources are no switch files.
 		}
 		for _, alike := range fabric.Alike(sw.Ports, func(*fabric.VLANSet) bool { return true }) {
 			g, err := fabric.GroupFor(alike[0])
 			if err != nil {
 				continue
 			}
-			g.Match.Name, derived = policy.Globs{"*"}, derived+1
-			for _, hop := range fabric.Follow(sw, alike[0], wanted(t, string(policy.Format([]*policy.Group{g}, policy.Switch{})))).Hops {
-				if hop.Status == finding.Fail && hop.ID != fabric.IDVXLAN { // which no policy can excuse
+			derived++
+			g.Match.Name = policy.Globs{"*"}
+			own := wanted(t, string(policy.Format([]*policy.Group{g}, policy.Switch{})))
+			for _, hop := range fabric.Follow(sw, alike[0], own).Hops {
+				if hop.Status == finding.Fail && hop.ID != fabric.IDVXLAN { // No policy can excuse that one.
 					t.Errorf("%s %s %s", file, alike[0].Name, hop.Says)
 				}
 			}
