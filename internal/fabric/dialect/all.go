@@ -3,6 +3,9 @@
 package dialect
 
 import (
+	"fmt"
+	"strings"
+
 	"github.com/roce-host/roce-host/internal/fabric"
 	"github.com/roce-host/roce-host/internal/fabric/dialect/cumulus"
 	"github.com/roce-host/roce-host/internal/fabric/dialect/entsonic"
@@ -16,6 +19,7 @@ import (
 	"github.com/roce-host/roce-host/internal/fabric/dialect/sonic"
 	"github.com/roce-host/roce-host/internal/fabric/dialect/summary"
 	"github.com/roce-host/roce-host/internal/fabric/neighbor"
+	"github.com/roce-host/roce-host/internal/text"
 )
 
 // All lists the dialects.
@@ -39,4 +43,17 @@ func All() []*fabric.Dialect {
 		sonic.Dialect(),
 		neighbor.Dialect(),
 	}
+}
+
+// Named returns the dialect of that name.
+func Named(name string) (*fabric.Dialect, error) {
+	var names []string
+	for _, d := range All() {
+		if strings.EqualFold(d.Name, name) {
+			return d, nil
+		}
+		names = append(names, d.Name)
+	}
+	return nil, fmt.Errorf("unknown dialect %q; did you mean %q? There are %s",
+		name, text.Nearest(name, names), strings.Join(names, ", "))
 }

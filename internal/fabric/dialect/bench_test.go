@@ -36,19 +36,24 @@ func usualAudit(b testing.TB) *audit.Audit {
 // ports, in every dialect in turn, from opening them to the report. Most are
 // made for another policy, so they fail and get fixes.
 func BenchmarkThousandSwitches(b *testing.B) {
-	folder, dialects, random := b.TempDir(), writable(), rand.New(rand.NewPCG(1, 1))
+	folder := b.TempDir()
+	dialects := writable()
+	random := rand.New(rand.NewPCG(1, 1))
 	var files []string
 	size := 0
 	for len(files) < 1000 {
-		d, w := dialects[len(files)%len(dialects)], wanted(b, randomPolicy(random))
+		d := dialects[len(files)%len(dialects)]
+		w := wanted(b, randomPolicy(random))
 		if _, err := render(d, w, 1); err != nil {
 			continue
 		}
-		file, data := filepath.Join(folder, fmt.Sprint("leaf", len(files))), configuration(b, d, w, 128)
+		file := filepath.Join(folder, fmt.Sprint("leaf", len(files)))
+		data := configuration(b, d, w, 128)
 		if err := os.WriteFile(file, data, 0o600); err != nil {
 			b.Fatal(err)
 		}
-		files, size = append(files, file), size+len(data)
+		files = append(files, file)
+		size += len(data)
 	}
 	a := usualAudit(b)
 	b.SetBytes(int64(size))

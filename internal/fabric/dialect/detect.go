@@ -10,51 +10,58 @@ import (
 	"github.com/roce-host/roce-host/internal/fabric"
 )
 
-// decisiveLead ends the search: no banner or stray line gives a dialect so much.
+// decisiveLead ends the search: no banner or stray line puts a dialect so far ahead.
 const decisiveLead = 2 * fabric.Proof
 
-// An index has every dialect's signs, by their first byte, so that one pass serves them all.
-type index struct {
+// A detector holds the signs of every dialect, so that one pass over a file serves them all.
+type detector struct {
 	dialects []*fabric.Dialect
-	signs    [256][]sign
-	count    int
+	signs    [256][]*sign // The index is the sign's first byte, in lower case.
 }
 
+// A sign is a [fabric.Sign] that is ready to be matched.
 type sign struct {
-	parts           []string // between the stars
-	weight          int
-	dialect, serial int
+	parts   []string // These are the pieces of text between the stars.
+	weight  int
+	dialect int // This is an index into the detector's dialects.
 }
 
-var built struct {
-	sync.Once
-	*index
-}
-
-func detector() *index {
-	built.Do(func() {
-		x := &index{dialects: All()}
-		for i, d := range x.dialects {
-			for _, s := range d.Signs {
-				first := lower(s.Start[0])
-				x.signs[first] = append(x.signs[first], sign{strings.Split(s.Start, "*"), s.Weight, i, x.count})
-				x.count++
+// newDetector returns a detector for files in the vendors' own letter case or, if lowered, for files that have been
+// put in lower case. A strong sign is then only a hint, since its letter case may be all that sets it apart.
+func newDetector(lowered bool) *detector {
+	x := &detector{dialects: All()}
+	for i, d := range x.dialects {
+		for _, s := range d.Signs {
+			if lowered {
+				s.Start = strings.ToLower(s.Start)
 			}
+			if lowered && s.Weight == fabric.Strong {
+				s.Weight = fabric.Hint
+			}
+			first := firstByte(s.Start)
+			x.signs[first] = append(x.signs[first], &sign{strings.Split(s.Start, "*"), s.Weight, i})
 		}
-		built.index = x
-	})
-	return built.index
-}
-
-func lower(c byte) byte {
-	if 'A' <= c && c <= 'Z' {
-		return c + 'a' - 'A'
 	}
-	return c
+	return x
 }
 
-func (x *index) recognize(content string, binary bool) *fabric.Dialect {
-	for _, d := range x.dialects {
+var (
+	exactCase = sync.OnceValue(func() *detector { return newDetector(false) })
+	lowerCase = sync.OnceValue(func() *detector { return newDetector(true) })
+)
+
+// firstByte returns the first byte of some text, in lower case.
+func firstByte(s string) byte {
+	if 'A' <= s[0] && s[0] <= 'Z' {
+		return s[0] + 'a' - 'A'
+	}
+	return s[0]
+}
+
+// recognize asks the dialects that are not made of lines, either the binary ones or the others. It returns nil if
+// none claims the file.
+func recognize(content string, binary bool) *fabric.Dialect {
+	for _, d := range exactCase().dialects {
 		if d.Recognize != nil && d.Binary == binary && d.Recognize(content) {
 			return d
 		}
@@ -62,26 +69,69 @@ func (x *index) recognize(content string, binary bool) *fabric.Dialect {
 	return nil
 }
 
-func (x *index) detect(content string) (*fabric.Dialect, error) {
-	if d := x.recognize(content, false); d != nil {
+// detect returns the dialect of a text file. It refuses to choose between two that are equally likely.
+func detect(content string) (*fabric.Dialect, error) {
+	if d := recognize(content, false); d != nil {
 		return d, nil
 	}
-	scores := x.score(content, false)
-	if slices.Max(scores) < fabric.Strong { // as when it was typed in another letter case
-		for i, score := range x.score(strings.ToLower(content), true) {
+	dialects := exactCase().dialects
+	scores := exactCase().score(content)
+	if slices.Max(scores) < fabric.Strong { // The file may have been typed in another letter case.
+		for i, score := range lowerCase().score(strings.ToLower(content)) {
 			scores[i] += score
 		}
 	}
 	best, second := leaders(scores)
 	switch scores[best] {
 	case 0:
-		return nil, errors.New("this is no switch configuration or capture of a known dialect; if it is one, name it with --dialect")
+		return nil, errors.New("this is no switch configuration or capture of a known dialect; " +
+			"if it is one, name it with --dialect")
 	case scores[second]:
-		return nil, fmt.Errorf("this could be %s or %s; say which with --dialect", x.dialects[best].Name, x.dialects[second].Name)
+		return nil, fmt.Errorf("this could be %s or %s; say which with --dialect",
+			dialects[best].Name, dialects[second].Name)
 	}
-	return x.dialects[best], nil
+	return dialects[best], nil
 }
 
+// score returns, for each dialect, the sum of the weights of its signs in the file. Each sign counts once.
+func (x *detector) score(content string) []int {
+	scores := make([]int, len(x.dialects))
+	found := map[*sign]bool{}
+	try := func(line string, first byte) {
+		for _, s := range x.signs[first] {
+			if s.matches(line) && !found[s] {
+				found[s] = true
+				scores[s.dialect] += s.weight
+			}
+		}
+	}
+	for line := range strings.Lines(content) {
+		bare := strings.TrimLeft(line, " \t")
+		if len(bare) < 2 {
+			continue
+		}
+		for _, start := range [...]string{line, bare, afterPrompt(bare)} {
+			if start != "" {
+				try(start, firstByte(start))
+			}
+		}
+		try(bare, '*')
+		if best, second := leaders(scores); scores[best]-scores[second] >= decisiveLead {
+			break
+		}
+	}
+	return scores
+}
+
+func (s *sign) matches(line string) bool {
+	rest, ok := strings.CutPrefix(line, s.parts[0])
+	for i := 1; ok && i < len(s.parts); i++ {
+		_, rest, ok = strings.Cut(rest, s.parts[i])
+	}
+	return ok
+}
+
+// leaders returns the indexes of the highest score and of the next.
 func leaders(scores []int) (best, second int) {
 	best, second = 0, 1
 	for i := 1; i < len(scores); i++ {
@@ -92,62 +142,6 @@ func leaders(scores []int) (best, second int) {
 		}
 	}
 	return best, second
-}
-
-// score adds up each dialect's signs. If lowered, content is in lower case.
-func (x *index) score(content string, lowered bool) []int {
-	scores, found := make([]int, len(x.dialects)), make([]bool, x.count)
-	changed := false
-	try := func(line string, signs []sign) {
-		for i := range signs {
-			if s := &signs[i]; !found[s.serial] && s.matches(line, lowered) {
-				found[s.serial], changed = true, true
-				if scores[s.dialect] += s.weight; lowered && s.weight == fabric.Strong { // its letter case may be all that sets it apart
-					scores[s.dialect] -= fabric.Strong - fabric.Hint
-				}
-			}
-		}
-	}
-	for line := range strings.Lines(content) {
-		bare := strings.TrimLeft(line, " \t")
-		if len(bare) < 2 {
-			continue
-		}
-		if len(bare) < len(line) {
-			try(line, x.signs[line[0]])
-		}
-		for _, start := range [...]string{bare, afterPrompt(bare)} {
-			if start != "" {
-				try(start, x.signs[lower(start[0])])
-			}
-		}
-		try(bare, x.signs['*'])
-		if changed {
-			if best, second := leaders(scores); scores[best]-scores[second] >= decisiveLead {
-				break
-			}
-			changed = false
-		}
-	}
-	return scores
-}
-
-func (s *sign) matches(line string, lowered bool) bool {
-	for i, part := range s.parts {
-		if lowered {
-			part = strings.ToLower(part)
-		}
-		var ok bool
-		if i == 0 {
-			line, ok = strings.CutPrefix(line, part)
-		} else {
-			_, line, ok = strings.Cut(line, part)
-		}
-		if !ok {
-			return false
-		}
-	}
-	return true
 }
 
 // afterPrompt gives what follows "leaf1(config)#", "[~leaf1]", "<leaf1>" or "me@leaf1:~$", or "".

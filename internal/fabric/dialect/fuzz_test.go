@@ -36,7 +36,8 @@ func fuzz(f *testing.F, name string) {
 	var d *fabric.Dialect
 	if name != "" {
 		var err error
-		if d, err = dialect.Named(name); err != nil {
+		d, err = dialect.Named(name)
+		if err != nil {
 			f.Fatal(err)
 		}
 	}
@@ -82,13 +83,19 @@ func seeds(f *testing.F, name string, policies []*fabric.Wanted) (all [][]byte) 
 	if name == "lldp" {
 		all = append(all, capture())
 	}
-	if root := os.Getenv("ROCE_HOST_CORPUS"); root != "" {
-		const small = 16 << 10
-		files, _ := filepath.Glob(filepath.Join(root, name, "*"))
-		for _, file := range files {
-			if data, err := os.ReadFile(file); err == nil && len(data) < small {
-				all = append(all, data)
-			}
+	return append(all, smallCorpusFiles(name)...)
+}
+
+func smallCorpusFiles(folder string) (all [][]byte) {
+	const small = 16 << 10
+	root := os.Getenv("ROCE_HOST_CORPUS")
+	if root == "" {
+		return nil
+	}
+	files, _ := filepath.Glob(filepath.Join(root, folder, "*"))
+	for _, file := range files {
+		if data, err := os.ReadFile(file); err == nil && len(data) < small {
+			all = append(all, data)
 		}
 	}
 	return all

@@ -49,7 +49,7 @@ type trial struct {
 	dialect *fabric.Dialect
 	source  string
 	wanted  *fabric.Wanted
-	lines   []string // as rendered for two ports
+	lines   []string // These are rendered for two ports.
 	random  *rand.Rand
 }
 
@@ -182,61 +182,67 @@ func mistakes(t trial) (all []mistake) {
 func TestOneWrongValue(t *testing.T) {
 	trials(t, func(t trial) {
 		for _, m := range mistakes(t) {
-			lines, err := render(t.dialect, &m.wanted, 2)
-			if err != nil {
-				continue
+			if lines, err := render(t.dialect, &m.wanted, 2); err == nil {
+				t.findsAndMends(m, lines)
 			}
-			path := t.follow(lines)
-			first := slices.IndexFunc(path.Hops, func(h fabric.Hop) bool { return h.Status == finding.Fail })
-			if first < 0 || path.Hops[first].ID != m.id {
-				t.fail(lines, "wrong %s: %s is not the first to fail: %+v", m.name, m.id, path.Hops)
-			}
-			hop := path.Hops[first]
-			if hop.Line == 0 && m.id != fabric.IDECN || hop.Line != 0 && !changed(t.lines, lines)[hop.Line-1] {
-				t.fail(lines, "wrong %s: %s blames line %d, which is as it should be: %s", m.name, hop.ID, hop.Line, hop.Says)
-			}
-			for _, broken := range path.Hops {
-				if broken.Status == finding.Fail || broken.Status == finding.Warn {
-					lines = append(lines, path.Mend(broken.Mend)...)
-				}
-			}
-			t.passes(lines, "wrong "+m.name+", with its fix typed in")
 		}
 	})
 }
 
+func (t trial) findsAndMends(m mistake, lines []string) {
+	path := t.follow(lines)
+	first := slices.IndexFunc(path.Hops, func(h fabric.Hop) bool { return h.Status == finding.Fail })
+	if first < 0 || path.Hops[first].ID != m.id {
+		t.fail(lines, "wrong %s: %s is not the first to fail: %+v", m.name, m.id, path.Hops)
+	}
+	hop := path.Hops[first]
+	if hop.Line == 0 && m.id != fabric.IDECN || hop.Line != 0 && !changed(t.lines, lines)[hop.Line-1] {
+		t.fail(lines, "wrong %s: %s blames line %d, which is as it should be: %s", m.name, hop.ID, hop.Line, hop.Says)
+	}
+	for _, broken := range path.Hops {
+		if broken.Status == finding.Fail || broken.Status == finding.Warn {
+			lines = append(lines, path.Mend(broken.Mend)...)
+		}
+	}
+	t.passes(lines, "wrong "+m.name+", with its fix typed in")
+}
+
 // changed marks the lines of after that could be new, by a longest common subsequence, and those beside a change.
 func changed(before, after []string) []bool {
-	common := func(a, b []string) [][]int { // of a[:i] and b[:j]
-		lengths := make([][]int, len(a)+1)
-		lengths[0] = make([]int, len(b)+1)
-		for i := range a {
-			lengths[i+1] = make([]int, len(b)+1)
-			for j := range b {
-				if lengths[i+1][j+1] = max(lengths[i][j+1], lengths[i+1][j]); a[i] == b[j] {
-					lengths[i+1][j+1] = lengths[i][j] + 1
-				}
-			}
-		}
-		return lengths
-	}
 	reversed := func(lines []string) []string {
 		lines = slices.Clone(lines)
 		slices.Reverse(lines)
 		return lines
 	}
-	heads, tails := common(before, after), common(reversed(before), reversed(after))
+	heads, tails := commonLengths(before, after), commonLengths(reversed(before), reversed(after))
 	n, m := len(before), len(after)
 	marks := make([]bool, m+1)
 	for i := 0; i <= n; i++ {
 		for j := 0; j <= m; j++ {
-			if j < m && heads[i][j]+tails[n-i][m-j-1] == heads[n][m] { // after[j] is added
+			if j < m && heads[i][j]+tails[n-i][m-j-1] == heads[n][m] { // The line after[j] is added.
 				marks[j] = true
 			}
-			if i < n && heads[i][j]+tails[n-i-1][m-j] == heads[n][m] { // before[i] is removed
+			if i < n && heads[i][j]+tails[n-i-1][m-j] == heads[n][m] { // The line before[i] is removed.
 				marks[j], marks[max(j-1, 0)] = true, true
 			}
 		}
 	}
 	return marks
+}
+
+// commonLengths returns, at [i][j], the length of the longest common subsequence of a[:i] and b[:j].
+func commonLengths(a, b []string) [][]int {
+	lengths := make([][]int, len(a)+1)
+	lengths[0] = make([]int, len(b)+1)
+	for i := range a {
+		lengths[i+1] = make([]int, len(b)+1)
+		for j := range b {
+			if a[i] == b[j] {
+				lengths[i+1][j+1] = lengths[i][j] + 1
+			} else {
+				lengths[i+1][j+1] = max(lengths[i][j+1], lengths[i+1][j])
+			}
+		}
+	}
+	return lengths
 }

@@ -28,7 +28,9 @@ func TestSavedFormsReadAlike(t *testing.T) {
 		"CR":          func(s string) string { return strings.ReplaceAll(s, "\n", "\r") },
 		"BOM":         func(s string) string { return "\ufeff" + s },
 		"blank lines": func(s string) string { return "\n" + strings.ReplaceAll(s, "\n", "  \n\n") },
-		"banner":      func(s string) string { return "Last login: Mon Jan  4\nAuthorised use only\n" + s + "\nlogout\n" },
+		"banner": func(s string) string {
+			return "Last login: Mon Jan  4\nAuthorised use only\n" + s + "\nlogout\n"
+		},
 		"UTF-16": func(s string) string {
 			var out []byte
 			for _, unit := range utf16.Encode([]rune("\ufeff" + strings.ReplaceAll(s, "\n", "\r\n"))) {
@@ -68,10 +70,11 @@ func TestRefusals(t *testing.T) {
 		`{"ports": [{"name": "e1", "pcf": [3]}]}`:     `"pcf"`,
 		`{"ports": [{"name": "e1", "pfc": "3"}]}`:     "pfc cannot be a JSON string",
 		`{"ports": [{"name": "e1"}, {"name": "e1"}]}`: "twice",
-		"{\"PORT\":\n {\"é\": x}}":                    "line 2: not valid JSON at column 8: invalid character at start",
-		`{"schema": 2, "ports": []}`:                  "schema 2",
-		`{"PORT": ` + strings.Repeat("[", 1<<20):      "depth",
-		string(capture()[:24]):                        "no LLDP frame",
+		"{\"PORT\":\n {\"é\": x}}": "line 2: not valid JSON at column 8: " +
+			"invalid character at start",
+		`{"schema": 2, "ports": []}`:             "schema 2",
+		`{"PORT": ` + strings.Repeat("[", 1<<20): "depth",
+		string(capture()[:24]):                   "no LLDP frame",
 	} {
 		if _, err := dialect.Read("leaf", []byte(data), nil); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.60q gives %v, want %q", data, err, want)
@@ -120,7 +123,8 @@ func TestPortNamesPassNoStrayText(t *testing.T) {
 				t.Errorf("%s takes %q:\n%s", d.Name, stray, strings.Join(lines, "\n"))
 			}
 		}
-		if name, ok := d.PortName(strings.ToUpper(portName(d, 7))); !ok || name != portName(d, 7) || !fabric.SamePort(name, strings.ToUpper(name)) {
+		name, ok := d.PortName(strings.ToUpper(portName(d, 7)))
+		if !ok || name != portName(d, 7) || !fabric.SamePort(name, strings.ToUpper(name)) {
 			t.Errorf("%s spells %s as %q", d.Name, portName(d, 7), name)
 		}
 	}
@@ -129,7 +133,8 @@ func TestPortNamesPassNoStrayText(t *testing.T) {
 func TestGroupNamesStayNames(t *testing.T) {
 	for _, d := range writable() {
 		lines, err := render(d, wanted(t, `[ports."a b;\nreload"]`+"\nmatch.name = '*'\n"), 1)
-		if all := strings.Join(lines, "\n"); err != nil || strings.Contains(all, "\nreload") || strings.Contains(all, "b;") {
+		all := strings.Join(lines, "\n")
+		if err != nil || strings.Contains(all, "\nreload") || strings.Contains(all, "b;") {
 			t.Errorf("%s: %v\n%s", d.Name, err, all)
 		}
 	}

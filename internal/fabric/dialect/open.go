@@ -1,0 +1,79 @@
+package dialect
+
+import (
+	"context"
+	"errors"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/roce-host/roce-host/internal/fabric"
+	"github.com/roce-host/roce-host/internal/text"
+)
+
+// MaxFileSize is the largest switch file or capture that is read.
+const MaxFileSize = 64 * text.MiB
+
+// Open reads the switch file at path, or standard input for "-". A nil dialect is detected.
+func Open(path string, d *fabric.Dialect) (*fabric.Switch, error) {
+	data, err := text.ReadFile(path, MaxFileSize)
+	if err != nil {
+		return nil, err
+	}
+	if path == "-" {
+		path = "stdin"
+	}
+	return Read(path, data, d)
+}
+
+func openRegular(path string) (*fabric.Switch, error) {
+	data, err := text.ReadRegular(path, MaxFileSize)
+	if err != nil {
+		return nil, err
+	}
+	return Read(path, data, nil)
+}
+
+// OpenAll reads files on every core. It reduces each switch with digest, so
+// that few are in memory at once, and gives the results in the files' order.
+// The error names each file that could not be read.
+func OpenAll[T any](
+	ctx context.Context, paths []string, d *fabric.Dialect, digest func(*fabric.Switch) T,
+) ([]T, error) {
+	return openEach(ctx, paths, func(path string) (*fabric.Switch, error) { return Open(path, d) }, digest)
+}
+
+// OpenFound is OpenAll for files that a glob has found. It never waits for the writer of a FIFO.
+func OpenFound(ctx context.Context, paths []string) ([]*fabric.Switch, error) {
+	return openEach(ctx, paths, openRegular, func(sw *fabric.Switch) *fabric.Switch { return sw })
+}
+
+type opener func(path string) (*fabric.Switch, error)
+
+func openEach[T any](ctx context.Context, paths []string, open opener, digest func(*fabric.Switch) T) ([]T, error) {
+	results := make([]T, len(paths))
+	errs := make([]error, len(paths))
+	var workers errgroup.Group
+	workers.SetLimit(runtime.GOMAXPROCS(0))
+	for i, path := range paths {
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
+		workers.Go(func() error {
+			sw, err := open(path)
+			if err == nil {
+				results[i] = digest(sw)
+			}
+			errs[i] = err
+			return nil
+		})
+	}
+	_ = workers.Wait() // The errors are in errs.
+	var read []T
+	for i, result := range results {
+		if errs[i] == nil {
+			read = append(read, result)
+		}
+	}
+	return read, errors.Join(errs...)
+}
