@@ -40,8 +40,8 @@ func (s *scanner) readDocument() error {
 	}
 	last := s.line
 	for document := range strings.SplitSeq(s.document.String(), "\n---\n") {
-		root, err := parseYAML(document)
-		if err != nil {
+		root := new(yaml.Node)
+		if err := yaml.Unmarshal([]byte(document), root); err != nil {
 			line := fabric.Line(1)
 			_, _ = fmt.Sscanf(err.Error(), "yaml: line %d:", &line)
 			s.line = s.above + line
