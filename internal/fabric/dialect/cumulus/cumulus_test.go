@@ -142,6 +142,7 @@ me@a:~$ nv set qos roce mode lossy
 func TestRefusals(t *testing.T) {
 	for name, text := range map[string]string{
 		"a billion ports":    "nv set interface swp1-999999999 type swp\n",
+		"an endless range":   "nv set interface swp1-99999999999999999999 type swp\n",
 		"a repeated range":   strings.Repeat("nv set interface swp1-9999 link mtu 9000\n", 1000),
 		"an alias of itself": "- set: &a [*a, *a]\n",
 		"broken YAML":        "- set:\n    system: *hunter2\n",

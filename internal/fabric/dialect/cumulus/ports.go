@@ -2,6 +2,7 @@ package cumulus
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/roce-host/roce-host/internal/fabric"
@@ -10,52 +11,81 @@ import (
 	"github.com/roce-host/roce-host/internal/fabric/syntax/tree"
 )
 
-const defaultMTU = 9216
+// NVUE has these defaults.
+const (
+	defaultMTU          = 9216
+	defaultUntaggedVLAN = 1
+)
 
 // A resolver works out the ports from the finished tree.
 type resolver struct {
 	tree *tree.Tree
 	sw   *fabric.Switch
 	root *tree.Node
-	lost fabric.Line
+	lost fabric.Line // the last command whose effect cannot be followed, or 0
 
-	preset   preset
-	doubt    iface.Doubts
-	tagged   map[string][]*tree.Node // subinterfaces, by parent
-	links    iface.Memo[*tree.Node, *fabric.Port]
-	services iface.Memo[profiles, *fabric.Port]
-	carried  iface.Memo[*tree.Node, *fabric.VLANSet]
-	marking  iface.Memo[*tree.Node, bool]
-	doubts   iface.Memo[*tree.Node, iface.Doubts]
+	preset        preset
+	switchDoubts  iface.Doubts            // what is in doubt on every port
+	subinterfaces map[string][]*tree.Node // by the name of their parent
+
+	// These keep what many ports share, so that the time stays linear in the size of the file.
+	bondLinks   iface.Memo[*tree.Node, *fabric.Port]
+	qosTables   iface.Memo[profiles, *fabric.Port]
+	vlanSets    iface.Memo[*tree.Node, *fabric.VLANSet]
+	markingACLs iface.Memo[*tree.Node, bool]
+	doubts      iface.Memo[*tree.Node, iface.Doubts]
 }
+
+// doubtsOf gives what is in doubt at a node or below it.
+func (r *resolver) doubtsOf(n *tree.Node) iface.Doubts { return r.doubts.Of(n, (*tree.Node).Doubt) }
 
 func (r *resolver) addPorts() {
 	r.sw.Hostname = r.root.At("system", "hostname").Value()
 	r.readPreset()
-	interfaces, bonds := r.root.At("interface"), map[string]*tree.Node{}
-	r.tagged = map[string][]*tree.Node{}
+	r.findSwitchDoubts()
+	interfaces := r.root.At("interface")
+	bondOf := map[string]*tree.Node{}
+	r.subinterfaces = map[string][]*tree.Node{}
+	// A port may be named only as a bond's member or a subinterface's parent, so those get nodes of their own.
 	for n := range interfaces.All() {
 		for member := range n.At("bond", "member").All() {
-			bonds[member.Name] = n
+			bondOf[member.Name] = n
 			r.tree.Child(interfaces, member.Name, member.Line())
 		}
 		if parent, _, dotted := strings.Cut(n.Name, "."); dotted {
-			r.tagged[parent] = append(r.tagged[parent], n)
+			r.subinterfaces[parent] = append(r.subinterfaces[parent], n)
 			r.tree.Child(interfaces, parent, n.Line())
 		}
 	}
 	for n := range interfaces.All() {
 		if name, ok := portName(n.Name); ok && !isSplit(n) && r.tree.Err == nil {
-			r.sw.Ports = append(r.sw.Ports, r.port(name, n, bonds[n.Name]))
+			r.sw.Ports = append(r.sw.Ports, r.port(name, n, bondOf[n.Name]))
 		}
 		if len(r.sw.Ports) > fabric.MaxPorts {
 			r.tree.Fail(fabric.ErrTooManyPorts)
 		}
 	}
-	if r.root.At("qos") != nil {
+	if r.root.At("qos") != nil { // The global profiles also cover the ports that the file never names.
 		model := r.port(fabric.AnyPort, nil, nil)
 		model.MTU.Basis = min(model.MTU.Basis, fabric.Likely)
 		r.sw.Unnamed = fabric.Like(model)
+	}
+}
+
+// findSwitchDoubts notes the statements that leave a step undetermined on every port.
+func (r *resolver) findSwitchDoubts() {
+	r.switchDoubts = r.root.At("qos").DoubtWithin(1).
+		And(r.root.At("qos", "roce").Doubt()).
+		And(r.root.At("interface").DoubtWithin(1))
+	if r.preset.multiTC {
+		r.switchDoubts.Add(fabric.StepQueue|fabric.StepsEgress, r.preset.line)
+	}
+	r.switchDoubts.Add(fabric.StepsPort, r.lost)
+	// Spectrum-X profiles and raw snippets configure QoS behind NVUE's own statements.
+	override := cmp.Or(r.root.At("system", "do-spx"), r.root.At("system", "config", "snippet").First())
+	if override != nil {
+		r.sw.NotUnderstood(override.Line(), "system ... "+override.Name)
+		r.switchDoubts.Add(fabric.StepsQoS, override.Line())
 	}
 }
 
@@ -65,10 +95,11 @@ func isSplit(n *tree.Node) bool {
 	return breakout != nil && !tree.OneOf(breakout.Name, "1x", "loopback", "disabled")
 }
 
+// port works out one port. Its own node is nil if the file never names it, and bond is nil if it is in none.
 func (r *resolver) port(name string, own, bond *tree.Node) *fabric.Port {
 	var p *fabric.Port
 	if bond != nil {
-		p = fabric.Copy(r.links.Of(bond, r.link))
+		p = fabric.Copy(r.bondLinks.Of(bond, r.link))
 		p.Channel = bond.Name
 	} else {
 		p = r.link(own)
@@ -78,16 +109,16 @@ func (r *resolver) port(name string, own, bond *tree.Node) *fabric.Port {
 	if speed := own.At("link", "speed"); speed != nil {
 		p.Speed, _ = fabric.ParseSpeed(speed.Value())
 	}
-	doubt := r.serve(p, own, bond).And(r.doubt).And(own.Doubt())
-	if bond != nil {
-		doubt = doubt.And(r.doubts.Of(bond, (*tree.Node).Doubt))
-	}
+	doubts := r.setQoS(p, own, bond).And(r.switchDoubts).And(own.Doubt()).And(r.doubtsOf(bond))
 	if line := r.markingACL(cmp.Or(bond, own)); line != 0 {
-		doubt.Add(fabric.StepClassify, line)
-		p.Caveats = append(p.Caveats[:len(p.Caveats):len(p.Caveats)],
-			fabric.Caveat{Step: fabric.StepClassify, Line: line, Text: "an inbound ACL sets classes or markings, and its rules are not followed"})
+		doubts.Add(fabric.StepClassify, line)
+		p.Caveats = append(slices.Clip(p.Caveats), fabric.Caveat{
+			Step: fabric.StepClassify,
+			Line: line,
+			Text: "an inbound ACL sets classes or markings, and its rules are not followed",
+		})
 	}
-	doubt.Apply(p)
+	doubts.Apply(p)
 	return p
 }
 
@@ -104,51 +135,62 @@ func (r *resolver) link(n *tree.Node) *fabric.Port {
 	if mtu := n.At("link", "mtu"); mtu.Int() > 0 {
 		p.MTU = fabric.State(fabric.Framing{}.MTU(mtu.Int()), mtu.Line())
 	}
-	if address := cmp.Or(n.At("ip", "address"), n.At("ipv4", "address"), n.At("ipv6", "address")); address != nil {
+	address := cmp.Or(n.At("ip", "address"), n.At("ipv4", "address"), n.At("ipv6", "address"))
+	if address != nil {
 		p.Mode = fabric.State(fabric.Routed, address.Line())
 	}
 	if domain := n.At("bridge", "domain").First(); domain != nil {
-		r.bridge(p, domain)
+		r.joinBridge(p, domain)
 	}
-	for _, sub := range r.tagged[n.Name] {
-		if id, ok := cli.Number(sub.Name[len(n.Name)+1:]); ok {
-			p.Mode, p.Tagged = fabric.State(fabric.Trunk, sub.Line()), fabric.State(fabric.Copy(p.Tagged.Value), sub.Line())
+	addSubinterfaces(p, n.Name, r.subinterfaces[n.Name])
+	return p
+}
+
+// addSubinterfaces makes a trunk of their parent, whose tagged frames get the least of their MTUs.
+func addSubinterfaces(p *fabric.Port, parent string, subinterfaces []*tree.Node) {
+	for _, sub := range subinterfaces {
+		if id, ok := cli.Number(strings.TrimPrefix(sub.Name, parent+".")); ok {
+			p.Mode = fabric.State(fabric.Trunk, sub.Line())
+			p.Tagged = fabric.State(fabric.Copy(p.Tagged.Value), sub.Line())
 			p.Tagged.Value.Set(id, id, true)
 		}
 		if mtu := sub.At("link", "mtu"); mtu.Int() > 0 && mtu.Int() < p.MTU.Value.Tagged {
 			p.MTU.Value.Tagged, p.MTU.Line = mtu.Int(), mtu.Line()
-			if len(r.tagged[n.Name]) > 1 {
-				p.MTU.Basis = fabric.Likely // it depends on which subinterface RoCE uses
+			if len(subinterfaces) > 1 {
+				p.MTU.Basis = fabric.Likely // The MTU depends on which subinterface RoCE uses.
 			}
 		}
 	}
-	return p
 }
 
-func (r *resolver) bridge(p *fabric.Port, domain *tree.Node) {
+// joinBridge gives a port the VLANs of its "bridge domain". What the port leaves open, the bridge decides.
+func (r *resolver) joinBridge(p *fabric.Port, domain *tree.Node) {
 	if access := domain.At("access"); access != nil && access.Value() != "auto" {
 		p.Mode = fabric.State(fabric.Access, access.Line())
 		return
 	}
 	p.Mode = fabric.State(fabric.Trunk, domain.Line())
-	bridge, own := r.root.At("bridge", "domain", domain.Name), domain.At("vlan")
-	if own.First() == nil || own.At("all") != nil && !own.At("all").Removed {
-		own = bridge.At("vlan")
+	bridge := r.root.At("bridge", "domain", domain.Name)
+	carried := domain.At("vlan")
+	if all := carried.At("all"); carried.First() == nil || all != nil && !all.Removed {
+		carried = bridge.At("vlan")
 	}
-	if own == nil || r.doubts.Of(bridge, (*tree.Node).Doubt).First() != 0 {
+	if carried == nil || r.doubtsOf(bridge).First() != 0 {
 		return
 	}
-	p.Tagged = fabric.State(fabric.Copy(r.carried.Of(own, vlans)), own.Line())
+	p.Tagged = fabric.State(fabric.Copy(r.vlanSets.Of(carried, vlanSet)), carried.Line())
 	untagged := domain.At("untagged")
 	if untagged == nil || untagged.Value() == "auto" {
 		untagged = bridge.At("untagged")
 	}
-	if id := cmp.Or(untagged.Int(), 1); untagged.Value() != "none" {
+	if untagged.Value() != "none" {
+		id := cmp.Or(untagged.Int(), defaultUntaggedVLAN)
 		p.Tagged.Value.Set(id, id, false)
 	}
 }
 
-func vlans(log *tree.Node) *fabric.VLANSet {
+// vlanSet replays the ranges that were set and unset, in their order.
+func vlanSet(log *tree.Node) *fabric.VLANSet {
 	set := new(fabric.VLANSet)
 	for entry := range log.All() {
 		for _, span := range vlanSpans(entry.Name) {
@@ -161,14 +203,15 @@ func vlans(log *tree.Node) *fabric.VLANSet {
 // markingACL gives the line that binds an ACL which may override the mapping, or 0.
 func (r *resolver) markingACL(n *tree.Node) fabric.Line {
 	for bound := range n.At("acl").All() {
-		if r.tree.Spend(0) && bound.At("inbound") != nil && r.marking.Of(r.root.At("acl", bound.Name), marks) {
+		acl := r.root.At("acl", bound.Name)
+		if r.tree.Spend(0) && bound.At("inbound") != nil && r.markingACLs.Of(acl, setsMarkings) {
 			return bound.Line()
 		}
 	}
 	return 0
 }
 
-func marks(acl *tree.Node) bool {
+func setsMarkings(acl *tree.Node) bool {
 	for rule := range acl.At("rule").All() {
 		if rule.At("action", "set") != nil {
 			return true

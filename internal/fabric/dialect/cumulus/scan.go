@@ -1,6 +1,7 @@
 package cumulus
 
 import (
+	"errors"
 	"strings"
 
 	"github.com/roce-host/roce-host/internal/fabric"
@@ -8,133 +9,156 @@ import (
 	"github.com/roce-host/roce-host/internal/fabric/syntax/tree"
 )
 
+var errNotNVUE = errors.New(`there are no "nv set" commands and no NVUE YAML; ` +
+	`save the output of "nv config show -o commands"`)
+
 // A scanner turns commands and YAML, in the order in which they come, into edits of the tree.
 type scanner struct {
-	tree  *tree.Tree
-	sw    *fabric.Switch
-	line  fabric.Line
-	lost  fabric.Line // a command changed the configuration in a way that cannot be followed
-	words []string
+	tree *tree.Tree
+	sw   *fabric.Switch
+	rest string      // the text that is still to be read
+	line fabric.Line // the line being read
+	lost fabric.Line // the last command whose effect cannot be followed, or 0
 
-	document strings.Builder // the YAML in hand, without what the terminal added
-	above    fabric.Line     // the line before its first
+	document   strings.Builder // the YAML collected so far, without what the terminal added
+	lineOffset fabric.Line     // turns a line number of the document into one of the file
 }
 
-func (s *scanner) scan(rest string) error {
-	edited := false
-	for rest != "" && s.tree.Err == nil {
-		var raw string
-		raw, rest, _ = strings.Cut(rest, "\n")
-		s.line++
-		text, prompted := cli.StripTerminal(raw)
-		if prompted && s.document.Len() > 0 && raw[0] == ' ' { // a banner's line may look like a prompt
-			text, prompted = raw, false
-		}
+// scan reads the whole file. After an error, s.line is the line at fault.
+func (s *scanner) scan() error {
+	isNVUE := false
+	for s.rest != "" && s.tree.Err == nil {
+		text, prompted := s.stripTerminal(s.nextLine())
 		command, isCommand := cutCommand(text)
-		isCommand = isCommand && (prompted || s.document.Len() == 0 || text[0] != ' ') // or like a command
-		fence := strings.HasPrefix(text, "```")                                        // as in a ticket or a chat
-		if prompted || isCommand || fence {
+		isCommand = isCommand && (prompted || !s.continuesDocument(text))
+		isFence := strings.HasPrefix(text, "```") // Text from a ticket or a chat has these.
+		if prompted || isCommand || isFence {
 			if err := s.readDocument(); err != nil {
 				return err
 			}
 		}
 		switch {
-		case prompted && cli.Refused(rest):
+		case prompted && cli.Refused(s.rest):
 		case isCommand:
-			start := s.line
-			rest = s.split(command, rest)
-			s.command(start)
-			edited = true
-		case prompted, fence:
+			s.readCommands(command)
+			isNVUE = true
+		case prompted, isFence:
 		case s.document.Len() > 0 || startsDocument(text):
-			if s.document.Len() == 0 {
-				s.above = s.line - 1
-			}
-			s.document.WriteString(text)
-			s.document.WriteByte('\n')
-			edited = true
+			s.collect(text)
+			isNVUE = true
 		}
 	}
-	if !edited {
+	if !isNVUE {
 		s.line = 1
 		return errNotNVUE
 	}
 	return s.readDocument()
 }
 
+func (s *scanner) nextLine() (line string) {
+	line, s.rest, _ = strings.Cut(s.rest, "\n")
+	s.line++
+	return line
+}
+
+// continuesDocument reports whether a line is indented within YAML.
+// Such a line may be part of a banner, and only look like a prompt or a command.
+func (s *scanner) continuesDocument(line string) bool {
+	return s.document.Len() > 0 && strings.HasPrefix(line, " ")
+}
+
+// stripTerminal removes what the terminal added to a line, and reports whether that included a prompt.
+func (s *scanner) stripTerminal(line string) (string, bool) {
+	text, prompted := cli.StripTerminal(line)
+	if prompted && s.continuesDocument(line) {
+		return line, false
+	}
+	return text, prompted
+}
+
+// cutCommand gives what follows "nv" or "sudo nv", and reports whether the text starts with either.
 func cutCommand(text string) (string, bool) {
 	return strings.CutPrefix(strings.TrimPrefix(strings.TrimLeft(text, " "), "sudo "), "nv ")
 }
 
-// split cuts a command into words as a shell does, and returns the text after it.
-func (s *scanner) split(text, rest string) string {
-	s.words = s.words[:0]
+// readCommands cuts a line into words as a shell does, and carries out each NVUE command that is chained on it.
+func (s *scanner) readCommands(text string) {
+	start := s.line
+	var words []string
 	for text = strings.TrimSpace(text); text != "" && text[0] != '#'; text = strings.TrimLeft(text, " ") {
+		if text == `\` {
+			text = strings.TrimSpace(s.nextLine())
+			continue
+		}
 		var word string
-		switch quote := text[:1]; {
-		case text == `\`:
-			text, rest, _ = strings.Cut(rest, "\n")
-			text = strings.TrimSpace(text)
-			s.line++
-			continue
-		case quote == `"` || quote == `'`:
-			var closed bool
-			if word, text, closed = strings.Cut(text[1:], quote); !closed {
-				rest = s.skipQuoted(rest, quote)
-			}
-		default:
-			word, text, _ = strings.Cut(text, " ")
-		}
-		if word == "&&" || strings.HasSuffix(word, ";") {
-			if word = strings.TrimRight(word, "&;"); word != "" {
-				s.words = append(s.words, word)
-			}
-			s.command(s.line)
-			var chained bool
-			if text, chained = cutCommand(text); !chained {
-				text = ""
-			}
-			s.words = s.words[:0]
+		word, text = s.cutWord(text)
+		if word != "&&" && !strings.HasSuffix(word, ";") {
+			words = append(words, word)
 			continue
 		}
-		s.words = append(s.words, word)
+		if last := strings.TrimRight(word, "&;"); last != "" {
+			words = append(words, last)
+		}
+		s.command(words, s.line)
+		next, chained := cutCommand(text)
+		if !chained {
+			return
+		}
+		text = next
+		words = nil
 	}
-	return rest
+	s.command(words, start)
 }
 
-// skipQuoted passes over the further lines of a banner. One that does not end soon hides nothing.
-func (s *scanner) skipQuoted(rest, quote string) string {
-	const longest = 4096
-	end := strings.Index(rest[:min(len(rest), longest)], quote)
+// cutWord takes the first word off text, without its quotes.
+func (s *scanner) cutWord(text string) (word, rest string) {
+	quote := text[:1]
+	if quote != `"` && quote != `'` {
+		word, rest, _ = strings.Cut(text, " ")
+		return word, rest
+	}
+	word, rest, closed := strings.Cut(text[1:], quote)
+	if !closed {
+		s.skipQuoted(quote)
+	}
+	return word, rest
+}
+
+// skipQuoted passes over the further lines of a banner. A quote that does not close soon hides nothing.
+func (s *scanner) skipQuoted(quote string) {
+	const longestBanner = 4096
+	end := strings.Index(s.rest[:min(len(s.rest), longestBanner)], quote)
 	if end < 0 {
-		return rest
-	}
-	tail, after, _ := strings.Cut(rest[end+1:], "\n")
-	if strings.TrimSpace(tail) != "" { // the quote opens another command's word
-		return rest
-	}
-	s.line += fabric.Line(strings.Count(rest[:end], "\n") + 1)
-	return after
-}
-
-func (s *scanner) command(line fabric.Line) {
-	if len(s.words) < 2 {
 		return
 	}
-	switch verb, path := s.words[0], s.words[1:]; {
+	// A quote with more behind it on its line opens a word of another command.
+	if tail, after, _ := strings.Cut(s.rest[end+1:], "\n"); strings.TrimSpace(tail) == "" {
+		s.line += fabric.Line(strings.Count(s.rest[:end], "\n") + 1)
+		s.rest = after
+	}
+}
+
+// command carries out the words that follow "nv".
+func (s *scanner) command(words []string, line fabric.Line) {
+	if len(words) < 2 {
+		return
+	}
+	switch verb, path := words[0], words[1:]; {
 	case cli.Abbreviates(verb, "set"):
 		s.tree.Edit(tree.Add, path, line)
 	case cli.Abbreviates(verb, "unset"):
 		s.unset(path, line)
-	case cli.Abbreviates(verb, "config") && tree.OneOf(path[0], "replace", "patch", "detach") && s.tree.Root.First() != nil:
+	case s.tree.Root.First() == nil: // Nothing has been read yet that the command could overturn.
+	case cli.Abbreviates(verb, "config") && tree.OneOf(path[0], "replace", "patch", "detach"):
 		s.lost = line
 		s.sw.NotUnderstood(line, "nv config "+path[0])
 	}
 }
 
+// unset deletes a path. The switch of "qos roce" is set to its default instead, since a bare "qos roce" means on.
 func (s *scanner) unset(path []string, line fabric.Line) {
-	if len(path) >= 3 && path[0] == "qos" && path[1] == "roce" && (path[2] == "enable" || path[2] == "state") {
-		s.tree.Edit(tree.Add, []string{"qos", "roce", path[2], "off"}, line) // the default
+	if len(path) >= 3 && path[0] == "qos" && path[1] == "roce" && tree.OneOf(path[2], "enable", "state") {
+		s.tree.Edit(tree.Add, []string{"qos", "roce", path[2], "off"}, line)
 		return
 	}
 	s.tree.Edit(tree.Delete, path, line)

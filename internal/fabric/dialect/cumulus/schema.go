@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/roce-host/roce-host/dcb"
 	"github.com/roce-host/roce-host/internal/fabric"
 	"github.com/roce-host/roce-host/internal/fabric/syntax/cli"
 	"github.com/roce-host/roce-host/internal/fabric/syntax/tree"
@@ -14,15 +15,19 @@ const (
 	leaf = tree.Leaf
 	skip = tree.Skip
 
+	maxMTU       = 65535
 	maxThreshold = 1<<31 - 1
+	maxPriority  = dcb.NumPriorities - 1
+	maxClass     = dcb.NumClasses - 1
 )
 
 type rules = []tree.Rule
 
+// schema has the paths of NVUE that bear on RoCE.
 var schema = tree.Rule{Open: true, Rules: rules{
 	{Word: "interface", Kind: list, Open: true, Expand: expandNames, Steps: fabric.StepsPort, Rules: interfaceRules},
 	{Word: "qos", Steps: fabric.StepsQoS, Rules: qosRules},
-	{Word: "bridge", Open: true, Steps: fabric.StepVLAN, Rules: rules{{Word: "domain", Kind: list, Open: true, Rules: bridgeRules}}},
+	{Word: "bridge", Open: true, Steps: fabric.StepVLAN, Rules: bridgeRules},
 	{Word: "system", Open: true, Rules: rules{
 		{Word: "hostname", Kind: leaf, Valid: isName},
 		{Word: "do-spx", Open: true},
@@ -37,12 +42,12 @@ var schema = tree.Rule{Open: true, Rules: rules{
 
 var interfaceRules = rules{
 	{Word: "link", Open: true, Rules: rules{
-		{Word: "mtu", Kind: leaf, Max: 65535, Steps: fabric.StepMTU},
+		{Word: "mtu", Kind: leaf, Max: maxMTU, Steps: fabric.StepMTU},
 		{Word: "speed", Kind: leaf},
 		{Word: "state", Open: true, Rules: rules{{Kind: leaf}}},
 		{Word: "breakout", Kind: list, Open: true},
 	}},
-	{Word: "bridge", Open: true, Steps: fabric.StepVLAN, Rules: rules{{Word: "domain", Kind: list, Open: true, Rules: bridgeRules}}},
+	{Word: "bridge", Open: true, Steps: fabric.StepVLAN, Rules: bridgeRules},
 	{Word: "bond", Open: true, Rules: rules{{Word: "member", Kind: list, Open: true, Expand: expandNames}}},
 	{Word: "ip", Open: true, Rules: addressRules},
 	{Word: "ipv4", Open: true, Rules: addressRules},
@@ -55,7 +60,8 @@ var interfaceRules = rules{
 		{Word: "egress-scheduler", Steps: fabric.StepSchedule, Rules: bindingRules},
 		{Word: "egress-queue-mapping", Steps: fabric.StepQueue, Rules: bindingRules},
 		{Word: "link-pause", Steps: fabric.StepPause, Rules: bindingRules},
-		{Word: "pfc-watchdog", Kind: skip}, {Word: "remark", Kind: skip}, {Word: "egress-shaper", Kind: skip}, {Word: "headroom", Kind: skip},
+		{Word: "pfc-watchdog", Kind: skip}, {Word: "remark", Kind: skip},
+		{Word: "egress-shaper", Kind: skip}, {Word: "headroom", Kind: skip},
 	}},
 }
 
@@ -64,33 +70,35 @@ var (
 	bindingRules = rules{{Word: "profile", Kind: leaf, Valid: isName}}
 )
 
-var bridgeRules = rules{
+var bridgeRules = rules{{Word: "domain", Kind: list, Open: true, Rules: rules{
 	{Word: "vlan", Kind: tree.Log, Valid: isVLANs},
 	{Word: "access", Kind: leaf},
 	{Word: "untagged", Kind: leaf},
-}
+}}}
 
 var qosRules = rules{
 	{Word: "roce", Rules: rules{
-		{Word: "enable", Kind: leaf, Valid: isSwitch},
-		{Word: "state", Kind: leaf, Valid: isSwitch},
+		{Word: "enable", Kind: leaf, Valid: isOnOrOff},
+		{Word: "state", Kind: leaf, Valid: isOnOrOff},
 		{Word: "mode", Kind: leaf, Valid: isMode},
 		{Word: "cable-length", Kind: leaf},
 	}},
 	{Word: "mapping", Kind: list, Steps: fabric.StepsIngress, Rules: rules{
 		{Word: "trust", Kind: leaf, Valid: isTrust},
 		{Word: "dscp", Kind: list, Expand: expandDSCPs, Rules: priorityRules},
-		{Word: "pcp", Kind: list, Expand: expandEight, Rules: priorityRules},
+		{Word: "pcp", Kind: list, Expand: expandPriorities, Rules: priorityRules},
 		{Word: "port-default-sp", Kind: leaf},
 	}},
 	{Word: "pfc", Kind: list, Steps: fabric.StepPFC, Rules: pauseRules},
 	{Word: "link-pause", Kind: list, Steps: fabric.StepPause, Rules: pauseRules},
 	{Word: "egress-queue-mapping", Kind: list, Steps: fabric.StepQueue, Rules: rules{
-		{Word: "switch-priority", Kind: list, Expand: expandEight, Rules: rules{{Word: "traffic-class", Kind: leaf, Max: 7}}},
+		{Word: "switch-priority", Kind: list, Expand: expandPriorities, Rules: rules{
+			{Word: "traffic-class", Kind: leaf, Max: maxClass},
+		}},
 	}},
 	{Word: "congestion-control", Kind: list, Steps: fabric.StepECN, Rules: rules{
-		{Word: "traffic-class", Kind: list, Expand: expandEight, Rules: rules{
-			{Word: "ecn", Kind: leaf, Valid: isSwitch},
+		{Word: "traffic-class", Kind: list, Expand: expandPriorities, Rules: rules{
+			{Word: "ecn", Kind: leaf, Valid: isOnOrOff},
 			{Word: "red", Kind: leaf},
 			{Word: "min-threshold", Kind: leaf, Max: maxThreshold},
 			{Word: "max-threshold", Kind: leaf, Max: maxThreshold},
@@ -100,7 +108,7 @@ var qosRules = rules{
 		}},
 	}},
 	{Word: "egress-scheduler", Kind: list, Steps: fabric.StepSchedule, Rules: rules{
-		{Word: "traffic-class", Kind: list, Expand: expandEight, Rules: rules{
+		{Word: "traffic-class", Kind: list, Expand: expandPriorities, Rules: rules{
 			{Word: "mode", Kind: leaf, Valid: isScheduling},
 			{Word: "bw-percent", Kind: leaf, Max: 100},
 		}},
@@ -110,18 +118,19 @@ var qosRules = rules{
 	{Word: "pfc-watchdog", Kind: skip}, {Word: "remark", Kind: skip}, {Word: "egress-shaper", Kind: skip},
 }
 
-var priorityRules = rules{{Word: "switch-priority", Kind: leaf, Max: 7}}
+var priorityRules = rules{{Word: "switch-priority", Kind: leaf, Max: maxPriority}}
 
 var pauseRules = rules{
-	{Word: "switch-priority", Kind: tree.Set, Expand: expandEight},
-	{Word: "tx", Kind: leaf, Valid: isSwitch},
-	{Word: "rx", Kind: leaf, Valid: isSwitch},
+	{Word: "switch-priority", Kind: tree.Set, Expand: expandPriorities},
+	{Word: "tx", Kind: leaf, Valid: isOnOrOff},
+	{Word: "rx", Kind: leaf, Valid: isOnOrOff},
 	{Word: "cable-length", Kind: leaf}, {Word: "port-buffer", Kind: leaf}, {Word: "xoff-threshold", Kind: leaf},
 	{Word: "xon-threshold", Kind: leaf}, {Word: "small-packet-probability", Kind: leaf},
 }
 
-func expandEight(word string) ([]string, error) { return expandNumbers(word, 7), nil }
-func expandDSCPs(word string) ([]string, error) { return expandNumbers(word, 63), nil }
+// expandPriorities reads a list of priorities, PCPs or traffic classes, of which there are eight each.
+func expandPriorities(word string) ([]string, error) { return expandNumbers(word, maxPriority), nil }
+func expandDSCPs(word string) ([]string, error)      { return expandNumbers(word, dcb.NumDSCPs-1), nil }
 
 func vlanSpans(word string) []cli.Span {
 	return cli.Spans(word, cli.Span{First: 1, Last: fabric.MaxVLAN})
@@ -131,21 +140,21 @@ func isVLANs(word string) bool      { return word == "all" || vlanSpans(word) !=
 func isTrust(word string) bool      { return tree.OneOf(word, "l2", "l3", "both", "port") }
 func isScheduling(word string) bool { return word == "dwrr" || word == "strict" }
 
-// isMode leaves out dci-1, whose maps differ by release.
+// isMode takes the modes of "qos roce". It leaves out dci-1, whose maps differ by release.
 func isMode(word string) bool {
-	return tree.OneOf(word, "lossless", "lossless-single-ipool", "lossy", multiTC)
+	return tree.OneOf(word, "lossless", "lossless-single-ipool", "lossy", multiTCMode)
 }
 
 // isName refuses a YAML value that has run on into other text, which might be a secret.
 func isName(word string) bool { return !strings.Contains(word, " ") }
 
 func isOff(word string) bool { return tree.OneOf(word, "off", "disable", "disabled", "false") }
-func isSwitch(word string) bool {
+func isOnOrOff(word string) bool {
 	return isOff(word) || tree.OneOf(word, "on", "enable", "enabled", "true")
 }
 
-// key is the number that names an entry of a list.
-func key(n *tree.Node) int {
-	number, _ := strconv.Atoi(n.Name)
+// keyNumber gives the number that names an entry of a list.
+func keyNumber(entry *tree.Node) int {
+	number, _ := strconv.Atoi(entry.Name)
 	return number
 }

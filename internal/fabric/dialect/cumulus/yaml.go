@@ -15,21 +15,34 @@ import (
 // maxYAML is far above any switch's, and keeps the parser's tree within memory.
 const maxYAML = 4 * text.MiB
 
+// separator stands between two YAML documents.
+const separator = "\n---\n"
+
 var (
-	errNotNVUE = errors.New(`there are no "nv set" commands and no NVUE YAML; save the output of "nv config show -o commands"`)
-	// The parser's own message may quote the file.
-	errBadYAML = errors.New(`this is not valid YAML; if it was copied from a terminal, save "nv config show -o commands" instead`)
+	// errBadYAML stands in for the parser's own message, which may quote a secret from the file.
+	errBadYAML = errors.New(`this is not valid YAML; ` +
+		`if it was copied from a terminal, save "nv config show -o commands" instead`)
 	errBigYAML = errors.New("the YAML is larger than the limit of 4 MiB")
 )
 
-// startsDocument takes a whole configuration, as YAML or JSON, or a fragment from one of its top keys.
+// startsDocument reports whether a line opens a whole configuration, as YAML or JSON, or a fragment of one.
 func startsDocument(line string) bool {
 	line = strings.TrimSpace(line)
+	opensJSON := line == "[" || line == "{" || strings.HasPrefix(line, "[{") || strings.HasPrefix(line, `{"`)
 	name, _, isKey := strings.Cut(strings.TrimPrefix(line, "- "), ":")
-	return line == "[" || line == "{" || strings.HasPrefix(line, "[{") || strings.HasPrefix(line, `{"`) ||
-		isKey && tree.OneOf(name, "header", "set", "unset", "acl", "bridge", "interface", "qos", "system")
+	isTopKey := isKey && tree.OneOf(name, "header", "set", "unset", "acl", "bridge", "interface", "qos", "system")
+	return opensJSON || isTopKey
 }
 
+// collect keeps a line of YAML until the document ends.
+func (s *scanner) collect(line string) {
+	if s.document.Len() == 0 {
+		s.lineOffset = s.line - 1
+	}
+	s.document.WriteString(line + "\n")
+}
+
+// readDocument turns the YAML that has been collected, if there is any, into edits of the tree.
 func (s *scanner) readDocument() error {
 	if s.document.Len() == 0 {
 		return s.tree.Err
@@ -39,18 +52,19 @@ func (s *scanner) readDocument() error {
 		return errBigYAML
 	}
 	last := s.line
-	for document := range strings.SplitSeq(s.document.String(), "\n---\n") {
+	for document := range strings.SplitSeq(s.document.String(), separator) {
 		root := new(yaml.Node)
 		if err := yaml.Unmarshal([]byte(document), root); err != nil {
 			line := fabric.Line(1)
 			_, _ = fmt.Sscanf(err.Error(), "yaml: line %d:", &line)
-			s.line = s.above + line
+			s.line = s.lineOffset + line
 			return errBadYAML
 		}
-		if s.walk(root, tree.Add, make([]string, 0, 16), 0); s.tree.Err != nil {
+		s.walk(root, tree.Add, nil, 0)
+		if s.tree.Err != nil {
 			return s.tree.Err
 		}
-		s.above += fabric.Line(strings.Count(document, "\n") + 2)
+		s.lineOffset += fabric.Line(strings.Count(document, "\n") + strings.Count(separator, "\n"))
 	}
 	s.line = last
 	return nil
@@ -69,7 +83,8 @@ func (s *scanner) walk(n *yaml.Node, op tree.Op, path []string, depth int) {
 		s.walk(n.Alias, op, path, depth+1)
 	case len(n.Content) == 0:
 		if n.Kind == yaml.ScalarNode && n.ShortTag() != "!!null" {
-			path, s.line = append(path, n.Value), s.above+fabric.Line(n.Line)
+			path = append(path, n.Value)
+			s.line = s.lineOffset + fabric.Line(n.Line)
 		}
 		if op == tree.Add {
 			s.tree.Edit(op, path, s.line)
@@ -85,15 +100,17 @@ func (s *scanner) walk(n *yaml.Node, op tree.Op, path []string, depth int) {
 	}
 }
 
+// walkMapping takes a mapping's content, in which keys and values alternate.
 func (s *scanner) walkMapping(pairs []*yaml.Node, op tree.Op, path []string, depth int) {
-	for i := 0; i+1 < len(pairs); i += 2 { // merged keys go first, so that the mapping's own win
+	// Merged keys go first, so that the mapping's own keys win.
+	for i := 0; i+1 < len(pairs); i += 2 {
 		if pairs[i].Value == "<<" {
 			s.walk(pairs[i+1], op, path, depth)
 		}
 	}
 	for i := 0; i+1 < len(pairs) && s.tree.Spend(0); i += 2 {
 		name, value := pairs[i].Value, pairs[i+1]
-		s.line = s.above + fabric.Line(pairs[i].Line)
+		s.line = s.lineOffset + fabric.Line(pairs[i].Line)
 		switch top := len(path) == 0; {
 		case name == "<<":
 		case top && name == "set":
@@ -102,7 +119,7 @@ func (s *scanner) walkMapping(pairs []*yaml.Node, op tree.Op, path []string, dep
 			s.walk(value, tree.Delete, path, depth)
 		case !top || schema.Find(name) != nil:
 			if op == tree.Add && len(path) == 1 {
-				s.tree.Edit(op, append(path, name), s.line) // so that a port is found at its own key
+				s.tree.Edit(op, append(path, name), s.line) // This gives a port the line of its own key.
 			}
 			s.walk(value, op, append(path, name), depth)
 		}

@@ -1,0 +1,99 @@
+package cumulus
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/roce-host/roce-host/dcb"
+	"github.com/roce-host/roce-host/internal/fabric"
+	"github.com/roce-host/roce-host/internal/fabric/syntax/iface/ifacetest"
+	"github.com/roce-host/roce-host/internal/policy"
+)
+
+func wanted() *fabric.Wanted {
+	return &fabric.Wanted{
+		Group: &policy.Group{Name: "a"},
+		MTU:   9000,
+		VLAN:  100,
+		Pause: policy.PauseOff,
+		Trust: fabric.TrustDSCP,
+		DSCP:  []fabric.Entry{{DSCP: 26, Priority: 3}},
+		PFC:   dcb.SetOf(3),
+		Queues: []fabric.WantedQueue{
+			{Queue: 0, Priorities: ^dcb.SetOf(3), Share: fabric.Share{Weight: 100}},
+			{Queue: 3, Priorities: dcb.SetOf(3), Share: fabric.Share{Strict: true}, ECN: true},
+		},
+		Thresholds: fabric.Thresholds{Min: 1000, Max: 2000, Probability: 20},
+	}
+}
+
+func TestRender(t *testing.T) {
+	const want = `nv set qos roce mode lossless
+nv set qos mapping roce_a trust l3
+nv set qos mapping roce_a dscp 0-25,27-63 switch-priority 0
+nv set qos mapping roce_a dscp 26 switch-priority 3
+nv set interface swp1,swp2 qos mapping profile roce_a
+nv set qos pfc roce_a switch-priority 3
+nv set qos pfc roce_a tx enable
+nv set qos pfc roce_a rx enable
+nv set interface swp1,swp2 qos pfc profile roce_a
+nv set qos egress-queue-mapping default-global switch-priority 0,1,2,4,5,6,7 traffic-class 0
+nv set qos egress-queue-mapping default-global switch-priority 3 traffic-class 3
+nv set qos congestion-control roce_a traffic-class 3 min-threshold 1000
+nv set qos congestion-control roce_a traffic-class 3 max-threshold 2000
+nv set qos congestion-control roce_a traffic-class 3 probability 20
+nv set qos congestion-control roce_a traffic-class 3 ecn enable
+nv set interface swp1,swp2 qos congestion-control profile roce_a
+nv set qos egress-scheduler roce_a traffic-class 0 mode dwrr
+nv set qos egress-scheduler roce_a traffic-class 0 bw-percent 100
+nv set qos egress-scheduler roce_a traffic-class 3 mode strict
+nv set interface swp1,swp2 qos egress-scheduler profile roce_a
+nv set interface swp1,swp2 link mtu 9000
+nv set bridge domain br_default vlan 100
+nv set interface swp1,swp2 bridge domain br_default vlan 100
+nv config apply`
+	lines, err := Dialect().Render(wanted(), []string{"swp1", "SWP2"})
+	if got := strings.Join(lines, "\n"); err != nil || got != want {
+		t.Errorf("got %v and\n%s", err, got)
+	}
+	ifacetest.Run(t, Dialect(), "swp2", []ifacetest.Case{{
+		Name: "read back",
+		Text: want,
+		Want: `{"pfc":[3],"ecn_bytes":{"3":[1000,2000]},"strict":[3],"mtu":9000,"vlans":"100"}`,
+	}})
+}
+
+func TestFixes(t *testing.T) {
+	for _, c := range []struct {
+		name, file string
+		step       fabric.Step
+		want       string
+	}{
+		{
+			"a bond holds the MTU", "nv set interface bond1 bond member swp1",
+			fabric.StepMTU, "nv set interface bond1 link mtu 9000",
+		},
+		{
+			"a name that a shell would act on is not repeated", "nv set interface b$x bond member swp1",
+			fabric.StepMTU, "nv set interface swp1 link mtu 9000",
+		},
+		{
+			"a routed port gets a subinterface", "nv set interface swp1 ip address 192.0.2.1/31",
+			fabric.StepVLAN, "nv set interface swp1.100 type sub",
+		},
+		{
+			"a trunk keeps its VLANs", "nv set interface swp1 bridge domain br_default vlan 10-12",
+			fabric.StepVLAN, "nv set bridge domain br_default vlan 100\n" +
+				"nv set interface swp1 bridge domain br_default vlan 10-12,100",
+		},
+		{
+			"pause is unbound", "nv set interface swp1 type swp",
+			fabric.StepPause, "nv unset interface swp1 qos link-pause",
+		},
+	} {
+		lines, err := write(wanted(), c.step, ifacetest.Read(t, Dialect(), c.file).Ports)
+		if got := strings.Join(lines, "\n"); err != nil || got != c.want+"\nnv config apply" {
+			t.Errorf("%s: got %v and\n%s", c.name, err, got)
+		}
+	}
+}
