@@ -2,45 +2,48 @@ package sonic
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/roce-host/roce-host/internal/fabric"
+	"github.com/roce-host/roce-host/internal/fabric/syntax/iface"
 	"github.com/roce-host/roce-host/internal/fabric/syntax/jsondoc"
 )
 
-// The tables that bear on RoCE.
+// A tableName names a table of config_db.
+type tableName string
+
+// These tables bear on RoCE.
 const (
-	tableMetadata      = "DEVICE_METADATA"
-	tablePort          = "PORT"
-	tableBindings      = "PORT_QOS_MAP"
-	tableDSCP          = "DSCP_TO_TC_MAP"
-	tablePCP           = "DOT1P_TO_TC_MAP"
-	tableQueueMap      = "TC_TO_QUEUE_MAP"
-	tableGroupMap      = "TC_TO_PRIORITY_GROUP_MAP"
-	tablePauseGroup    = "PFC_PRIORITY_TO_PRIORITY_GROUP_MAP"
-	tablePauseQueue    = "MAP_PFC_PRIORITY_TO_QUEUE"
-	tableQueue         = "QUEUE"
-	tableScheduler     = "SCHEDULER"
-	tableWRED          = "WRED_PROFILE"
-	tableBufferGroup   = "BUFFER_PG"
-	tableBufferProfile = "BUFFER_PROFILE"
-	tableChannel       = "PORTCHANNEL"
-	tableChannelMember = "PORTCHANNEL_MEMBER"
-	tableChannelRouted = "PORTCHANNEL_INTERFACE"
-	tableRouted        = "INTERFACE"
-	tableVLANMember    = "VLAN_MEMBER"
-	tableSubinterface  = "VLAN_SUB_INTERFACE"
-	tableTunnel        = "VXLAN_TUNNEL"
+	tableMetadata      tableName = "DEVICE_METADATA"
+	tablePort          tableName = "PORT"
+	tableBindings      tableName = "PORT_QOS_MAP"
+	tableDSCP          tableName = "DSCP_TO_TC_MAP"
+	tablePCP           tableName = "DOT1P_TO_TC_MAP"
+	tableQueueMap      tableName = "TC_TO_QUEUE_MAP"
+	tableGroupMap      tableName = "TC_TO_PRIORITY_GROUP_MAP"
+	tablePauseGroup    tableName = "PFC_PRIORITY_TO_PRIORITY_GROUP_MAP"
+	tablePauseQueue    tableName = "MAP_PFC_PRIORITY_TO_QUEUE"
+	tableQueue         tableName = "QUEUE"
+	tableScheduler     tableName = "SCHEDULER"
+	tableWRED          tableName = "WRED_PROFILE"
+	tableBufferGroup   tableName = "BUFFER_PG"
+	tableBufferProfile tableName = "BUFFER_PROFILE"
+	tableChannel       tableName = "PORTCHANNEL"
+	tableChannelMember tableName = "PORTCHANNEL_MEMBER"
+	tableChannelRouted tableName = "PORTCHANNEL_INTERFACE"
+	tableRouted        tableName = "INTERFACE"
+	tableVLANMember    tableName = "VLAN_MEMBER"
+	tableSubinterface  tableName = "VLAN_SUB_INTERFACE"
+	tableTunnel        tableName = "VXLAN_TUNNEL"
+	tableVLAN          tableName = "VLAN"
 )
 
-func isRead(table string) bool {
-	switch table {
-	case tableMetadata, tablePort, tableBindings, tableDSCP, tablePCP, tableQueueMap, tableGroupMap, tablePauseGroup,
-		tablePauseQueue, tableQueue, tableScheduler, tableWRED, tableBufferGroup, tableBufferProfile, tableChannel,
-		tableChannelMember, tableChannelRouted, tableRouted, tableVLANMember, tableSubinterface, tableTunnel:
-		return true
-	}
-	return false
+// readTables has the tables that are read. The others, which may hold secrets, are skipped.
+var readTables = []tableName{
+	tableMetadata, tablePort, tableBindings, tableDSCP, tablePCP, tableQueueMap, tableGroupMap, tablePauseGroup,
+	tablePauseQueue, tableQueue, tableScheduler, tableWRED, tableBufferGroup, tableBufferProfile, tableChannel,
+	tableChannelMember, tableChannelRouted, tableRouted, tableVLANMember, tableSubinterface, tableTunnel,
 }
 
 // maxFields bounds an entry, which each port that refers to it searches. A DSCP map has 64.
@@ -49,35 +52,13 @@ const maxFields = 1024
 // maxEntries bounds a table. 256 trunks that carry every VLAN come just short of it.
 const maxEntries = 1 << 20
 
-// A database is config_db with its layout (nested, flat, in parts) evened out.
+// A database is config_db, whether the file has it nested, with flat keys or in several parts.
 type database struct {
-	doc      *jsondoc.Doc
-	tables   map[string][]entry // in file order; a key can come again, and then amends
-	fields   []field            // the block that entries' fields are being cut from
-	overfull error              // of an entry with more than maxFields
-}
-
-type entry struct {
-	key    string
-	line   fabric.Line
-	fields []field
-}
-
-type field struct {
-	name, value string
-	line        fabric.Line // 0 if the field is absent
-}
-
-// get returns the last field of that name. A nil entry has none.
-func (e *entry) get(name string) field {
-	if e != nil {
-		for i := len(e.fields) - 1; i >= 0; i-- {
-			if e.fields[i].name == name {
-				return e.fields[i]
-			}
-		}
-	}
-	return field{}
+	doc       *jsondoc.Doc
+	entries   map[tableName][]entry // in the file's order; a key that comes again amends the earlier entry
+	hasTables bool                  // the file has one of readTables, even if an empty one
+	byKey     iface.Memo[tableName, *fabric.Table[entry]]
+	overfull  error // not nil once an entry is found to have more than maxFields
 }
 
 func load(text string) (*database, error) {
@@ -85,87 +66,69 @@ func load(text string) (*database, error) {
 	if err != nil {
 		return nil, err
 	}
-	db := &database{doc: doc, tables: map[string][]entry{}}
+	db := &database{doc: doc, entries: map[tableName][]entry{}}
 	for doc.More() {
-		if err := doc.Elements(func() error { return doc.Members(db.top) }); err != nil {
+		if err := doc.Elements(func() error { return doc.Members(db.readTable) }); err != nil {
 			return nil, doc.Explain(err)
 		}
 	}
 	return db, nil
 }
 
-func (db *database) top(name string) error {
-	table, key, flat := strings.Cut(name, "|")
-	switch {
-	case name == "localhost" || strings.HasPrefix(name, "asic"): // a database for each chip
-		return db.doc.Members(db.top)
-	case !isRead(table):
-		return db.doc.SkipValue()
-	case flat:
-		entries, err := db.entry(db.tables[table], key)
-		db.tables[table] = entries
-		return err
+// readTable reads one member of the top object: a whole table, or one entry under a flat key such as "PORT|Ethernet0".
+func (db *database) readTable(name string) error {
+	if name == "localhost" || strings.HasPrefix(name, "asic") { // A switch with several chips has a database for each.
+		return db.doc.Members(db.readTable)
 	}
-	entries := db.tables[table]
-	err := db.doc.Members(func(key string) (err error) {
-		entries, err = db.entry(entries, key)
+	prefix, key, flat := strings.Cut(name, "|")
+	table := tableName(prefix)
+	if !slices.Contains(readTables, table) {
+		return db.doc.SkipValue()
+	}
+	db.hasTables = true
+	if flat {
+		return db.readEntry(table, key)
+	}
+	return db.doc.Members(func(key string) error { return db.readEntry(table, key) })
+}
+
+func (db *database) readEntry(table tableName, key string) error {
+	if len(db.entries[table]) == maxEntries {
+		return fmt.Errorf("a table has more than the limit of %d entries", maxEntries)
+	}
+	e := entry{key: key, line: db.doc.Line()}
+	err := db.readFields(&e)
+	db.entries[table] = append(db.entries[table], e)
+	return err
+}
+
+func (db *database) readFields(e *entry) error {
+	return db.doc.Members(func(name string) error {
+		if name == "value" { // The output of sonic-db-dump has the fields one level down.
+			return db.readFields(e)
+		}
+		value, err := db.doc.Scalar()
+		e.fields = append(e.fields, field{name, value, db.doc.Line()})
 		return err
 	})
-	db.tables[table] = entries
-	return err
 }
 
-func (db *database) entry(entries []entry, key string) ([]entry, error) {
-	const block, roomy = 1024, 64
-	if len(entries) == maxEntries {
-		return nil, fmt.Errorf("a table has more than the limit of %d entries", maxEntries)
-	}
-	if cap(db.fields)-len(db.fields) < roomy {
-		db.fields = make([]field, 0, block)
-	}
-	line, start := db.doc.Line(), len(db.fields)
-	err := db.doc.Members(db.field)
-	return append(entries, entry{key, line, db.fields[start:len(db.fields):len(db.fields)]}), err
-}
+// table gives a table's entries by key, each with its amendments.
+func (db *database) table(name tableName) *fabric.Table[entry] { return db.byKey.Of(name, db.merge) }
 
-func (db *database) field(name string) error {
-	if name == "value" { // sonic-db-dump wraps the fields
-		return db.doc.Members(db.field)
-	}
-	value, err := db.doc.Scalar()
-	db.fields = append(db.fields, field{name, value, db.doc.Line()})
-	return err
-}
-
-// named gives a table by key, each entry with its amendments.
-func (db *database) named(table string) *fabric.Table[entry] {
-	named := new(fabric.Table[entry])
-	for _, e := range db.tables[table] {
-		merged := named.Open(e.key)
+func (db *database) merge(name tableName) *fabric.Table[entry] {
+	table := new(fabric.Table[entry])
+	for _, e := range db.entries[name] {
+		merged := table.Open(e.key)
 		if merged.line == 0 {
 			merged.key, merged.line = e.key, e.line
 		}
-		switch {
-		case len(merged.fields)+len(e.fields) > maxFields:
-			db.overfull = fmt.Errorf("line %d: an entry of %s has more than the limit of %d fields", e.line, table, maxFields)
-		case merged.fields == nil:
-			merged.fields = e.fields
-		default:
+		if len(merged.fields)+len(e.fields) > maxFields {
+			db.overfull = fmt.Errorf("line %d: an entry of %s has more than the limit of %d fields",
+				e.line, name, maxFields)
+		} else {
 			merged.fields = append(merged.fields, e.fields...)
 		}
 	}
-	return named
-}
-
-// reference strips "[TABLE|name]", which old databases write, to the name.
-func reference(f field) string {
-	if inner, bracketed := strings.CutPrefix(f.value, "["); bracketed {
-		return strings.TrimSuffix(inner[strings.IndexByte(inner, '|')+1:], "]")
-	}
-	return f.value
-}
-
-// items splits "3,4", and the source of a JSON list of them.
-func items(list string) []string {
-	return strings.FieldsFunc(list, func(c rune) bool { return strings.ContainsRune(",[]\" \t\n", c) })
+	return table
 }

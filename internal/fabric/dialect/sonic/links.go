@@ -1,87 +1,93 @@
 package sonic
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/roce-host/roce-host/internal/fabric"
 )
 
-// switching is the VLAN membership of a port or a channel.
-type switching struct {
+const (
+	defaultMTU = 9100 // portmgrd gives this to a port that has none.
+	maxMTU     = 1 << 16
+)
+
+// A membership is how a port or a channel takes part in VLANs.
+type membership struct {
 	mode   fabric.Fact[fabric.Mode]
 	tagged fabric.Fact[*fabric.VLANSet]
 }
 
-// readLinks gives each port its MTU and VLANs, or those of its channel.
+// readLinks gives each port its state and speed, and its MTU and VLANs or those of its channel.
 func (r *reader) readLinks() {
-	channels, vlans := r.channels(), r.switching()
+	channelOf := r.channels()
+	memberships := r.memberships()
 	for _, port := range r.sw.Ports {
-		e := r.table(tablePort).Get(port.Name)
-		whole := e.get("lanes").line != 0 // as opposed to a patch of some fields
+		e := r.db.table(tablePort).Get(port.Name)
+		// Defaults hold only for a whole entry, and not for a patch of some fields.
+		whole := e.get("lanes").present()
 		if alias := e.get("alias").value; alias != "" && alias != port.Name {
 			port.Aliases = []string{alias}
 		}
 		status := e.get("admin_status")
-		port.Shutdown = strings.EqualFold(status.value, "down") || whole && status.line == 0
-		if speed := e.get("speed"); speed.line != 0 {
+		port.Shutdown = strings.EqualFold(status.value, "down") || whole && !status.present()
+		if speed := e.get("speed"); speed.present() {
 			port.Speed, _ = fabric.ParseSpeed(speed.value)
 		}
-		holder, mtu := port.Name, e.get("mtu")
-		if port.Channel = channels[port.Name]; port.Channel != "" {
-			holder, e = port.Channel, r.table(tableChannel).Get(port.Channel)
-			if own := e.get("mtu"); own.line != 0 {
-				mtu = own
-			}
-		}
-		if n, ok := number(mtu.value, 1<<16); ok {
-			port.MTU = fabric.State(fabric.Framing{}.MTU(n), mtu.line)
-		} else if mtu.line != 0 {
-			r.notUnderstood(mtu)
-			port.MTU.Line = mtu.line
-		} else if whole {
-			port.MTU = fabric.Assume(fabric.Framing{}.MTU(defaultMTU), 0)
-		}
-		if s := vlans.Get(holder); s != nil {
-			port.Mode, port.Tagged = s.mode, s.tagged
+		port.Channel = channelOf[port.Name]
+		port.MTU = r.mtu(e, port.Channel, whole)
+		if member := memberships.Get(cmp.Or(port.Channel, port.Name)); member != nil {
+			port.Mode, port.Tagged = member.mode, member.tagged
 		} else if whole {
 			port.Mode = fabric.Assume(fabric.Routed, 0)
 		}
 	}
 }
 
-// channels has each member's channel.
+// mtu gives the MTU of a port's channel, or else that of the port's own entry.
+func (r *reader) mtu(port *entry, channel string, whole bool) fabric.Fact[fabric.MTU] {
+	mtu := port.get("mtu")
+	if channel != "" {
+		mtu = cmp.Or(r.db.table(tableChannel).Get(channel).get("mtu"), mtu)
+	}
+	switch n, ok := number(mtu.value, maxMTU); {
+	case ok:
+		return fabric.State(fabric.Framing{}.MTU(n), mtu.line)
+	case mtu.present():
+		return unclear[fabric.MTU](r, mtu)
+	case whole:
+		return fabric.Assume(fabric.Framing{}.MTU(defaultMTU), 0)
+	}
+	return fabric.Fact[fabric.MTU]{}
+}
+
+// channels gives the name of each member's channel, by the name of the member.
 func (r *reader) channels() map[string]string {
 	channelOf := map[string]string{}
-	for _, e := range r.db.tables[tableChannel] {
+	for _, e := range r.db.entries[tableChannel] {
 		for _, member := range items(e.get("members").value + "," + e.get("members@").value) {
 			channelOf[member] = e.key
 		}
 	}
-	for _, e := range r.db.tables[tableChannelMember] {
+	for _, e := range r.db.entries[tableChannelMember] {
 		channel, member, _ := strings.Cut(e.key, "|")
 		channelOf[member] = channel
 	}
 	return channelOf
 }
 
-func (r *reader) switching() *fabric.Table[switching] {
-	all := new(fabric.Table[switching])
+// memberships gives the mode and the VLANs of each port or channel that has any, by its name.
+func (r *reader) memberships() *fabric.Table[membership] {
+	all := new(fabric.Table[membership])
 	join := func(name string, mode fabric.Mode, vlan string, line fabric.Line) {
-		if r.ports.Get(name) == nil && r.table(tableChannel).Get(name) == nil && all.Len() > fabric.MaxPorts {
-			return
-		}
-		s := all.Open(name)
-		if !s.mode.Known() || mode == fabric.Trunk && s.mode.Value != mode {
-			s.mode, s.tagged = fabric.State(mode, line), fabric.State[*fabric.VLANSet](nil, line)
-		}
-		if id, ok := number(vlan, fabric.MaxVLAN); ok && mode == fabric.Trunk {
-			if s.tagged.Value == nil {
-				s.tagged.Value = new(fabric.VLANSet)
-			}
-			s.tagged.Value.Set(id, id, true)
+		// A set of VLANs is large, so only so many are kept for names that the file does not define.
+		defined := r.ports.Get(name) != nil || r.db.table(tableChannel).Get(name) != nil
+		if defined || all.Len() <= fabric.MaxPorts {
+			all.Open(name).join(mode, vlan, line)
 		}
 	}
-	for _, e := range r.db.tables[tableVLANMember] {
+	for _, e := range r.db.entries[tableVLANMember] {
 		vlan, name, _ := strings.Cut(e.key, "|")
 		mode := fabric.Access
 		if strings.EqualFold(e.get("tagging_mode").value, "tagged") {
@@ -89,24 +95,36 @@ func (r *reader) switching() *fabric.Table[switching] {
 		}
 		join(name, mode, strings.TrimPrefix(vlan, "Vlan"), e.line)
 	}
-	for _, e := range r.db.tables[tableSubinterface] {
+	for _, e := range r.db.entries[tableSubinterface] {
+		// A key with a bar gives an address to a subinterface that another key defines.
 		if name, vlan, _ := strings.Cut(e.key, "."); !strings.Contains(vlan, "|") {
-			if own := e.get("vlan"); own.line != 0 {
+			if own := e.get("vlan"); own.present() {
 				vlan = own.value
 			}
 			join(longName(name), fabric.Trunk, vlan, e.line)
 		}
 	}
-	for _, table := range []string{tableRouted, tableChannelRouted} {
-		for _, e := range r.db.tables[table] {
-			name, _, _ := strings.Cut(e.key, "|")
-			join(name, fabric.Routed, "", e.line)
-		}
+	for _, e := range slices.Concat(r.db.entries[tableRouted], r.db.entries[tableChannelRouted]) {
+		name, _, _ := strings.Cut(e.key, "|")
+		join(name, fabric.Routed, "", e.line)
 	}
 	return all
 }
 
-// longName undoes the short form in a subinterface's name: Eth0.10, Po1.10.
+// join takes in one entry. The first entry sets the mode, but any tagged VLAN makes a trunk.
+func (m *membership) join(mode fabric.Mode, vlan string, line fabric.Line) {
+	if !m.mode.Known() || mode == fabric.Trunk && m.mode.Value != mode {
+		m.mode, m.tagged = fabric.State(mode, line), fabric.State[*fabric.VLANSet](nil, line)
+	}
+	if id, ok := number(vlan, fabric.MaxVLAN); ok && mode == fabric.Trunk {
+		if m.tagged.Value == nil {
+			m.tagged.Value = new(fabric.VLANSet)
+		}
+		m.tagged.Value.Set(id, id, true)
+	}
+}
+
+// longName writes out the short form that a subinterface such as Eth0.10 or Po1.10 has for its parent.
 func longName(name string) string {
 	if long, ok := portName(name); ok {
 		return long

@@ -1,17 +1,19 @@
 package sonic
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/roce-host/roce-host/dcb"
 	"github.com/roce-host/roce-host/internal/fabric"
+	"github.com/roce-host/roce-host/internal/fabric/syntax/iface"
 )
 
 // globalKey is the entry of PORT_QOS_MAP that binds a DSCP map to the whole switch.
 const globalKey = "global"
 
-// The fields of PORT_QOS_MAP.
+// These are the fields of PORT_QOS_MAP.
 const (
 	bindDSCP       = "dscp_to_tc_map"
 	bindPCP        = "dot1p_to_tc_map"
@@ -22,41 +24,31 @@ const (
 	bindPFC        = "pfc_enable"
 )
 
-// maps translates each named map once, for all the ports that bind it.
-type maps struct {
-	*reader
-	dscp    map[*entry]*fabric.DSCPMap
-	pcp     map[*entry]*fabric.PCPMap
-	queueOf map[*entry]*fabric.QueueMap
-	stops   map[*entry]*fabric.StopMap
-	pauses  map[[2]*entry]*fabric.PauseMap
+// groupMaps are the two maps that decide which priorities a class pauses.
+type groupMaps struct {
+	ofClass    *entry // from class to priority group
+	ofPriority *entry // from priority to group; if it is nil, group n pauses priority n
 }
 
+// readBindings gives each port the maps and the PFC priorities of its entries in PORT_QOS_MAP.
 func (r *reader) readBindings() {
-	m := maps{
-		r, map[*entry]*fabric.DSCPMap{}, map[*entry]*fabric.PCPMap{}, map[*entry]*fabric.QueueMap{nil: fabric.SameQueue(0)},
-		map[*entry]*fabric.StopMap{}, map[[2]*entry]*fabric.PauseMap{},
-	}
-	// Old files have lists of ports for keys.
 	bound := map[string]*entry{}
-	for _, e := range r.db.tables[tableBindings] {
-		kept := e
-		kept.fields = lastOfEach(e.fields)
-		for name := range strings.SplitSeq(e.key, ",") {
+	for _, e := range r.db.entries[tableBindings] {
+		e.fields = lastOfEach(e.fields)
+		for name := range strings.SplitSeq(e.key, ",") { // In old files a key is a list of ports.
 			if earlier := bound[name]; earlier != nil {
-				bound[name] = &entry{line: earlier.line, fields: lastOfEach(slices.Concat(earlier.fields, kept.fields))}
+				bound[name] = &entry{line: earlier.line, fields: lastOfEach(slices.Concat(earlier.fields, e.fields))}
 			} else {
-				bound[name] = &kept
+				bound[name] = &e
 			}
 		}
 	}
-	global := bound[globalKey].get(bindDSCP)
 	for _, port := range r.sw.Ports {
-		m.bind(port, bound[port.Name], global)
+		r.bind(port, cmp.Or(bound[port.Name], new(entry)), bound[globalKey])
 	}
 }
 
-// lastOfEach keeps an entry that many ports share, or that is amended often, short.
+// lastOfEach cuts a long list of fields down to the last of each binding, since every port of the entry searches it.
 func lastOfEach(fields []field) []field {
 	names := [...]string{bindDSCP, bindPCP, bindQueue, bindGroup, bindPauseGroup, bindPauseQueue, bindPFC}
 	if len(fields) <= 2*len(names) {
@@ -70,89 +62,86 @@ func lastOfEach(fields []field) []field {
 	return last
 }
 
-func (m *maps) bind(port *fabric.Port, e *entry, global field) {
-	var head fabric.Line
-	if e != nil {
-		head = e.line
-	}
+// bind gives a port what its own entry binds. The global entry, which may be nil, supplies a missing DSCP map.
+func (r *reader) bind(port *fabric.Port, own, global *entry) {
 	// There is no field for trust: a port trusts what it has a map for.
-	port.Trust = fabric.Assume(fabric.TrustNone, head)
-	if f := e.get(bindPCP); m.follow(tablePCP, f) != nil {
-		port.Trust = fabric.State(fabric.TrustPCP, f.line)
-		port.PCP = translated(m.pcp, m.follow(tablePCP, f), func(t *fabric.PCPMap, e *entry) { fill(m.reader, t[:], e) })
+	port.Trust = fabric.Assume(fabric.TrustNone, own.line)
+	pcpBinding := own.get(bindPCP)
+	if pcpMap := r.follow(tablePCP, pcpBinding); pcpMap != nil {
+		port.Trust = fabric.State(fabric.TrustPCP, pcpBinding.line)
+		port.PCP = (*fabric.PCPMap)(sharedMap(r, &r.classMaps, pcpMap, dcb.NumPriorities))
 	}
-	f := e.get(bindDSCP)
-	if f.value == "" {
-		f = global
+	dscpBinding := own.get(bindDSCP)
+	if dscpBinding.value == "" {
+		dscpBinding = global.get(bindDSCP)
 	}
-	if named := m.follow(tableDSCP, f); named != nil {
-		port.Trust = fabric.State(port.Trust.Value|fabric.TrustDSCP, f.line)
-		port.DSCPName = named.key
-		port.DSCP = translated(m.dscp, named, func(t *fabric.DSCPMap, e *entry) { fill(m.reader, t[:], e) })
+	if dscpMap := r.follow(tableDSCP, dscpBinding); dscpMap != nil {
+		port.Trust = fabric.State(port.Trust.Value|fabric.TrustDSCP, dscpBinding.line)
+		port.DSCPName = dscpMap.key
+		port.DSCP = (*fabric.DSCPMap)(sharedMap(r, &r.classMaps, dscpMap, dcb.NumDSCPs))
 	}
-	port.QueueOf = translated(m.queueOf, m.follow(tableQueueMap, e.get(bindQueue)), func(t *fabric.QueueMap, e *entry) { fill(m.reader, t[:], e) })
-	if named := m.follow(tablePauseQueue, e.get(bindPauseQueue)); named != nil {
-		port.Stops = translated(m.stops, named, func(t *fabric.StopMap, e *entry) { fill(m.reader, t[:], e) })
+	port.QueueOf = defaultQueueMap
+	if queueMap := r.follow(tableQueueMap, own.get(bindQueue)); queueMap != nil {
+		port.QueueOf = (*fabric.QueueMap)(sharedMap(r, &r.queueMaps, queueMap, fabric.NumClasses))
 	}
-	port.PFC = m.pfc(e.get(bindPFC), head)
-	if groups := m.follow(tableGroupMap, e.get(bindGroup)); groups != nil {
-		port.Pauses = translated(m.pauses, [2]*entry{groups, m.follow(tablePauseGroup, e.get(bindPauseGroup))}, m.fillPauses)
+	if stopMap := r.follow(tablePauseQueue, own.get(bindPauseQueue)); stopMap != nil {
+		port.Stops = (*fabric.StopMap)(sharedMap(r, &r.queueMaps, stopMap, dcb.NumPriorities))
+	}
+	port.PFC = r.pfc(own)
+	if ofClass := r.follow(tableGroupMap, own.get(bindGroup)); ofClass != nil {
+		ofPriority := r.follow(tablePauseGroup, own.get(bindPauseGroup))
+		port.Pauses = r.pauseMaps.Of(groupMaps{ofClass, ofPriority}, r.pauseMap)
 	} else if port.PFC.Value != 0 {
-		port.Headroom.Line = head // the chip decides which priority group a class gets
+		port.Headroom.Line = own.line // The chip decides which priority group a class gets.
 	}
-	// A map that is missing may be in another file, such as qos.json.
-	for _, b := range [...]struct {
-		field field
-		table string
-		steps fabric.Step
-	}{
-		{f, tableDSCP, fabric.StepTrust | fabric.StepClassify},
-		{e.get(bindQueue), tableQueueMap, fabric.StepQueue},
-	} {
-		if b.field.value != "" && m.follow(b.table, b.field) == nil {
-			port.Forget(b.steps, b.field.line)
-		}
+	r.forgetIfMissing(port, fabric.StepsIngress, tableDSCP, dscpBinding)
+	r.forgetIfMissing(port, fabric.StepQueue, tableQueueMap, own.get(bindQueue))
+}
+
+// defaultQueueMap is shared by the ports that bind none.
+var defaultQueueMap = fabric.SameQueue(0)
+
+// forgetIfMissing leaves steps undetermined if the map that is bound is not in this file. It may be in qos.json.
+func (r *reader) forgetIfMissing(port *fabric.Port, steps fabric.Step, table tableName, binding field) {
+	if binding.value != "" && r.follow(table, binding) == nil {
+		port.Forget(steps, binding.line)
 	}
 }
 
-func translated[K comparable, T any](done map[K]*T, key K, translate func(*T, K)) *T {
-	if done[key] == nil {
-		done[key] = new(T)
-		translate(done[key], key)
-	}
-	return done[key]
+// sharedMap is numberMap, worked out once for all the ports that bind the entry.
+func sharedMap[T ~uint8](r *reader, memo *iface.Memo[*entry, []fabric.Fact[T]], e *entry, size int) []fabric.Fact[T] {
+	return memo.Get(e, func() []fabric.Fact[T] { return numberMap[T](r, e, size) })
 }
 
-// fill translates a map of numbers. SAI gives 0 to the keys that it leaves out.
-func fill[T ~uint8](r *reader, table []fabric.Fact[T], e *entry) {
-	fabric.Fill(table, fabric.Assume(T(0), e.line))
+// numberMap translates a map from the numbers below size to numbers. SAI gives 0 to the keys that the map leaves out.
+func numberMap[T ~uint8](r *reader, e *entry, size int) []fabric.Fact[T] {
+	table := slices.Repeat([]fabric.Fact[T]{fabric.Assume(T(0), e.line)}, size)
 	for _, f := range e.fields {
-		key, isKey := number(f.name, len(table)-1)
+		key, isKey := number(f.name, size-1)
 		value, isValue := number(f.value, fabric.NumClasses-1)
 		switch {
 		case isKey && isValue:
 			table[key] = fabric.State(T(value), f.line)
 		case isKey:
-			r.notUnderstood(f)
-			table[key] = fabric.Fact[T]{Line: f.line}
-		case f.name != "NULL":
+			table[key] = unclear[T](r, f)
+		case f.name != "NULL": // Redis holds an empty entry as this one field.
 			r.notUnderstood(f)
 		}
 	}
+	return table
 }
 
-// fillPauses takes a map from class to priority group, and perhaps one from
-// priority to group. Without the second, group n pauses priority n.
-func (m *maps) fillPauses(pauses *fabric.PauseMap, named [2]*entry) {
-	var groupOfClass [fabric.NumClasses]fabric.Fact[uint8]
-	var groupOfPriority [dcb.NumPriorities]fabric.Fact[uint8]
-	fill(m.reader, groupOfClass[:], named[0])
+// pauseMap has each class pause the priorities that share its priority group.
+func (r *reader) pauseMap(bound groupMaps) *fabric.PauseMap {
+	groupOfClass := numberMap[uint8](r, bound.ofClass, fabric.NumClasses)
+	groupOfPriority := make([]fabric.Fact[uint8], dcb.NumPriorities)
 	for p := range groupOfPriority {
 		groupOfPriority[p].Value = uint8(p)
 	}
-	if named[1] != nil {
-		fill(m.reader, groupOfPriority[:], named[1])
+	if bound.ofPriority != nil {
+		groupOfPriority = numberMap[uint8](r, bound.ofPriority, dcb.NumPriorities)
 	}
+	pauses := new(fabric.PauseMap)
 	for class, group := range groupOfClass {
 		pauses[class] = fabric.Derive(dcb.PrioritySet(0), group)
 		for p, other := range groupOfPriority {
@@ -161,19 +150,21 @@ func (m *maps) fillPauses(pauses *fabric.PauseMap, named [2]*entry) {
 			}
 		}
 	}
+	return pauses
 }
 
-func (r *reader) pfc(f field, head fabric.Line) fabric.Fact[dcb.PrioritySet] {
-	if f.line == 0 {
-		return fabric.Assume(dcb.PrioritySet(0), head)
+// pfc gives the priorities on which a port's entry turns PFC on.
+func (r *reader) pfc(e *entry) fabric.Fact[dcb.PrioritySet] {
+	f := e.get(bindPFC)
+	if !f.present() {
+		return fabric.Assume(dcb.PrioritySet(0), e.line)
 	}
 	var set dcb.PrioritySet
 	for item := range strings.SplitSeq(f.value, ",") {
 		if p, ok := number(item, dcb.NumPriorities-1); ok {
 			set |= dcb.SetOf(dcb.Priority(p))
 		} else if f.value != "" {
-			r.notUnderstood(f)
-			return fabric.Fact[dcb.PrioritySet]{Line: f.line}
+			return unclear[dcb.PrioritySet](r, f)
 		}
 	}
 	return fabric.State(set, f.line)

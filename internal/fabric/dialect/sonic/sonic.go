@@ -3,30 +3,36 @@ package sonic
 
 import (
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/roce-host/roce-host/internal/fabric"
+	"github.com/roce-host/roce-host/internal/fabric/syntax/iface"
 	"github.com/roce-host/roce-host/internal/fabric/syntax/jsondoc"
 )
 
-// Dialect is community SONiC.
+// Dialect describes community SONiC.
 func Dialect() *fabric.Dialect {
-	return &fabric.Dialect{Name: "sonic", Recognize: recognize, Read: read, PortName: portName, Write: write, Join: join}
+	return &fabric.Dialect{
+		Name:      "sonic",
+		Recognize: recognize,
+		Read:      read,
+		PortName:  portName,
+		Write:     write,
+		Join:      join,
+	}
 }
 
 func recognize(content string) bool {
 	if jsondoc.Start(content) < 0 {
 		return false
 	}
-	for _, table := range []string{tablePort, tableMetadata, tableQueue, tableDSCP, tableWRED} {
-		if strings.Contains(content, `"`+table) {
-			return true
-		}
-	}
-	return false
+	telltales := []tableName{tablePort, tableMetadata, tableQueue, tableDSCP, tableWRED}
+	return slices.ContainsFunc(telltales, func(t tableName) bool { return strings.Contains(content, `"`+string(t)) })
 }
 
+// portName takes "Ethernet4" in any letter case, and abbreviations such as "eth 4".
 func portName(typed string) (string, bool) {
 	typed = strings.ToLower(strings.TrimSpace(typed))
 	number := strings.TrimLeft(typed, "ethrn ")
@@ -36,15 +42,18 @@ func portName(typed string) (string, bool) {
 	return name, err == nil && kind != "" && strings.HasPrefix(strings.ToLower(name), kind)
 }
 
-// defaultMTU is what portmgrd gives a port with none.
-const defaultMTU = 9100
-
+// A reader works out the ports from the database.
 type reader struct {
 	db    *database
 	sw    *fabric.Switch
 	ports fabric.Table[fabric.Port]
-	// objects has the maps and profiles, by table.
-	objects map[string]*fabric.Table[entry]
+
+	// These keep each map or profile once it is translated, for all the ports that use it.
+	classMaps iface.Memo[*entry, []fabric.Fact[fabric.Class]]
+	queueMaps iface.Memo[*entry, []fabric.Fact[fabric.Queue]]
+	pauseMaps iface.Memo[groupMaps, *fabric.PauseMap]
+	shares    iface.Memo[string, fabric.Fact[fabric.Share]] // by the reference to a scheduler
+	markings  iface.Memo[string, fabric.Egress]             // by the reference to a WRED profile
 }
 
 func read(content string) (*fabric.Switch, error) {
@@ -52,11 +61,11 @@ func read(content string) (*fabric.Switch, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(db.tables) == 0 {
+	if !db.hasTables {
 		return nil, errors.New("this JSON has none of the tables of config_db.json")
 	}
-	r := &reader{db: db, sw: &fabric.Switch{}, objects: map[string]*fabric.Table[entry]{}}
-	r.sw.Hostname = r.table(tableMetadata).Get("localhost").get("hostname").value
+	r := &reader{db: db, sw: &fabric.Switch{}}
+	r.sw.Hostname = r.db.table(tableMetadata).Get("localhost").get("hostname").value
 	if err := r.findPorts(); err != nil {
 		return nil, err
 	}
@@ -68,17 +77,10 @@ func read(content string) (*fabric.Switch, error) {
 	return r.sw, db.overfull
 }
 
-func (r *reader) table(name string) *fabric.Table[entry] {
-	if r.objects[name] == nil {
-		r.objects[name] = r.db.named(name)
-	}
-	return r.objects[name]
-}
-
-// follow returns the entry that f refers to. One that is not defined is reported, and is nil.
-func (r *reader) follow(table string, f field) *entry {
-	name := reference(f)
-	e := r.table(table).Get(name)
+// follow returns the entry of a table that a field refers to. If there is none, it warns and returns nil.
+func (r *reader) follow(table tableName, f field) *entry {
+	name := f.reference()
+	e := r.db.table(table).Get(name)
 	if e == nil && name != "" {
 		r.sw.Warn(f.line, "%s names %.60q, which is not in %s", f.name, name, table)
 	}
@@ -89,43 +91,46 @@ func (r *reader) notUnderstood(f field) {
 	r.sw.NotUnderstood(f.line, strconv.Quote(f.name)+": "+strconv.Quote(f.value))
 }
 
-// findPorts takes them from PORT, and from PORT_QOS_MAP, since a rendered qos.json has no other.
+// unclear reports a field as not understood, and gives the undetermined fact that points at it.
+func unclear[T any](r *reader, f field) fabric.Fact[T] {
+	r.notUnderstood(f)
+	return fabric.Fact[T]{Line: f.line}
+}
+
+// findPorts takes the ports from PORT, and also from PORT_QOS_MAP, since a rendered qos.json has no PORT table.
 func (r *reader) findPorts() error {
-	for _, table := range []string{tablePort, tableBindings} {
-		for _, e := range r.db.tables[table] {
-			for name := range strings.SplitSeq(e.key, ",") {
-				if name == "" || name == globalKey || name == "CPU" || strings.HasPrefix(name, "PortChannel") {
-					continue
-				}
-				if port := r.ports.Open(name); port.Name == "" {
-					// SONiC has no link-level flow control to turn on.
-					*port = fabric.Port{Name: name, Line: e.line, Pause: fabric.Assume(false, 0)}
-					r.sw.Ports = append(r.sw.Ports, port)
-				}
-				if len(r.sw.Ports) > fabric.MaxPorts {
-					return fabric.ErrTooManyPorts
-				}
+	for _, e := range slices.Concat(r.db.entries[tablePort], r.db.entries[tableBindings]) {
+		for name := range strings.SplitSeq(e.key, ",") {
+			if !isPhysical(name) || r.ports.Get(name) != nil {
+				continue
+			}
+			port := r.ports.Open(name)
+			// SONiC has no link-level flow control to turn on.
+			*port = fabric.Port{Name: name, Line: e.line, Pause: fabric.Assume(false, 0)}
+			r.sw.Ports = append(r.sw.Ports, port)
+			if len(r.sw.Ports) > fabric.MaxPorts {
+				return fabric.ErrTooManyPorts
 			}
 		}
 	}
 	return nil
 }
 
+// isPhysical tells ports from the other keys of PORT_QOS_MAP.
+func isPhysical(name string) bool {
+	return name != "" && name != globalKey && name != "CPU" && !strings.HasPrefix(name, "PortChannel")
+}
+
 func (r *reader) readTunnel() {
-	tunnels := r.db.tables[tableTunnel]
+	tunnels := r.db.entries[tableTunnel]
 	if len(tunnels) == 0 {
 		return
 	}
-	tunnel := r.table(tableTunnel).Get(tunnels[0].key)
+	tunnel := r.db.table(tableTunnel).Get(tunnels[0].key)
 	r.sw.VTEP = &fabric.VTEP{Name: tunnel.key, Line: tunnel.line}
-	// Only Enterprise SONiC has the field; elsewhere the chip decides.
-	if mode := tunnel.get("qos-mode"); mode.line != 0 {
+	// Only Enterprise SONiC has this field. Elsewhere the chip decides.
+	if mode := tunnel.get("qos-mode"); mode.present() {
 		r.sw.VTEP.Uniform = fabric.State(strings.EqualFold(mode.value, "uniform"), mode.line)
 		r.sw.VTEP.Queues = fabric.PlainQueues(fabric.Fact[fabric.Share]{})
 	}
-}
-
-func number(s string, most int) (int, bool) {
-	n, err := strconv.Atoi(strings.TrimSpace(s))
-	return n, err == nil && 0 <= n && n <= most
 }

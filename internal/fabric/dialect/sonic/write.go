@@ -16,9 +16,10 @@ import (
 const objectName = "ROCE"
 
 // A patch is a part of config_db.json, which "config load" merges into the rest.
-type patch map[string]map[string]map[string]string
+// Its keys are the table, the entry and the field.
+type patch map[tableName]map[string]map[string]string
 
-func (p patch) set(table, key, name, value string) {
+func (p patch) set(table tableName, key, name, value string) {
 	if p[table] == nil {
 		p[table] = map[string]map[string]string{}
 	}
@@ -28,22 +29,38 @@ func (p patch) set(table, key, name, value string) {
 	p[table][key][name] = value
 }
 
-// bindMap defines a map of size entries, and binds it to the ports.
-func (p patch) bindMap(ports []*fabric.Port, binding, table string, size int, value func(dcb.Priority) int) {
-	for key := range size {
-		p.set(table, objectName, strconv.Itoa(key), strconv.Itoa(value(dcb.Priority(key))))
+// bindMap defines a map, whose keys are the indexes of values, and binds it to the ports.
+func (p patch) bindMap(ports []*fabric.Port, binding string, table tableName, values []int) {
+	for key, value := range values {
+		p.set(table, objectName, strconv.Itoa(key), strconv.Itoa(value))
 	}
 	for _, port := range ports {
 		p.set(tableBindings, port.Name, binding, objectName)
 	}
 }
 
+// tabulate gives the values of a function for the keys below size.
+func tabulate[K, V ~uint8](size int, value func(K) V) (values []int) {
+	for key := range size {
+		values = append(values, int(value(K(key))))
+	}
+	return values
+}
+
+// identityMap maps each priority to its own number.
+var identityMap = []int{0, 1, 2, 3, 4, 5, 6, 7}
+
 func write(w *fabric.Wanted, steps fabric.Step, ports []*fabric.Port) ([]string, error) {
 	if steps.Has(fabric.StepPause) && w.Pause == policy.PauseOn {
 		return nil, errors.New(`SONiC has no link-level flow control, which pause = "on" needs`)
 	}
 	p := patch{}
-	p.ingress(w, steps, ports)
+	if steps.Has(fabric.StepsIngress) {
+		p.classify(w, ports)
+	}
+	if steps.Has(fabric.StepPFC) {
+		p.pfc(w, ports)
+	}
 	p.egress(w, steps, ports)
 	for _, port := range ports {
 		p.link(w, steps, port)
@@ -59,35 +76,33 @@ func write(w *fabric.Wanted, steps fabric.Step, ports []*fabric.Port) ([]string,
 	return strings.Split(string(source), "\n"), err
 }
 
-func (p patch) ingress(w *fabric.Wanted, steps fabric.Step, ports []*fabric.Port) {
+func (p patch) classify(w *fabric.Wanted, ports []*fabric.Port) {
 	switch {
-	case !steps.Has(fabric.StepTrust | fabric.StepClassify):
 	case w.Trust == fabric.TrustDSCP && ports[0].DSCPName != "":
 		p.amendDSCPs(w, ports[0])
 	case w.Trust == fabric.TrustDSCP:
-		p.bindMap(ports, bindDSCP, tableDSCP, dcb.NumDSCPs, func(d dcb.Priority) int { return int(w.PriorityOf(dcb.DSCP(d))) })
+		p.bindMap(ports, bindDSCP, tableDSCP, tabulate(dcb.NumDSCPs, w.PriorityOf))
 	default:
-		p.bindMap(ports, bindPCP, tablePCP, dcb.NumPriorities, func(pcp dcb.Priority) int { return int(pcp) })
+		p.bindMap(ports, bindPCP, tablePCP, identityMap)
 		for _, port := range ports {
-			if port.Trust.Value&fabric.TrustDSCP != 0 { // it would outrank the new map
+			if port.Trust.Value&fabric.TrustDSCP != 0 { // The port's DSCP map would outrank the new one.
 				p.set(tableBindings, port.Name, bindDSCP, "")
 			}
 		}
 	}
-	if !steps.Has(fabric.StepPFC) {
-		return
-	}
-	lossyGroup := 0
-	if w.PFC.Has(0) && w.PFC.Len() < dcb.NumPriorities {
-		lossyGroup = int((^w.PFC).Priorities()[0])
-	}
-	p.bindMap(ports, bindGroup, tableGroupMap, dcb.NumPriorities, func(class dcb.Priority) int {
+}
+
+// pfc gives each lossless class the priority group of its own number. The lossy classes share that of the first.
+func (p patch) pfc(w *fabric.Wanted, ports []*fabric.Port) {
+	groupOf := func(class dcb.Priority) dcb.Priority {
 		if w.PFC.Has(class) {
-			return int(class)
+			return class
 		}
-		return lossyGroup
-	})
+		return (^w.PFC).Priorities()[0]
+	}
+	p.bindMap(ports, bindGroup, tableGroupMap, tabulate(dcb.NumPriorities, groupOf))
 	for _, port := range ports {
+		// SONiC writes an empty set as "", and not as "none".
 		p.set(tableBindings, port.Name, bindPFC, strings.TrimSuffix(w.PFC.String(), "none"))
 	}
 }
@@ -98,6 +113,7 @@ func (p patch) amendDSCPs(w *fabric.Wanted, port *fabric.Port) {
 		if class := port.DSCP[e.DSCP]; !class.Known() || class.Value != fabric.Class(e.Priority) {
 			p.set(tableDSCP, port.DSCPName, strconv.Itoa(int(e.DSCP)), strconv.Itoa(int(e.Priority)))
 		}
+		// Unmarked traffic must leave a class that the policy gives to another DSCP.
 		if port.DSCP[0].Value == fabric.Class(e.Priority) && w.PriorityOf(0) != e.Priority {
 			p.set(tableDSCP, port.DSCPName, "0", strconv.Itoa(int(w.PriorityOf(0))))
 		}
@@ -106,8 +122,8 @@ func (p patch) amendDSCPs(w *fabric.Wanted, port *fabric.Port) {
 
 func (p patch) egress(w *fabric.Wanted, steps fabric.Step, ports []*fabric.Port) {
 	if steps.Has(fabric.StepQueue) {
-		p.bindMap(ports, bindQueue, tableQueueMap, dcb.NumPriorities, func(class dcb.Priority) int { return int(w.QueueOf(class)) })
-		p.bindMap(ports, bindPauseQueue, tablePauseQueue, dcb.NumPriorities, func(pause dcb.Priority) int { return int(pause) })
+		p.bindMap(ports, bindQueue, tableQueueMap, tabulate(dcb.NumPriorities, w.QueueOf))
+		p.bindMap(ports, bindPauseQueue, tablePauseQueue, identityMap)
 	}
 	for _, port := range ports {
 		if steps.Has(fabric.StepSchedule) {
@@ -150,6 +166,7 @@ func (p patch) marking(w *fabric.Wanted, port string) {
 	}
 }
 
+// link sets the MTU and the VLAN on a port, or on its channel if it has one.
 func (p patch) link(w *fabric.Wanted, steps fabric.Step, port *fabric.Port) {
 	table, holder := tablePort, port.Name
 	if port.Channel != "" {
@@ -160,7 +177,7 @@ func (p patch) link(w *fabric.Wanted, steps fabric.Step, port *fabric.Port) {
 	}
 	if steps.Has(fabric.StepVLAN) && w.VLAN != 0 {
 		id := strconv.Itoa(int(w.VLAN))
-		p.set("VLAN", "Vlan"+id, "vlanid", id)
+		p.set(tableVLAN, "Vlan"+id, "vlanid", id)
 		p.set(tableVLANMember, "Vlan"+id+"|"+holder, "tagging_mode", "tagged")
 	}
 }
