@@ -10,126 +10,157 @@ import (
 	"github.com/roce-host/roce-host/internal/fabric/syntax/tree"
 )
 
-// The statements that bind an object to an interface.
+// A slot is one of the statements under "class-of-service interfaces" that bind an object to an interface.
+type slot int
+
 const (
-	byDSCP = iota
-	byPrecedence
-	byPCP
-	byPort // one forwarding class for all traffic
+	dscpClassifier slot = iota
+	precedenceClassifier
+	pcpClassifier
+	fixedClass // This puts all traffic in one forwarding class.
 	pfcProfile
 	schedulerMap
-	numStatements
+	numSlots
 )
 
-// A binding is the names that an interface is bound to. Ports with equal ones share their tables.
-type binding struct {
-	names [numStatements]string
-	sets  *tree.Node // forwarding-class-set, on a switch that schedules in two tiers
-	lines [numStatements]fabric.Line
-	doubt iface.Doubts
+// slotSteps has the steps that the object in each slot decides.
+var slotSteps = [numSlots]fabric.Step{
+	dscpClassifier:       fabric.StepsIngress,
+	precedenceClassifier: fabric.StepsIngress,
+	pcpClassifier:        fabric.StepsIngress,
+	fixedClass:           fabric.StepsIngress,
+	pfcProfile:           fabric.StepPFC,
+	schedulerMap:         fabric.StepsEgress,
 }
 
+// boundObjects is what an interface is bound to. Ports with equal ones share their tables.
+type boundObjects struct {
+	names     [numSlots]string // "" where nothing is bound
+	classSets *tree.Node       // forwarding-class-set, on a switch that schedules in two tiers; otherwise nil
+}
+
+// A binding is one entry of "class-of-service interfaces".
+type binding struct {
+	boundObjects
+	lines  [numSlots]fabric.Line
+	doubts iface.Doubts
+}
+
+// bind fills a slot from its statement, which may be nil.
+func (b *binding) bind(s slot, statement *tree.Node) {
+	if statement == nil {
+		return
+	}
+	if b.names[s] != "" && b.names[s] != statement.Value() { // The result depends on which unit RoCE uses.
+		b.doubts.Add(fabric.StepClassify|fabric.StepPFC, statement.Line())
+	}
+	b.names[s], b.lines[s] = statement.Value(), statement.Line()
+}
+
+// bindClassifiers takes the classifiers of an interface or of one of its units.
+func (b *binding) bindClassifiers(n *tree.Node) {
+	b.bind(dscpClassifier, n.At("classifiers", "dscp"))
+	b.bind(precedenceClassifier, n.At("classifiers", "inet-precedence"))
+	b.bind(pcpClassifier, n.At("classifiers", "ieee-802.1"))
+	b.bind(fixedClass, n.At("forwarding-class"))
+}
+
+func (b *binding) classifiesByIPHeader() bool {
+	return b.names[dscpClassifier] != "" || b.names[precedenceClassifier] != ""
+}
+
+// doubtGaps puts in doubt what only the fallback binds, since it is not sure that Junos fills the gaps from it.
+func (b *binding) doubtGaps(fallback binding) {
+	hasClassifier := b.classifiesByIPHeader() || b.names[pcpClassifier] != ""
+	for s, steps := range slotSteps {
+		settled := b.names[s] != "" || steps == fabric.StepsIngress && hasClassifier
+		if !settled && fallback.names[s] != "" {
+			b.doubts.Add(steps, fallback.lines[s])
+		}
+	}
+}
+
+// indexCoS notes the parts of class-of-service that every port needs.
 func (r *resolver) indexCoS() {
 	r.cos = r.root.At("class-of-service")
-	r.cosDoubt = r.cos.DoubtWithin(1).And(r.cos.At("forwarding-classes").Doubt())
+	r.cosDoubts = r.cos.DoubtWithin(1).And(r.cos.At("forwarding-classes").Doubt())
 	for entry := range r.cos.At("interfaces").All() {
-		if entry.Name == "all" || strings.Contains(entry.Name, "*") {
+		if strings.Contains(pattern(entry), "*") {
 			r.wildcards = append(r.wildcards, entry)
 		}
 	}
-	slices.SortStableFunc(r.wildcards, func(a, b *tree.Node) int { return cmp.Compare(len(pattern(b)), len(pattern(a))) })
-	r.queues = map[string]*tree.Node{}
+	slices.SortStableFunc(r.wildcards, func(a, b *tree.Node) int { return len(pattern(b)) - len(pattern(a)) })
+	r.classQueues = map[string]*tree.Node{}
 	for queue := range r.cos.At("forwarding-classes", "queue").All() {
-		r.queues[queue.At("").Value()] = queue
+		r.classQueues[queue.At("").Value()] = queue
 	}
 }
 
-func pattern(wildcard *tree.Node) string {
-	if wildcard.Name == "all" {
+// pattern gives the name of an entry of "class-of-service interfaces" as glob takes it.
+func pattern(entry *tree.Node) string {
+	if entry.Name == "all" {
 		return "*"
 	}
-	return wildcard.Name
+	return entry.Name
 }
 
-// wildcardFor gives the most specific entry that covers name.
+// wildcardFor gives the most specific entry that covers name, or nil.
 func (r *resolver) wildcardFor(name string) *tree.Node {
 	for _, entry := range r.wildcards {
-		if r.tree.Spend(len(entry.Name)*len(name)/8) && glob(pattern(entry), name) {
+		if r.tree.Spend(globCost(entry.Name, name)) && glob(pattern(entry), name) {
 			return entry
 		}
 	}
 	return nil
 }
 
-// binding reads one entry of class-of-service interfaces.
-func (r *resolver) binding(entry *tree.Node) binding {
-	b := binding{sets: entry.At("forwarding-class-set"), doubt: entry.Doubt()}
-	bind := func(statement int, n *tree.Node) {
-		if n == nil {
-			return
-		}
-		if b.names[statement] != "" && b.names[statement] != n.Value() { // it depends on which unit RoCE uses
-			b.doubt.Add(fabric.StepClassify|fabric.StepPFC, n.Line())
-		}
-		b.names[statement], b.lines[statement] = n.Value(), n.Line()
-	}
-	classifiers := func(n *tree.Node) {
-		bind(byDSCP, n.At("classifiers", "dscp"))
-		bind(byPrecedence, n.At("classifiers", "inet-precedence"))
-		bind(byPCP, n.At("classifiers", "ieee-802.1"))
-		bind(byPort, n.At("forwarding-class"))
-	}
-	classifiers(entry)
+// readBinding reads one entry of "class-of-service interfaces", which may be nil.
+func (r *resolver) readBinding(entry *tree.Node) binding {
+	b := binding{boundObjects: boundObjects{classSets: entry.At("forwarding-class-set")}, doubts: entry.Doubt()}
+	b.bindClassifiers(entry)
 	for unit := range entry.At("unit").All() {
-		classifiers(unit)
+		b.bindClassifiers(unit)
 	}
-	bind(pfcProfile, entry.At("congestion-notification-profile"))
+	b.bind(pfcProfile, entry.At("congestion-notification-profile"))
 	scheduling := entry.At("scheduler-map")
 	if profile := entry.At("output-traffic-control-profile"); scheduling == nil && profile != nil {
 		scheduling = r.object(profile.Value(), profile.Line(), "traffic-control-profiles").At("scheduler-map")
 	}
-	bind(schedulerMap, scheduling)
+	b.bind(schedulerMap, scheduling)
 	return b
 }
 
-// serve gives a port its class of service.
-func (r *resolver) serve(p *fabric.Port) {
+// setCoS gives a port its class of service, from the entry of its aggregate, its own or a wildcard's.
+func (r *resolver) setCoS(p *fabric.Port) {
 	name := cmp.Or(p.Channel, p.Name)
-	own, fallback := r.cos.At("interfaces", name), r.wildcardFor(name)
-	if own == nil {
-		own, fallback = fallback, nil
+	entry, fallback := r.cos.At("interfaces", name), r.wildcardFor(name)
+	if entry == nil {
+		entry, fallback = fallback, nil
 	}
 	if p.Channel != "" {
 		fallback = cmp.Or(fallback, r.cos.At("interfaces", p.Name), r.wildcardFor(p.Name))
 	}
-	b, other := r.entries.Of(own, r.binding), r.entries.Of(fallback, r.binding)
-	// Whether a wildcard fills the gaps in a port's own entry, or a member's entry those of its aggregate, is not sure.
-	for statement, steps := range [...]fabric.Step{fabric.StepsIngress, fabric.StepsIngress, fabric.StepsIngress, fabric.StepsIngress, fabric.StepPFC, fabric.StepsEgress} {
-		classified := statement <= byPort && b.names[byDSCP]+b.names[byPrecedence]+b.names[byPCP] != ""
-		if b.names[statement] == "" && other.names[statement] != "" && !classified {
-			b.doubt.Add(steps, other.lines[statement])
-		}
-	}
-	doubt, lines := b.doubt.And(r.cosDoubt), b.lines
-	b.doubt, b.lines = iface.Doubts{}, [numStatements]fabric.Line{}
-	shared := r.services.Of(b, func(b binding) *fabric.Port {
-		b.lines = lines
-		return r.service(b)
-	})
-	p.Trust, p.DSCP, p.PCP, p.PFC, p.Pauses = shared.Trust, shared.DSCP, shared.PCP, shared.PFC, shared.Pauses
-	p.PFCLines, p.Headroom, p.QueueOf, p.Stops, p.Queues = shared.PFCLines, shared.Headroom, shared.QueueOf, shared.Stops, shared.Queues
-	p.Trust.Line = cmp.Or(lines[byPort], lines[byDSCP], lines[byPrecedence], lines[byPCP])
-	doubt.Apply(p)
+	b := r.bindings.Of(entry, r.readBinding)
+	b.doubtGaps(r.bindings.Of(fallback, r.readBinding))
+
+	shared := r.cosTables.Get(b.boundObjects, func() *fabric.Port { return r.buildCoS(b) })
+	p.Trust, p.DSCP, p.PCP = shared.Trust, shared.DSCP, shared.PCP
+	p.PFC, p.PFCLines, p.Pauses, p.Headroom = shared.PFC, shared.PFCLines, shared.Pauses, shared.Headroom
+	p.QueueOf, p.Stops, p.Queues = shared.QueueOf, shared.Stops, shared.Queues
+	p.Trust.Line = cmp.Or(
+		b.lines[fixedClass], b.lines[dscpClassifier], b.lines[precedenceClassifier], b.lines[pcpClassifier])
+	doubts := b.doubts.And(r.cosDoubts)
+	doubts.Apply(p)
 }
 
-// object gives what a name refers to, and warns if that is not defined.
-func (r *resolver) object(name string, line fabric.Line, kind ...string) *tree.Node {
+// object gives the object of that name at a path under class-of-service. If there is none, it warns and gives nil.
+func (r *resolver) object(name string, line fabric.Line, path ...string) *tree.Node {
 	if name == "" {
 		return nil
 	}
-	n := r.cos.At(kind...).At(name)
+	n := r.cos.At(path...).At(name)
 	if n == nil {
-		r.sw.Warn(line, "%s has no %.60q", strings.Join(kind, " "), name)
+		r.sw.Warn(line, "%s has no %.60q", strings.Join(path, " "), name)
 	}
 	return n
 }

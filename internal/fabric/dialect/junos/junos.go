@@ -3,10 +3,9 @@ package junos
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/roce-host/roce-host/internal/fabric"
-	"github.com/roce-host/roce-host/internal/fabric/syntax/cli"
+
 	"github.com/roce-host/roce-host/internal/fabric/syntax/tree"
 )
 
@@ -36,45 +35,21 @@ func Dialect() *fabric.Dialect {
 	}}
 }
 
+// read builds a tree of the file's statements, applies its groups and ranges, and then works out the ports.
 func read(text string) (*fabric.Switch, error) {
 	sw := new(fabric.Switch)
 	t := tree.New(&schema, sw, len(text))
 	t.Anywhere = groupRules
 	s := scanner{tree: t, sw: sw, rest: text}
-	if s.scan(); t.Err != nil {
+	s.scan()
+	if t.Err != nil {
 		return nil, fmt.Errorf("line %d: %w", s.line, t.Err)
 	}
-	r := resolver{tree: t, sw: sw, root: t.Root, lost: s.lost}
+	r := resolver{configuration: configuration{root: t.Root, lost: s.lost}, tree: t, sw: sw}
 	r.inherit()
 	r.addPorts()
 	if t.Err != nil {
 		return nil, t.Err
 	}
 	return sw, nil
-}
-
-// portName takes "et-0/0/1", "ET-0/0/1:2", "et0/0/1" and, as LLDP may give it, "et-0/0/1.0".
-func portName(typed string) (string, bool) {
-	name, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(typed)), ".")
-	position := strings.TrimLeft(name, "eglmtx")
-	media := name[:len(name)-len(position)]
-	position = strings.TrimLeft(position, "- ")
-	if !tree.OneOf(media, "et", "xe", "ge", "mge", "xle") {
-		return "", false
-	}
-	rest, channel, channelised := strings.Cut(position, ":")
-	numbers := 0
-	for number := range strings.SplitSeq(rest, "/") {
-		if _, ok := cli.Number(number); !ok {
-			return "", false
-		}
-		numbers++
-	}
-	if _, ok := cli.Number(channel); numbers != 3 || channelised && !ok {
-		return "", false
-	}
-	if len(name) == len(media)+1+len(position) && name[len(media)] == '-' {
-		return name, true
-	}
-	return media + "-" + position, true
 }

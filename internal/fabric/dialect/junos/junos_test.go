@@ -11,11 +11,13 @@ import (
 const lossless = `system { host-name a; }
 interfaces { et-0/0/1 { mtu 9216; unit 0 { family inet; } } }
 class-of-service {
-    classifiers { dscp c { forwarding-class R { loss-priority low code-points [ af31 ]; } forwarding-class N { loss-priority low code-points 110000; } } }
+    classifiers { dscp c { forwarding-class R { loss-priority low code-points [ af31 ]; } ` +
+	`forwarding-class N { loss-priority low code-points 110000; } } }
     forwarding-classes { class R queue-num 4 no-loss pfc-priority 3; class N queue-num 3; }
     congestion-notification-profile { p { input { dscp { code-point 011010 { pfc; } } } } }
     drop-profiles { d { interpolate { fill-level [ 10 50 ]; drop-probability [ 0 100 ]; } } }
-    schedulers { s { transmit-rate { percent 60; exact; } drop-profile-map loss-priority any protocol any drop-profile d; explicit-congestion-notification; } }
+    schedulers { s { transmit-rate { percent 60; exact; } ` +
+	`drop-profile-map loss-priority any protocol any drop-profile d; explicit-congestion-notification; } }
     scheduler-maps { m { forwarding-class R scheduler s; } }
     interfaces { et-* { congestion-notification-profile p; scheduler-map m; unit * { classifiers { dscp c; } } } }
 }
@@ -26,11 +28,13 @@ func TestRead(t *testing.T) {
 		{
 			Name: "a queue is not a priority, and a pause stops the queue of its own number",
 			Text: lossless,
-			Want: `{"pfc":[3],"ecn":[3],"ets":{"3":60},"dscp_to_priority":{"26":3,"48":8,"0":0},"priority_to_queue":{"3":4},"pause_to_queue":{"3":3},"ip_mtu":9202,"tagged_ip_mtu":9198}`,
+			Want: `{"pfc":[3],"ecn":[3],"ets":{"3":60},"dscp_to_priority":{"26":3,"48":8,"0":0},
+				"priority_to_queue":{"3":4},"pause_to_queue":{"3":3},"ip_mtu":9202,"tagged_ip_mtu":9198}`,
 		},
 		{
 			Name: "an output stanza",
-			Text: lossless + "set class-of-service congestion-notification-profile p output ieee-802.1 code-point 011 flow-control-queue 4\n",
+			Text: lossless + "set class-of-service congestion-notification-profile p " +
+				"output ieee-802.1 code-point 011 flow-control-queue 4\n",
 			Want: `{"pause_to_queue":{"3":4}}`,
 		},
 		{
@@ -64,7 +68,8 @@ interfaces { et-0/0/1 { inactive: mtu 9216; } }
 		},
 		{
 			Name: "a DSCP that the PFC profile does not name",
-			Text: lossless + "set class-of-service classifiers dscp c forwarding-class R loss-priority low code-points cs3\n",
+			Text: lossless + "set class-of-service classifiers dscp c " +
+				"forwarding-class R loss-priority low code-points cs3\n",
 			Want: `{"dscp_to_priority":{"24":"?","26":3}}`,
 		},
 		{
@@ -76,8 +81,9 @@ set class-of-service schedulers s buffer-size percent 5 transmit-rate percent 70
 			Want: `{"dscp_to_priority":{"9":0},"ets":{"3":70}}`,
 		},
 		{
-			Name:    "a decimal code point",
-			Text:    lossless + "set class-of-service classifiers dscp c forwarding-class R loss-priority low code-points 26\n",
+			Name: "a decimal code point",
+			Text: lossless + "set class-of-service classifiers dscp c " +
+				"forwarding-class R loss-priority low code-points 26\n",
 			Want:    `{"dscp_to_priority":"?","pfc":"?"}`,
 			Remarks: []fabric.Line{12},
 		},
@@ -135,7 +141,8 @@ me@a# set int et-0/0/1 ether-options flow-control
 		},
 		{
 			Name: "a shown hierarchy, with a paging mark",
-			Text: "me@a> show configuration interfaces et-0/0/1\n---(more 40%)---\r          \rmtu 9000;\n\n{master:0}\nme@a> ",
+			Text: "me@a> show configuration interfaces et-0/0/1\n" +
+				"---(more 40%)---\r          \rmtu 9000;\n\n{master:0}\nme@a> ",
 			Want: `{"mtu":9000,"pfc":"?"}`,
 		},
 		{
@@ -145,7 +152,8 @@ me@a# set int et-0/0/1 ether-options flow-control
 		},
 		{
 			Name: "comments and quoted signs",
-			Text: "/* interfaces {\n */ interfaces { ## note\n    et-0/0/1 { description \"a } b; mtu 1;\n    mtu 2\"; mtu 9000; }\n}\n",
+			Text: "/* interfaces {\n */ interfaces { ## note\n" +
+				"    et-0/0/1 { description \"a } b; mtu 1;\n    mtu 2\"; mtu 9000; }\n}\n",
 			Want: `{"mtu":9000}`,
 		},
 		{
@@ -161,7 +169,8 @@ set interfaces et-0/0/1 apply-groups c
 		},
 		{
 			Name: "apply-groups-except",
-			Text: "set groups a interfaces <*> mtu 2000\nset apply-groups a\nset interfaces et-0/0/1 apply-groups-except a\n",
+			Text: "set groups a interfaces <*> mtu 2000\nset apply-groups a\n" +
+				"set interfaces et-0/0/1 apply-groups-except a\n",
 			Want: `{"mtu":1514}`,
 		},
 		{
@@ -178,6 +187,39 @@ set interfaces interface-range r member "et-0/0/[0-3]"
 set interfaces interface-range r mtu 4000
 `,
 			Want: `{"mtu":4000}`,
+		},
+		{
+			Name: "a range between two ports",
+			Text: "set interfaces interface-range r member-range et-0/0/0 to et-0/0/3\n" +
+				"set interfaces interface-range r mtu 4000\n",
+			Want: `{"mtu":4000}`,
+		},
+		{
+			Name: "edit, up, top and exit",
+			Text: `edit interfaces et-0/0/1 unit 0
+up
+set mtu 9000
+top set interfaces et-0/0/1 speed 100g
+edit unit 0
+exit
+set disable
+`,
+			Want: `{"mtu":9000,"speed_mbit":100000,"shutdown":true}`,
+		},
+		{
+			Name: "the default classifier, with PFC by PCP",
+			Text: `set class-of-service congestion-notification-profile p input ieee-802.1 code-point 011 pfc
+set class-of-service interfaces et-0/0/1 congestion-notification-profile p
+set class-of-service interfaces et-0/0/1 unit 0 classifiers ieee-802.1 default
+`,
+			Want: `{"trust":"pcp","pfc":[3],"pcp_to_priority":{"2":0,"3":3,"4":4,"6":7}}`,
+		},
+		{
+			Name: "a classifier by precedence",
+			Text: `set classifiers inet-precedence c forwarding-class fcoe loss-priority low code-points af31
+set class-of-service interfaces et-0/0/1 unit 0 classifiers inet-precedence c
+`,
+			Want: `{"trust":"dscp","dscp_to_priority":{"23":0,"24":3,"31":3,"32":0}}`,
 		},
 		{
 			Name: "wildcard range",

@@ -1,10 +1,12 @@
 package junos
 
 import (
+	"slices"
 	"strings"
 
+	"github.com/roce-host/roce-host/dcb"
 	"github.com/roce-host/roce-host/internal/fabric"
-	"github.com/roce-host/roce-host/internal/fabric/syntax/cli"
+
 	"github.com/roce-host/roce-host/internal/fabric/syntax/tree"
 )
 
@@ -20,16 +22,13 @@ const (
 
 type rules = []tree.Rule
 
-var schema = tree.Rule{Open: true, Rules: rules{
-	{Word: "interfaces", Kind: list, Open: true, Rules: interfaceRules, Beside: rangeRules},
-	{Word: "class-of-service", Steps: fabric.StepsQoS, Rules: cosRules},
+// schema has the paths of Junos that bear on RoCE.
+var schema = tree.Rule{Open: true, Rules: slices.Concat(configurationRules, rules{
 	{Word: "groups", Kind: list, Open: true, Rules: configurationRules},
-	{Word: "system", Open: true, Rules: systemRules},
-	{Word: "vlans", Kind: list, Open: true, Rules: vlanRules},
 	{Word: "routing-instances", Kind: list, Open: true, Rules: instanceRules},
-	{Word: "firewall", Open: true, Rules: firewallRules},
-}}
+})}
 
+// configurationRules has the hierarchies that are read both at the top and within a group.
 var configurationRules = rules{
 	{Word: "interfaces", Kind: list, Open: true, Rules: interfaceRules, Beside: rangeRules},
 	{Word: "class-of-service", Steps: fabric.StepsQoS, Rules: cosRules},
@@ -48,7 +47,9 @@ var (
 
 var firewallRules = rules{
 	{Word: "filter", Kind: list, Open: true, Rules: filterRules},
-	{Word: "family", Kind: list, Open: true, Rules: rules{{Word: "filter", Kind: list, Open: true, Rules: filterRules}}},
+	{Word: "family", Kind: list, Open: true, Rules: rules{
+		{Word: "filter", Kind: list, Open: true, Rules: filterRules},
+	}},
 }
 
 var filterRules = rules{{Word: "term", Kind: list, Open: true, Rules: rules{
@@ -74,7 +75,9 @@ var etherRules = rules{
 	{Word: "802.3ad", Open: true, Rules: rules{{Word: "lacp", Kind: skip}, {Kind: leaf, Valid: isAggregate}}},
 	{Word: "flow-control", Kind: flag},
 	{Word: "no-flow-control", Kind: flag},
-	{Word: "configured-flow-control", Open: true, Rules: rules{{Word: "rx-buffers", Kind: leaf}, {Word: "tx-buffers", Kind: leaf}}},
+	{Word: "configured-flow-control", Open: true, Rules: rules{
+		{Word: "rx-buffers", Kind: leaf}, {Word: "tx-buffers", Kind: leaf},
+	}},
 }
 
 var unitRules = rules{
@@ -107,10 +110,13 @@ var cosRules = rules{
 		{Word: "class", Kind: list, Rules: rules{
 			{Word: "queue-num", Kind: leaf, Max: fabric.NumQueues - 1},
 			{Word: "no-loss", Kind: flag},
-			{Word: "pfc-priority", Kind: leaf, Max: 7},
+			{Word: "pfc-priority", Kind: leaf, Max: dcb.NumPriorities - 1},
 			{Word: "priority", Kind: leaf}, {Word: "policing-priority", Kind: leaf}, {Word: "spu-priority", Kind: leaf},
 		}},
-		{Word: "queue", Kind: list, Max: fabric.NumQueues - 1, Rules: rules{{Word: "priority", Kind: leaf}, {Kind: leaf}}},
+		{Word: "queue", Kind: list, Max: fabric.NumQueues - 1, Rules: rules{
+			{Word: "priority", Kind: leaf},
+			{Kind: leaf},
+		}},
 	}},
 	{Word: "congestion-notification-profile", Kind: list, Steps: fabric.StepPFC, Rules: pfcRules},
 	{Word: "scheduler-maps", Kind: list, Steps: fabric.StepsEgress, Rules: rules{
@@ -126,10 +132,16 @@ var cosRules = rules{
 	{Word: "shared-buffer", Open: true, Rules: rules{{Word: "ingress", Open: true, Rules: rules{
 		{Word: "buffer-partition", Kind: list, Open: true, Rules: rules{{Word: "percent", Kind: leaf}}},
 	}}}},
-	{Word: "rewrite-rules", Kind: skip}, {Word: "dedicated-buffer", Kind: skip}, {Word: "dedicated-buffer-profile", Kind: skip},
-	{Word: "dynamic-threshold-profile", Kind: skip}, {Word: "host-outbound-traffic", Kind: skip}, {Word: "multi-destination", Kind: skip},
+	{Word: "rewrite-rules", Kind: skip},
+	{Word: "dedicated-buffer", Kind: skip},
+	{Word: "dedicated-buffer-profile", Kind: skip},
+	{Word: "dynamic-threshold-profile", Kind: skip},
+	{Word: "host-outbound-traffic", Kind: skip},
+	{Word: "multi-destination", Kind: skip},
 	{Word: "traceoptions", Kind: skip}, {Word: "system-defaults", Kind: skip}, {Word: "routing-instances", Kind: skip},
-	{Word: "drop-congestion-notification", Kind: skip}, {Word: "tri-color", Kind: skip}, {Word: "forwarding-policy", Kind: skip},
+	{Word: "drop-congestion-notification", Kind: skip},
+	{Word: "tri-color", Kind: skip},
+	{Word: "forwarding-policy", Kind: skip},
 	{Word: "restricted-queues", Kind: skip}, {Word: "fabric", Kind: skip}, {Word: "buffer-monitor-enable", Kind: skip},
 }
 
@@ -140,14 +152,20 @@ var bindingRules = rules{
 		{Word: "classifiers", Steps: fabric.StepsIngress, Rules: classifierBindingRules},
 		{Word: "forwarding-class", Kind: leaf},
 		{Word: "rewrite-rules", Kind: skip}, {Word: "shaping-rate", Kind: skip}, {Word: "description", Kind: skip},
-		{Word: "scheduler-map", Steps: fabric.StepsEgress}, {Word: "output-traffic-control-profile", Steps: fabric.StepsEgress}, // never understood here
+		// Scheduling by unit is not followed. These have no rules, so whatever follows them is not understood.
+		{Word: "scheduler-map", Steps: fabric.StepsEgress},
+		{Word: "output-traffic-control-profile", Steps: fabric.StepsEgress},
 	}},
 	{Word: "classifiers", Steps: fabric.StepsIngress, Rules: classifierBindingRules},
 	{Word: "forwarding-class", Kind: leaf},
 	{Word: "output-traffic-control-profile", Kind: leaf},
 	{Word: "forwarding-class-set", Kind: list, Rules: rules{{Word: "output-traffic-control-profile", Kind: leaf}}},
-	{Word: "rewrite-rules", Kind: skip}, {Word: "shaping-rate", Kind: skip}, {Word: "dedicated-buffer-profile", Kind: skip},
-	{Word: "dynamic-threshold-profile", Kind: skip}, {Word: "drop-congestion-notification", Kind: skip}, {Word: "description", Kind: skip},
+	{Word: "rewrite-rules", Kind: skip},
+	{Word: "shaping-rate", Kind: skip},
+	{Word: "dedicated-buffer-profile", Kind: skip},
+	{Word: "dynamic-threshold-profile", Kind: skip},
+	{Word: "drop-congestion-notification", Kind: skip},
+	{Word: "description", Kind: skip},
 }
 
 var classifierBindingRules = rules{
@@ -169,7 +187,10 @@ var pfcRules = rules{
 		{Word: "cable-length", Kind: leaf},
 	}},
 	{Word: "output", Rules: rules{{Word: "ieee-802.1", Rules: rules{
-		{Word: "code-point", Kind: list, Rules: rules{{Word: "flow-control-queue", Kind: set, Max: fabric.NumQueues - 1}, {Word: "pfc", Kind: flag}}},
+		{Word: "code-point", Kind: list, Rules: rules{
+			{Word: "flow-control-queue", Kind: set, Max: fabric.NumQueues - 1},
+			{Word: "pfc", Kind: flag},
+		}},
 	}}}},
 	{Word: "pfc-watchdog", Kind: skip},
 }
@@ -194,21 +215,17 @@ var schedulerRules = rules{
 
 var rateRules = rules{
 	{Word: "percent", Kind: leaf, Max: 100},
-	{Word: "exact", Kind: flag}, {Word: "rate-limit", Kind: flag}, {Word: "remainder", Kind: flag}, {Word: "proportion", Kind: leaf},
+	{Word: "exact", Kind: flag},
+	{Word: "rate-limit", Kind: flag},
+	{Word: "remainder", Kind: flag},
+	{Word: "proportion", Kind: leaf},
 	{Kind: leaf, Valid: isRate},
 }
 
-func isRate(word string) bool {
-	_, ok := cli.Number(strings.TrimRight(word, "kmg"))
-	return ok
-}
+// isRate takes bits per second, such as "10g".
+func isRate(word string) bool { return isNumber(strings.TrimRight(word, "kmg")) }
 
 func isSchedulerPriority(word string) bool {
-	return tree.OneOf(word, "low", "low-medium", "low-high", "medium-low", "medium-high", "high", "strict-high", "low-latency")
-}
-
-func isAggregate(word string) bool {
-	number, found := strings.CutPrefix(word, "ae")
-	_, ok := cli.Number(number)
-	return found && ok
+	return tree.OneOf(word,
+		"low", "low-medium", "low-high", "medium-low", "medium-high", "high", "strict-high", "low-latency")
 }

@@ -11,14 +11,23 @@ import (
 	"github.com/roce-host/roce-host/internal/policy"
 )
 
+// A writer makes the set commands for some ports.
 type writer struct {
 	*iface.Script
-	mending bool // the ports were read from a file, which may hold what is in the way
+	marking marking // what the classifier looks at
+	mending bool    // the ports were read from a file, which may hold what is in the way
 }
 
 // write gives class of service whole for any of its steps, since forwarding classes tie them all together.
 func write(wanted *fabric.Wanted, steps fabric.Step, ports []*fabric.Port) ([]string, error) {
-	w := writer{Script: iface.NewScript(wanted, steps, "", "#"), mending: steps != fabric.StepsPort}
+	w := writer{
+		Script:  iface.NewScript(wanted, steps, "", "#"),
+		marking: pcpMarking,
+		mending: steps != fabric.StepsPort,
+	}
+	if w.Trust == fabric.TrustDSCP {
+		w.marking = dscpMarking
+	}
 	if steps.Has(fabric.StepsQoS) {
 		w.objects()
 	}
@@ -43,59 +52,42 @@ func write(wanted *fabric.Wanted, steps fabric.Step, ports []*fabric.Port) ([]st
 	return w.Lines, nil
 }
 
-func (w *writer) cos(format string, args ...any) { w.Add("set class-of-service "+format, args...) }
+func (w *writer) setCoS(format string, args ...any) { w.Add("set class-of-service "+format, args...) }
 
-// marking gives the classifier's kind, and the width of its code points.
-func (w *writer) marking() (kind string, width int) {
-	if w.Trust == fabric.TrustDSCP {
-		return "dscp", 6
+// clearCoS deletes what a file may already hold at a path that is about to be written afresh.
+func (w *writer) clearCoS(format string, args ...any) {
+	if w.mending {
+		w.Add("delete class-of-service "+format, args...)
 	}
-	return "ieee-802.1", 3
 }
 
-// codePoints are those of one priority. PFC by DSCP hangs on a code point, so
-// a lossless priority that the policy gives none takes the first that is free.
+// codePoints gives the DSCPs, or the PCP, of one priority. PFC by DSCP hangs on a code point, so a lossless
+// priority to which the policy gives none takes the first free one of its precedence.
 func (w *writer) codePoints(p dcb.Priority) []dcb.DSCP {
-	if w.Trust != fabric.TrustDSCP {
+	if w.marking == pcpMarking {
 		return []dcb.DSCP{dcb.DSCP(p)}
 	}
 	points := w.DSCPsOf(p)
-	for d := dcb.DSCP(p) * 8; w.PFC.Has(p) && (points == nil || d == 0) && d < dcb.DSCP(p)*8+8; d++ {
-		if !slices.ContainsFunc(w.DSCP, func(e fabric.Entry) bool { return e.DSCP == d }) {
+	first := dcb.DSCP(p) * dscpsPerPrecedence
+	for d := first; w.PFC.Has(p) && d < first+dscpsPerPrecedence; d++ {
+		needed := points == nil || d == 0 // Unmarked traffic belongs to priority 0 in any case.
+		if needed && !slices.ContainsFunc(w.DSCP, func(e fabric.Entry) bool { return e.DSCP == d }) {
 			points = append(points, d)
 		}
 	}
 	return points
 }
 
+// objects writes the forwarding classes, the classifier, the PFC profile and the schedulers that all ports share.
 func (w *writer) objects() {
-	kind, width := w.marking()
-	if w.mending {
-		w.Add("delete class-of-service classifiers %s %s", kind, w.Name)
-		w.Add("delete class-of-service congestion-notification-profile %s", w.Name)
-		w.Add("delete class-of-service scheduler-maps %s", w.Name)
-	}
+	w.clearCoS("classifiers %s %s", w.marking.keyword, w.Name)
+	w.clearCoS("congestion-notification-profile %s", w.Name)
+	w.clearCoS("scheduler-maps %s", w.Name)
 	for p := range dcb.Priority(dcb.NumPriorities) {
-		points, class := w.codePoints(p), fmt.Sprintf("%s-%d", w.Name, p)
-		if w.QueueOf(p) != fabric.Queue(p) && !w.PFC.Has(p) && (points == nil || w.Trust != fabric.TrustDSCP) {
-			continue
-		}
-		if w.mending {
-			w.Add("delete class-of-service forwarding-classes class %s", class)
-		}
-		if w.PFC.Has(p) {
-			w.cos("forwarding-classes class %s queue-num %d no-loss pfc-priority %d", class, p, p)
-		} else {
-			w.cos("forwarding-classes class %s queue-num %d", class, p)
-		}
-		for _, point := range points {
-			w.cos("classifiers %s %s forwarding-class %s loss-priority low code-points %0*b", kind, w.Name, class, width, point)
-			if w.PFC.Has(p) {
-				w.cos("congestion-notification-profile %s input %s code-point %0*b pfc", w.Name, kind, width, point)
-			}
-		}
-		if w.PFC.Has(p) {
-			w.cos("congestion-notification-profile %s output ieee-802.1 code-point %03b flow-control-queue %d", w.Name, p, p)
+		hasOwnQueue := w.QueueOf(p) == fabric.Queue(p)
+		hasDSCPs := w.marking == dscpMarking && w.DSCPsOf(p) != nil
+		if hasOwnQueue || hasDSCPs || w.PFC.Has(p) {
+			w.class(p)
 		}
 	}
 	for _, q := range w.Queues {
@@ -103,37 +95,57 @@ func (w *writer) objects() {
 	}
 }
 
+// class writes the forwarding class of a priority, with its entries in the classifier and the PFC profile.
+func (w *writer) class(p dcb.Priority) {
+	name := fmt.Sprintf("%s-%d", w.Name, p)
+	w.clearCoS("forwarding-classes class %s", name)
+	if w.PFC.Has(p) {
+		w.setCoS("forwarding-classes class %s queue-num %d no-loss pfc-priority %d", name, p, p)
+	} else {
+		w.setCoS("forwarding-classes class %s queue-num %d", name, p)
+	}
+	for _, point := range w.codePoints(p) {
+		bits := fmt.Sprintf("%0*b", w.marking.bits, point)
+		w.setCoS("classifiers %s %s forwarding-class %s loss-priority low code-points %s",
+			w.marking.keyword, w.Name, name, bits)
+		if w.PFC.Has(p) {
+			w.setCoS("congestion-notification-profile %s input %s code-point %s pfc", w.Name, w.marking.keyword, bits)
+		}
+	}
+	if w.PFC.Has(p) {
+		w.setCoS("congestion-notification-profile %s output ieee-802.1 code-point %03b flow-control-queue %d",
+			w.Name, p, p)
+	}
+}
+
 func (w *writer) scheduler(q fabric.WantedQueue) {
 	name := fmt.Sprintf("%s-%d", w.Name, q.Queue)
-	if w.mending {
-		w.Add("delete class-of-service schedulers %s", name)
-	}
+	w.clearCoS("schedulers %s", name)
 	if q.Share.Strict {
-		w.cos("schedulers %s priority strict-high", name)
+		w.setCoS("schedulers %s priority strict-high", name)
 	} else {
-		w.cos("schedulers %s transmit-rate percent %d", name, q.Share.Weight)
+		w.setCoS("schedulers %s transmit-rate percent %d", name, q.Share.Weight)
 	}
 	if q.ECN {
-		// Fill levels are percentages of a buffer whose size the model sets; these are those of Juniper's validated AI design.
-		w.cos("drop-profiles %s interpolate fill-level [ 55 90 ] drop-probability [ 0 100 ]", w.Name)
-		w.cos("schedulers %s drop-profile-map loss-priority any protocol any drop-profile %s", name, w.Name)
-		w.cos("schedulers %s explicit-congestion-notification", name)
+		// Fill levels are percentages of a buffer whose size the switch model sets.
+		// These levels are those of Juniper's validated AI design.
+		w.setCoS("drop-profiles %s interpolate fill-level [ 55 90 ] drop-probability [ 0 100 ]", w.Name)
+		w.setCoS("schedulers %s drop-profile-map loss-priority any protocol any drop-profile %s", name, w.Name)
+		w.setCoS("schedulers %s explicit-congestion-notification", name)
 	}
-	w.cos("scheduler-maps %s forwarding-class %s scheduler %s", w.Name, name, name)
+	w.setCoS("scheduler-maps %s forwarding-class %s scheduler %s", w.Name, name, name)
 }
 
 func (w *writer) bind(name string) {
-	if w.mending {
-		w.Add("delete class-of-service interfaces %s", name)
-	}
-	kind, _ := w.marking()
-	w.cos("interfaces %s unit * classifiers %s %s", name, kind, w.Name)
+	w.clearCoS("interfaces %s", name)
+	w.setCoS("interfaces %s unit * classifiers %s %s", name, w.marking.keyword, w.Name)
 	if w.PFC != 0 {
-		w.cos("interfaces %s congestion-notification-profile %s", name, w.Name)
+		w.setCoS("interfaces %s congestion-notification-profile %s", name, w.Name)
 	}
-	w.cos("interfaces %s scheduler-map %s", name, w.Name)
+	w.setCoS("interfaces %s scheduler-map %s", name, w.Name)
 }
 
+// mtu never lowers the media MTU. It also sets that of the routed unit, if the unit had a lower one of its own.
 func (w *writer) mtu(name string, p *fabric.Port) {
 	had := p.MTU.Value
 	w.Add("set interfaces %s mtu %d", name, max(framing.Stated(w.Wanted), had.Stated))
@@ -163,12 +175,13 @@ func (w *writer) vlan(name string, p *fabric.Port) {
 }
 
 func (w *writer) pause(name string, p *fabric.Port) {
-	options, statement := "ether-options", "no-flow-control"
+	options := "ether-options"
 	if p.Channel != "" {
 		options = "aggregated-ether-options"
 	}
 	if w.Pause == policy.PauseOn {
-		statement = "flow-control"
+		w.Add("set interfaces %s %s flow-control", name, options)
+	} else {
+		w.Add("set interfaces %s %s no-flow-control", name, options)
 	}
-	w.Add("set interfaces %s %s %s", name, options, statement)
 }

@@ -1,0 +1,82 @@
+package junos
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/roce-host/roce-host/dcb"
+	"github.com/roce-host/roce-host/internal/fabric"
+	"github.com/roce-host/roce-host/internal/fabric/syntax/iface/ifacetest"
+	"github.com/roce-host/roce-host/internal/policy"
+)
+
+func wanted() *fabric.Wanted {
+	return &fabric.Wanted{
+		Group: &policy.Group{Name: "a"},
+		MTU:   9000,
+		VLAN:  100,
+		Pause: policy.PauseOff,
+		Trust: fabric.TrustDSCP,
+		DSCP:  []fabric.Entry{{DSCP: 26, Priority: 3}},
+		PFC:   dcb.SetOf(3),
+		Queues: []fabric.WantedQueue{
+			{Queue: 0, Priorities: ^dcb.SetOf(3), Share: fabric.Share{Weight: 100}},
+			{Queue: 3, Priorities: dcb.SetOf(3), Share: fabric.Share{Strict: true}, ECN: true},
+		},
+	}
+}
+
+func TestRender(t *testing.T) {
+	const want = `set class-of-service forwarding-classes class roce_a-0 queue-num 0
+set class-of-service forwarding-classes class roce_a-3 queue-num 3 no-loss pfc-priority 3
+set class-of-service classifiers dscp roce_a forwarding-class roce_a-3 loss-priority low code-points 011010
+set class-of-service congestion-notification-profile roce_a input dscp code-point 011010 pfc
+set class-of-service congestion-notification-profile roce_a output ieee-802.1 code-point 011 flow-control-queue 3
+set class-of-service schedulers roce_a-0 transmit-rate percent 100
+set class-of-service scheduler-maps roce_a forwarding-class roce_a-0 scheduler roce_a-0
+set class-of-service schedulers roce_a-3 priority strict-high
+set class-of-service drop-profiles roce_a interpolate fill-level [ 55 90 ] drop-probability [ 0 100 ]
+set class-of-service schedulers roce_a-3 drop-profile-map loss-priority any protocol any drop-profile roce_a
+set class-of-service schedulers roce_a-3 explicit-congestion-notification
+set class-of-service scheduler-maps roce_a forwarding-class roce_a-3 scheduler roce_a-3
+set class-of-service interfaces et-0/0/1 unit * classifiers dscp roce_a
+set class-of-service interfaces et-0/0/1 congestion-notification-profile roce_a
+set class-of-service interfaces et-0/0/1 scheduler-map roce_a
+set interfaces et-0/0/1 mtu 9018
+set interfaces et-0/0/1 unit 0 family ethernet-switching interface-mode trunk
+set interfaces et-0/0/1 unit 0 family ethernet-switching vlan members 100
+set interfaces et-0/0/1 ether-options no-flow-control`
+	lines, err := Dialect().Render(wanted(), []string{"ET0/0/1"})
+	if got := strings.Join(lines, "\n"); err != nil || got != want {
+		t.Errorf("got %v and\n%s", err, got)
+	}
+}
+
+func TestFixes(t *testing.T) {
+	for _, c := range []struct {
+		name, file string
+		step       fabric.Step
+		want       string
+	}{
+		{
+			"a routed unit has its own MTU", "set interfaces et-0/0/1 mtu 9216 unit 0 family inet mtu 1500",
+			fabric.StepMTU, "set interfaces et-0/0/1 mtu 9216\nset interfaces et-0/0/1 unit 0 family inet mtu 9000",
+		},
+		{
+			"an aggregate holds flow control", "set interfaces et-0/0/1 ether-options 802.3ad ae1",
+			fabric.StepPause, "set interfaces ae1 aggregated-ether-options no-flow-control",
+		},
+		{
+			"a routed port gets a tagged unit", "set interfaces et-0/0/1 unit 0 family inet",
+			fabric.StepVLAN, `set interfaces et-0/0/1 flexible-vlan-tagging
+set interfaces et-0/0/1 native-vlan-id 1
+set interfaces et-0/0/1 unit 0 vlan-id 1
+set interfaces et-0/0/1 unit 100 vlan-id 100`,
+		},
+	} {
+		lines, err := write(wanted(), c.step, ifacetest.Read(t, Dialect(), c.file).Ports)
+		if got := strings.Join(lines, "\n"); err != nil || got != c.want {
+			t.Errorf("%s: got %v and\n%s", c.name, err, got)
+		}
+	}
+}
