@@ -7,31 +7,31 @@ import "slices"
 // An ID is a finding's stable, dotted name. docs/findings.md lists them all.
 type ID string
 
-// Status is a verdict. What could not be read is Unknown, never Pass.
+// A Status is a verdict. What could not be read is Unknown, never Pass.
 type Status string
 
-// The statuses.
+// These are the statuses.
 const (
-	Fail        Status = "fail"        // certainly broken, or contradicts the policy
-	Warn        Status = "warn"        // a suspicion
-	Unknown     Status = "unknown"     // could not be read
-	Unsupported Status = "unsupported" // the NIC has no such thing, and the policy does not need it
-	Waived      Status = "waived"
+	Fail        Status = "fail"        // The thing is certainly broken, or contradicts the policy.
+	Warn        Status = "warn"        // The thing may be broken.
+	Unknown     Status = "unknown"     // The thing could not be read.
+	Unsupported Status = "unsupported" // The NIC has no such thing, and the policy does not need it.
+	Waived      Status = "waived"      // The policy accepts the problem.
 	Pass        Status = "pass"
 )
 
 // Statuses lists every status, the worst first.
 func Statuses() []Status { return []Status{Fail, Warn, Unknown, Unsupported, Waived, Pass} }
 
-// A Finding holds raw text: whatever renders it escapes it. Only names that a
-// Fix puts on a shell line are quoted by whoever writes the Fix.
+// A Finding is the verdict of one check on one port, or on the host. Its text is raw, so whatever
+// renders it must escape it. Whoever writes a Fix quotes the names that it puts on a shell line.
 type Finding struct {
 	ID      ID     `json:"id"`
-	Port    string `json:"port,omitempty"` // empty for the host as a whole
+	Port    string `json:"port,omitempty"` // It is empty for the host as a whole.
 	Status  Status `json:"status"`
 	Want    string `json:"want,omitempty"`
 	Got     string `json:"got,omitempty"`
-	Source  string `json:"source,omitempty"` // file:line
+	Source  string `json:"source,omitempty"` // It is the file, or file:line, that has the fault.
 	Message string `json:"message,omitempty"`
 	Fix     string `json:"fix,omitempty"`
 }

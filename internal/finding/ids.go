@@ -1,19 +1,21 @@
 package finding
 
-// The findings that several packages give.
+// These are the findings that several packages give or look for.
 const (
-	Owner     ID = "owner"       // somebody else changes the ports
-	Rollback  ID = "rollback"    // something was not restored, or an apply never finished
-	Service   ID = "service"     // the service is not keeping the ports
-	State     ID = "state"       // a file in /run/roce-host is damaged
-	PortCount ID = "ports.count" // a group has too many ports or too few
+	Owner     ID = "owner"       // Another program changes the ports.
+	Rollback  ID = "rollback"    // Something was not restored, or an apply never finished.
+	Service   ID = "service"     // The service is not keeping the ports.
+	State     ID = "state"       // A file in /run/roce-host is damaged.
+	PortCount ID = "ports.count" // A group has too many ports or too few.
+	PFC       ID = "pfc"         // PFC is on for the wrong priorities.
+	Pause     ID = "pause"       // Global pause is set wrongly.
 )
 
 // IDs lists every finding. A waiver must name one of them.
 func IDs() []ID {
 	return []ID{
 		// The host against its policy.
-		"ports.count", "dcbx.mode", "dcbx.app", "pfc", "pause", "ets", "trust", "dscp", "cnp",
+		PortCount, "dcbx.mode", "dcbx.app", PFC, Pause, "ets", "trust", "dscp", "cnp",
 		"mtu", "roce.mtu", "roce.tos", "roce.traffic_class", "roce.version", "vlan.egress", "vlan.mtu",
 		"cable_length", "rate_limit", "buffers", "congestion.ecn", "ipoib.mode", "ipoib.peers",
 
@@ -24,7 +26,7 @@ func IDs() []ID {
 
 		// The host's readiness.
 		"link", "link.speed", "gid.missing", "gid.index", "arp.flux", "route.source", "memlock",
-		"owner", "rollback", "service", "state", "pcie.width", "pcie.acs", "rdma.transport",
+		Owner, Rollback, Service, State, "pcie.width", "pcie.acs", "rdma.transport",
 		"bond", "vf.guid", "gid.choice", "neigh.table", "net.manager", "persistence", "boot.order",
 		"rdma.userspace", "rdma.modules", "rdma.netns", "pcie.iommu", "gpu.peermem",
 		"library.file", "library.devices", "library.class",

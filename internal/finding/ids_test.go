@@ -19,10 +19,12 @@ func TestDocsHaveEachID(t *testing.T) {
 		t.Fatal(err)
 	}
 	var documented []ID
-	for _, row := range regexp.MustCompile("(?m)^\\| `([a-z_.]+)` \\|(.*)\\|$").FindAllStringSubmatch(string(page), -1) {
+	tableRow := regexp.MustCompile("(?m)^\\| `([a-z_.]+)` \\|(.*)\\|$")
+	isBlank := func(cell string) bool { return strings.TrimSpace(cell) == "" }
+	for _, row := range tableRow.FindAllStringSubmatch(string(page), -1) {
 		documented = append(documented, ID(row[1]))
 		cells := strings.Split(row[2], "|")
-		if len(cells) != 3 || slices.ContainsFunc(cells, func(cell string) bool { return strings.TrimSpace(cell) == "" }) {
+		if len(cells) != 3 || slices.ContainsFunc(cells, isBlank) {
 			t.Errorf("%s needs a symptom, a cause and a fix", row[1])
 		}
 	}
@@ -40,10 +42,13 @@ func TestIDsAreThoseOfTheCode(t *testing.T) {
 	for _, p := range loaded {
 		for expression, info := range p.TypesInfo.Types {
 			named, isNamed := info.Type.(*types.Named)
-			if !isNamed || info.Value == nil || filepath.Base(p.Fset.Position(expression.Pos()).Filename) == "ids.go" && p.Types.Name() == "finding" {
+			file := filepath.Base(p.Fset.Position(expression.Pos()).Filename)
+			inTheList := p.Types.Name() == "finding" && file == "ids.go"
+			if !isNamed || info.Value == nil || inTheList {
 				continue
 			}
-			if name := named.Obj().Pkg().Name() + "." + named.Obj().Name(); name == "finding.ID" || name == "setting.key" {
+			name := named.Obj().Pkg().Name() + "." + named.Obj().Name()
+			if name == "finding.ID" || name == "setting.key" {
 				if id := ID(constant.StringVal(info.Value)); id != "" {
 					emitted = append(emitted, id)
 				}

@@ -19,41 +19,54 @@ const anyPort = "PORT"
 // first. Those that differ only in their port are printed once.
 func (p *Printer) Problems(findings []finding.Finding) {
 	for _, status := range finding.Statuses() {
-		if status == finding.Pass {
-			continue
-		}
-		for _, alike := range text.GroupBy(withStatus(findings, status), withoutPort) {
-			p.problem(alike)
+		if status != finding.Pass {
+			for _, alike := range text.GroupBy(withStatus(findings, status), withoutPort) {
+				p.problem(alike)
+			}
 		}
 	}
 }
 
-func withStatus(findings []finding.Finding, status finding.Status) (matching []finding.Finding) {
-	for _, f := range findings {
-		if f.Status == status {
-			matching = append(matching, f)
-		}
-	}
-	return matching
+func withStatus(findings []finding.Finding, status finding.Status) []finding.Finding {
+	return slices.DeleteFunc(slices.Clone(findings), func(f finding.Finding) bool { return f.Status != status })
 }
 
+// isAlphanumericAt reports whether s has an ASCII letter or digit at i, which may lie outside it.
+func isAlphanumericAt(s string, i int) bool {
+	const alphanumerics = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	return 0 <= i && i < len(s) && strings.IndexByte(alphanumerics, s[i]) >= 0
+}
+
+func colourOf(status finding.Status) color.Attribute {
+	if status == finding.Fail {
+		return color.FgRed
+	}
+	if status == finding.Warn || status == finding.Unknown {
+		return color.FgYellow
+	}
+	return color.Faint
+}
+
+// idsInRow is how many checks without a value Passes names in one row.
+const idsInRow = 5
+
+func portOf(f finding.Finding) string { return f.Port }
+
+// withoutPort returns the finding as it would read for any port.
 func withoutPort(f finding.Finding) finding.Finding {
-	f.Message, f.Fix = replaceName(f.Message, f.Port), replaceName(f.Fix, f.Port)
-	f.Port = ""
+	if f.Port != "" {
+		f.Message = replaceName(f.Message, f.Port)
+		f.Fix = replaceName(f.Fix, f.Port)
+		f.Port = ""
+	}
 	return f
 }
 
 // replaceName puts anyPort for name, but not for the start or end of a longer name.
 func replaceName(s, name string) string {
-	if name == "" {
-		return s
-	}
-	inName := func(i int) bool {
-		return 0 <= i && i < len(s) && ('0' <= s[i] && s[i] <= '9' || 'a' <= s[i]|0x20 && s[i]|0x20 <= 'z')
-	}
 	var out strings.Builder
 	for i := 0; i < len(s); {
-		if strings.HasPrefix(s[i:], name) && !inName(i-1) && !inName(i+len(name)) {
+		if strings.HasPrefix(s[i:], name) && !isAlphanumericAt(s, i-1) && !isAlphanumericAt(s, i+len(name)) {
 			out.WriteString(anyPort)
 			i += len(name)
 		} else {
@@ -64,6 +77,7 @@ func replaceName(s, name string) string {
 	return out.String()
 }
 
+// problem prints, as one, findings that differ only in their port.
 func (p *Printer) problem(alike []finding.Finding) {
 	var ports []string
 	for _, f := range alike {
@@ -73,18 +87,11 @@ func (p *Printer) problem(alike []finding.Finding) {
 	if slices.ContainsFunc(ports, func(port string) bool { return port != f.Port }) {
 		f = withoutPort(f)
 	}
-	hue := color.Faint
-	switch f.Status {
-	case finding.Fail:
-		hue = color.FgRed
-	case finding.Warn, finding.Unknown:
-		hue = color.FgYellow
-	}
 	title := strings.TrimSpace(fmt.Sprintf("%s  %s", f.ID, text.Fold(ports)))
 	if f.Source != "" {
 		title += "  (" + f.Source + ")"
 	}
-	p.raw(p.paint(strings.ToUpper(string(f.Status)), hue, color.Bold) + "  " + text.Escape(title))
+	p.raw(p.paint(strings.ToUpper(string(f.Status)), colourOf(f.Status), color.Bold) + "  " + text.Escape(title))
 	p.Line("  %s", cmp.Or(f.Message, "is "+f.Got+", should be "+f.Want))
 	if f.Fix != "" {
 		p.Line("  fix: %s", f.Fix)
@@ -95,17 +102,17 @@ func (p *Printer) problem(alike []finding.Finding) {
 // Passes prints what is right on each port: its values, then the other checks by name.
 func (p *Printer) Passes(findings []finding.Finding) {
 	var blocks []Block
-	for _, ofPort := range text.GroupBy(withStatus(findings, finding.Pass), func(f finding.Finding) string { return f.Port }) {
+	for _, ofPort := range text.GroupBy(withStatus(findings, finding.Pass), portOf) {
 		block := Block{Port: cmp.Or(ofPort[0].Port, "host")}
-		var others []string
+		var withoutValue []string
 		for _, f := range ofPort {
 			if f.Want == "" {
-				others = append(others, string(f.ID))
+				withoutValue = append(withoutValue, string(f.ID))
 			} else {
 				block.Rows = append(block.Rows, []string{"ok", string(f.ID), cmp.Or(f.Message, f.Got)})
 			}
 		}
-		for line := range slices.Chunk(others, 5) {
+		for line := range slices.Chunk(withoutValue, idsInRow) {
 			block.Rows = append(block.Rows, []string{"ok", strings.Join(line, " ")})
 		}
 		blocks = append(blocks, block)

@@ -20,11 +20,11 @@ type Printer struct {
 	colour bool
 }
 
-// NewPrinter uses colour only on a terminal, and never under NO_COLOR.
+// NewPrinter returns a Printer for w. It uses colour only on a terminal, and never under NO_COLOR.
 func NewPrinter(w io.Writer) *Printer {
 	file, isFile := w.(*os.File)
-	colour := isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
-	return &Printer{out: bufio.NewWriter(w), colour: colour}
+	wantsColour := os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	return &Printer{out: bufio.NewWriter(w), colour: isFile && term.IsTerminal(int(file.Fd())) && wantsColour}
 }
 
 // Flush ends the output.
@@ -38,28 +38,24 @@ func (p *Printer) Line(format string, args ...any) {
 // Heading prints one line in bold, escaped.
 func (p *Printer) Heading(line string) { p.raw(p.paint(text.Escape(line), color.Bold)) }
 
-// Table prints rows in aligned columns after indent, escaped.
+// Table prints rows in aligned columns after indent, escaped. The last cell of a row does not widen its column.
 func (p *Printer) Table(indent string, rows [][]string) {
-	var widths []int
+	widths := map[int]int{}
 	for _, row := range rows {
-		for i, cell := range row {
-			if i == len(widths) {
-				widths = append(widths, 0)
-			}
-			if i < len(row)-1 {
-				widths[i] = max(widths[i], utf8.RuneCountInString(text.Escape(cell)))
-			}
+		for column, cell := range row[:max(len(row)-1, 0)] {
+			widths[column] = max(widths[column], utf8.RuneCountInString(text.Escape(cell)))
 		}
 	}
 	for _, row := range rows {
 		line := indent
-		for i, cell := range row {
-			line += fmt.Sprintf("%-*s  ", widths[i], text.Escape(cell))
+		for column, cell := range row {
+			line += fmt.Sprintf("%-*s  ", widths[column], text.Escape(cell))
 		}
 		p.raw(strings.TrimRight(line, " "))
 	}
 }
 
+// raw prints a line that is escaped already.
 func (p *Printer) raw(line string) { _, _ = p.out.WriteString(line + "\n") }
 
 func (p *Printer) paint(s string, attributes ...color.Attribute) string {
@@ -74,7 +70,7 @@ func (p *Printer) paint(s string, attributes ...color.Attribute) string {
 // A Block is what there is to say of one port.
 type Block struct {
 	Port string
-	Note string // follows the name
+	Note string // It follows the port's name in the heading.
 	Rows [][]string
 }
 

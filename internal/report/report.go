@@ -2,11 +2,12 @@
 package report
 
 import (
-	"bytes"
+	"bufio"
 	"encoding/json"
 	"fmt"
 	"io"
-	"unicode/utf8"
+	"strings"
+	"unicode"
 
 	"github.com/roce-host/roce-host/internal/finding"
 )
@@ -20,8 +21,8 @@ type Report struct {
 	Host         string            `json:"host,omitempty"`
 	PolicySHA256 string            `json:"policy_sha256,omitempty"`
 	Findings     []finding.Finding `json:"findings"`
-	Ports        []PortFacts       `json:"ports,omitempty"` // from check
-	*Changes                       // from plan, apply and rollback
+	Ports        []PortFacts       `json:"ports,omitempty"` // Only check gives these.
+	*Changes                       // It is nil for check.
 }
 
 // A PortFacts holds the facts by which fleet compares hosts. Zero means not known.
@@ -35,7 +36,7 @@ type PortFacts struct {
 	MTU           int    `json:"mtu,omitempty"`
 	RDMADevice    string `json:"rdma_device,omitempty"`
 	RDMAMTU       int    `json:"rdma_mtu,omitempty"`
-	GIDIndex      *int   `json:"gid_index,omitempty"` // of the GID that jobs should use
+	GIDIndex      *int   `json:"gid_index,omitempty"` // Jobs should use this GID. Nil means none.
 }
 
 // Changes are the writes of a run.
@@ -57,34 +58,30 @@ type Step struct {
 	To         string     `json:"to"`
 	Disruptive bool       `json:"disruptive"`
 	Held       bool       `json:"held"`
-	Note       string     `json:"note,omitempty"`        // what follows from it
-	Harm       string     `json:"harm,omitempty"`        // why it is disruptive
-	LinkResets int        `json:"link_resets,omitempty"` // at most
-	NoUndo     string     `json:"no_undo,omitempty"`     // what rollback cannot bring back
-	// AlsoHits has what else its link resets would interrupt, such as the default route. Only plans have it.
+	Note       string     `json:"note,omitempty"`        // It says what follows from the step.
+	Harm       string     `json:"harm,omitempty"`        // It says why the step is disruptive.
+	LinkResets int        `json:"link_resets,omitempty"` // The link resets at most this often.
+	NoUndo     string     `json:"no_undo,omitempty"`     // It names what rollback cannot bring back.
+	// AlsoHits names what else the link resets would interrupt, such as the default route. Only plans have it.
 	AlsoHits []string `json:"also_hits,omitempty"`
 }
 
 // JSON prints one object. It also escapes the control characters above 0x1f,
 // which JSON allows and some terminals act on.
 func JSON[T any](w io.Writer, object T) error {
-	var encoded bytes.Buffer
+	var encoded strings.Builder
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
 	if err := encoder.Encode(object); err != nil {
 		return err
 	}
-	rest := encoded.Bytes()
-	for {
-		i := bytes.IndexFunc(rest, func(r rune) bool { return r >= 0x7f && r <= 0x9f })
-		if i < 0 {
-			_, err := w.Write(rest)
-			return err
+	out := bufio.NewWriter(w) // It keeps its first error for Flush.
+	for _, r := range encoded.String() {
+		if unicode.IsControl(r) && r != '\n' {
+			_, _ = fmt.Fprintf(out, `\u%04x`, r)
+		} else {
+			_, _ = out.WriteRune(r)
 		}
-		r, size := utf8.DecodeRune(rest[i:])
-		if _, err := fmt.Fprintf(w, `%s\u%04x`, rest[:i], r); err != nil {
-			return err
-		}
-		rest = rest[i+size:]
 	}
+	return out.Flush()
 }

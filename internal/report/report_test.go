@@ -27,13 +27,16 @@ func TestJSONKeepsControlCharactersAsText(t *testing.T) {
 		t.Fatal(err)
 	}
 	var back Report
-	if err := json.Unmarshal([]byte(out.String()), &back); err != nil || back.Host != hostile || strings.ContainsAny(out.String(), "\x1b\u009b\x7f") {
+	err := json.Unmarshal([]byte(out.String()), &back)
+	if err != nil || back.Host != hostile || strings.ContainsAny(out.String(), "\x1b\u009b\x7f") {
 		t.Errorf("%q reads back as %q, %v", out.String(), back.Host, err)
 	}
 }
 
 func TestTextKeepsControlCharactersAsText(t *testing.T) {
-	f := finding.Finding{ID: "pfc", Port: hostile, Want: hostile, Got: hostile, Source: hostile, Message: hostile, Fix: hostile}
+	f := finding.Finding{
+		ID: "pfc", Port: hostile, Want: hostile, Got: hostile, Source: hostile, Message: hostile, Fix: hostile,
+	}
 	failed, passed := f, f
 	failed.Status, passed.Status = finding.Fail, finding.Pass
 	out := printed(t, func(p *Printer) {
@@ -48,12 +51,40 @@ func TestTextKeepsControlCharactersAsText(t *testing.T) {
 
 func TestProblemsComeWorstFirstAndFold(t *testing.T) {
 	down := func(port string) finding.Finding {
-		return finding.Finding{ID: "link", Port: port, Status: finding.Fail, Message: port + " is down, unlike eth10", Fix: "ip link set " + port + " up"}
+		return finding.Finding{
+			ID: "link", Port: port, Status: finding.Fail,
+			Message: port + " is down, unlike eth10", Fix: "ip link set " + port + " up",
+		}
 	}
 	got := printed(t, func(p *Printer) {
-		p.Problems([]finding.Finding{{ID: "memlock", Status: finding.Warn, Message: "low"}, down("eth1"), {Status: finding.Pass}, down("eth2")})
+		p.Problems([]finding.Finding{
+			{ID: "memlock", Status: finding.Warn, Message: "low"}, down("eth1"), {Status: finding.Pass}, down("eth2"),
+		})
 	})
-	const want = "FAIL  link  eth[1-2]\n  PORT is down, unlike eth10\n  fix: ip link set PORT up\n\nWARN  memlock\n  low\n\n"
+	const want = "FAIL  link  eth[1-2]\n  PORT is down, unlike eth10\n  fix: ip link set PORT up\n\n" +
+		"WARN  memlock\n  low\n\n"
+	if got != want {
+		t.Errorf("got\n%s", got)
+	}
+}
+
+func TestStepsMarkWhatDisrupts(t *testing.T) {
+	got := printed(t, func(p *Printer) {
+		p.Steps([]Step{
+			{Port: "eth0", Setting: "pfc", From: "none", To: "3", Note: "lossless", NoUndo: "the buffers"},
+			{
+				Port: "eth0", Setting: "mtu", From: "1500", To: "9000", Held: true,
+				Disruptive: true, Harm: "resets the link", LinkResets: 2, AlsoHits: []string{"NFS", "SSH"},
+			},
+		})
+	})
+	const want = `eth0
+    pfc  none → 3 (lossless)
+         rollback cannot restore the buffers
+  ! mtu  1500 → 9000  [held, resets the link, up to 2 resets]
+  !      a link reset also interrupts NFS and SSH
+
+`
 	if got != want {
 		t.Errorf("got\n%s", got)
 	}

@@ -12,36 +12,48 @@ import (
 func (p *Printer) Steps(steps []Step) {
 	var blocks []Block
 	for _, ofPort := range text.GroupBy(steps, func(s Step) string { return s.Port }) {
-		block := Block{Port: ofPort[0].Port}
-		for _, step := range ofPort {
-			mark, change := " ", step.From+" → "+step.To
-			var remarks []string
-			if step.Note != "" {
-				change += " (" + step.Note + ")"
-			}
-			if step.Held {
-				remarks = append(remarks, "held")
-			}
-			if step.Disruptive {
-				mark, remarks = "!", append(remarks, step.Harm)
-			}
-			if step.LinkResets > 1 {
-				remarks = append(remarks, fmt.Sprintf("up to %d resets", step.LinkResets))
-			}
-			if remarks != nil {
-				change += "  [" + strings.Join(remarks, ", ") + "]"
-			}
-			block.Rows = append(block.Rows, []string{mark + " " + string(step.Setting), change})
-			if step.NoUndo != "" {
-				block.Rows = append(block.Rows, []string{"", "rollback cannot restore " + step.NoUndo})
-			}
-		}
-		if i := slices.IndexFunc(ofPort, func(s Step) bool { return s.AlsoHits != nil }); i >= 0 {
-			warning := "a link reset also interrupts " + strings.Join(ofPort[i].AlsoHits, " and ")
-			block.Rows = append(block.Rows, []string{"!", warning})
-		}
-		blocks = append(blocks, block)
+		blocks = append(blocks, Block{Port: ofPort[0].Port, Rows: stepRows(ofPort)})
 	}
 	slices.SortStableFunc(blocks, func(a, b Block) int { return text.Compare(a.Port, b.Port) })
 	p.Blocks(blocks)
+}
+
+// stepRows returns the rows for the steps of one port.
+func stepRows(steps []Step) (rows [][]string) {
+	for _, step := range steps {
+		mark := "  "
+		if step.Disruptive {
+			mark = "! "
+		}
+		rows = append(rows, []string{mark + string(step.Setting), step.describe()})
+		if step.NoUndo != "" {
+			rows = append(rows, []string{"", "rollback cannot restore " + step.NoUndo})
+		}
+	}
+	if i := slices.IndexFunc(steps, func(s Step) bool { return s.AlsoHits != nil }); i >= 0 {
+		rows = append(rows, []string{"!", "a link reset also interrupts " + strings.Join(steps[i].AlsoHits, " and ")})
+	}
+	return rows
+}
+
+// describe returns the change, as in "1500 → 9000  [held, resets the link]".
+func (s Step) describe() string {
+	change := s.From + " → " + s.To
+	if s.Note != "" {
+		change += " (" + s.Note + ")"
+	}
+	var remarks []string
+	if s.Held {
+		remarks = append(remarks, "held")
+	}
+	if s.Disruptive {
+		remarks = append(remarks, s.Harm)
+	}
+	if s.LinkResets > 1 {
+		remarks = append(remarks, fmt.Sprintf("up to %d resets", s.LinkResets))
+	}
+	if remarks == nil {
+		return change
+	}
+	return change + "  [" + strings.Join(remarks, ", ") + "]"
 }
