@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/roce-host/roce-host/internal/change/plan"
@@ -16,40 +17,45 @@ import (
 	"github.com/roce-host/roce-host/rdma"
 )
 
-type adopted struct {
-	port  *host.Port
-	group *policy.Group
+func isRoCEOrIPoIB(p *host.Port) bool {
+	return p.IPoIB || p.RDMA != nil && p.RDMA.Protocol == rdma.RoCE
+}
+
+// asPolicyText returns the port's settings as a policy would give them.
+func asPolicyText(p *host.Port) string {
+	return string(policy.Format([]*policy.Group{setting.Adopt(p, "")}, policy.Switch{}))
+}
+
+// groupOf describes ports that have the same settings, in a group that is named for their kind.
+func groupOf(alike []*host.Port) *policy.Group {
+	g := setting.Adopt(alike[0], "")
+	g.Name = kindOf(g)
+	g.Match.Name = globsFor(namesOf(alike))
+	g.Comments = []string{text.Fold(namesOf(alike)) + ", as found on this host."}
+	if g.Match.Function == policy.VF {
+		return g // VFs come and go, so their group has no count.
+	}
+	g.Count = len(alike)
+	if g.IPoIB == "" && g.PFC == 0 && g.DCBX == policy.Host {
+		g.Comments = append(g.Comments,
+			"RoCE is lossy here. For the usual lossless settings, keep only match, count and mtu.")
+	}
+	return g
 }
 
 // Groups describes the host as it is, with one group for each set of ports that are alike.
-func Groups(h *host.Host) ([]*policy.Group, error) {
-	var all []adopted
-	for _, port := range h.Ports() {
-		if port.IPoIB || port.RDMA != nil && port.RDMA.Protocol == rdma.RoCE {
-			all = append(all, adopted{port, setting.Adopt(port, "")})
-		}
+func Groups(h *host.Host) (groups []*policy.Group, _ error) {
+	ports := slices.DeleteFunc(h.Ports(), func(p *host.Port) bool { return !isRoCEOrIPoIB(p) })
+	if len(ports) == 0 {
+		return nil, errors.New("this host has no RoCE or IPoIB port to describe; " +
+			"start from roce-host init --profile VENDOR")
 	}
-	if all == nil {
-		return nil, errors.New("this host has no RoCE or IPoIB port to describe; start from roce-host init --profile VENDOR")
-	}
-	var groups []*policy.Group
-	uses := map[string]int{}
-	for _, alike := range text.GroupBy(all, func(a adopted) string { return string(policy.Format([]*policy.Group{a.group}, policy.Switch{})) }) {
-		g := alike[0].group
-		g.Name = kindOf(g)
-		if uses[g.Name]++; uses[g.Name] > 1 {
-			g.Name = fmt.Sprint(g.Name, uses[g.Name])
-		}
-		for _, a := range alike {
-			g.Match.Name = append(g.Match.Name, a.port.Name)
-		}
-		g.Comments = []string{text.Fold(g.Match.Name) + ", as found on this host."}
-		g.Match.Name = globsFor(g.Match.Name)
-		if g.Match.Function != policy.VF {
-			g.Count = len(alike)
-		}
-		if g.IPoIB == "" && g.Match.Function != policy.VF && g.PFC == 0 && g.DCBX == policy.Host {
-			g.Comments = append(g.Comments, "RoCE is lossy here. For the usual lossless settings, keep only match, count and mtu.")
+	ofKind := map[string]int{}
+	for _, alike := range text.GroupBy(ports, asPolicyText) {
+		g := groupOf(alike)
+		ofKind[g.Name]++
+		if ofKind[g.Name] > 1 {
+			g.Name += strconv.Itoa(ofKind[g.Name])
 		}
 		groups = append(groups, g)
 	}
@@ -57,47 +63,51 @@ func Groups(h *host.Host) ([]*policy.Group, error) {
 }
 
 func kindOf(g *policy.Group) string {
-	switch {
-	case g.IPoIB != "":
+	if g.IPoIB != "" {
 		return "ipoib"
-	case g.Match.Function == policy.VF:
+	}
+	if g.Match.Function == policy.VF {
 		return "vfs"
 	}
 	return "roce"
 }
 
-// globsFor matches exactly these names: by one glob, where they differ in a single digit.
-func globsFor(names []string) policy.Globs {
-	quoted := make(policy.Globs, len(names))
-	for i, name := range names {
-		quoted[i] = policy.Literal(name)
+// noteOn says what apply would do about a verdict, or returns "" if it would only report it.
+func noteOn(v setting.Verdict, port *host.Port) string {
+	switch {
+	case v.Status == finding.Unknown && os.Geteuid() != 0:
+		return "Only root can read some settings, so their defaults stand here. Run init as root."
+	case v.Handling == setting.Reported:
+		return ""
+	case v.Handling == setting.Repairable:
+		return fmt.Sprintf("apply would change %s from %s to %s.", v.ID, v.Got, v.Want)
 	}
-	glob := policy.Globs{strings.ReplaceAll(text.Fold(quoted), ",", "")}
-	if slices.ContainsFunc(names, func(name string) bool { return !glob.Match(name) }) || strings.Count(glob[0], "[") > 1 {
-		return quoted
-	}
-	return glob
+	return "apply would refuse this: " + strings.ReplaceAll(v.Message, port.Name, "the port") + "."
 }
 
-// noteDifferences says where no policy can describe a port, so that applying this one would change it.
+// globsFor returns globs that match exactly these names. One glob does, where they differ in a single digit.
+func globsFor(names []string) (literals policy.Globs) {
+	for _, name := range names {
+		literals = append(literals, policy.Literal(name))
+	}
+	folded := policy.Globs{strings.ReplaceAll(text.Fold(literals), ",", "")}
+	missesOne := slices.ContainsFunc(names, func(name string) bool { return !folded.Match(name) })
+	if missesOne || strings.Count(folded[0], "[") > 1 {
+		return literals
+	}
+	return folded
+}
+
+// noteDifferences adds a comment where no policy can describe a port, so that applying this one would change it.
 func noteDifferences(h *host.Host, groups []*policy.Group) error {
 	p, err := policy.Parse("init", policy.Format(groups, policy.Switch{}))
 	if err != nil {
 		return fmt.Errorf("the ports' settings contradict each other, so start from --profile: %w", err)
 	}
-	for _, d := range plan.Make(h, p, plan.Options{}).Diffs {
-		g := groups[slices.Index(p.Groups, d.Goal.Group)]
-		for _, v := range d.Verdicts {
-			note := fmt.Sprintf("apply would change %s from %s to %s.", v.ID, v.Got, v.Want)
-			switch {
-			case v.Status == finding.Unknown && os.Geteuid() != 0:
-				note = "Only root can read some settings, so their defaults stand here. Run init as root."
-			case v.Handling == setting.Reported:
-				continue
-			case v.Handling != setting.Repairable:
-				note = "apply would refuse this: " + strings.ReplaceAll(v.Message, d.Port.Name, "the port") + "."
-			}
-			if !slices.Contains(g.Comments, note) {
+	for _, diff := range plan.Make(h, p, plan.Options{}).Diffs {
+		g := groups[slices.Index(p.Groups, diff.Goal.Group)]
+		for _, v := range diff.Verdicts {
+			if note := noteOn(v, diff.Port); note != "" && !slices.Contains(g.Comments, note) {
 				g.Comments = append(g.Comments, note)
 			}
 		}

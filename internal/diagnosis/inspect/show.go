@@ -2,47 +2,17 @@
 package inspect
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/roce-host/roce-host/internal/change/setting"
 	"github.com/roce-host/roce-host/internal/finding"
 	"github.com/roce-host/roce-host/internal/host"
-	"github.com/roce-host/roce-host/internal/policy"
 	"github.com/roce-host/roce-host/internal/report"
 	"github.com/roce-host/roce-host/internal/text"
 )
 
-// Choose gives the ports that the globs name, by their own name or that of
-// their bond or RDMA device. Without globs it gives all.
-func Choose(h *host.Host, globs []string) ([]*host.Port, error) {
-	all := h.Ports()
-	for _, glob := range globs {
-		if !slices.ContainsFunc(all, func(p *host.Port) bool { return Named(policy.Globs{glob}, p) }) {
-			return nil, fmt.Errorf("%q is not an RDMA port; this host has %s", glob, names(all))
-		}
-	}
-	return slices.DeleteFunc(all, func(p *host.Port) bool { return len(globs) > 0 && !Named(globs, p) }), nil
-}
-
-// Named reports whether a glob matches the port, its bond or its RDMA device.
-func Named(globs policy.Globs, p *host.Port) bool {
-	return globs.Match(p.Name) || globs.Match(p.Carrier().Name) || p.RDMA != nil && globs.Match(p.RDMA.Device)
-}
-
-func names(ports []*host.Port) string {
-	if len(ports) == 0 {
-		return "none"
-	}
-	list := make([]string, len(ports))
-	for i, p := range ports {
-		list[i] = p.Name
-	}
-	return text.Fold(list)
-}
-
-// A PortValues is what show says of one.
+// PortValues is what show says of one port.
 type PortValues struct {
 	Name       string `json:"name"`
 	Driver     string `json:"driver"`
@@ -51,70 +21,83 @@ type PortValues struct {
 	Bond       string `json:"bond,omitempty"`
 	Link       string `json:"link"`
 	RDMADevice string `json:"rdma_device,omitempty"`
-	// Settings has each one that the NIC has, by finding id; "unknown" if it could not be read.
+	// Settings holds each setting that the NIC has, by its finding's id. One that could not be read is "unknown".
 	Settings map[finding.ID]string `json:"settings"`
 
-	rows [][]string
+	rows [][]string // They hold the settings as Print shows them.
 }
 
-// Show reads the ports.
+// Show reads the settings of the ports.
 func Show(ports []*host.Port) []PortValues {
 	shown := make([]PortValues, len(ports))
 	for i, p := range ports {
-		s := PortValues{Name: p.Name, Driver: p.Driver.Name, Bus: p.Driver.Bus, VF: p.IsVF(), Link: "down", Settings: map[finding.ID]string{}}
-		if p.HasCarrier {
-			s.Link = "up"
-		}
-		if p.Bond != nil {
-			s.Bond = p.Bond.Name
-		}
-		if p.RDMA != nil {
-			s.RDMADevice = p.RDMA.Device
-		}
-		for _, v := range setting.Values(p) {
-			switch v.Status {
-			case finding.Pass:
-				s.Settings[v.ID] = v.Text
-				s.rows = append(s.rows, []string{string(v.ID), v.Text})
-			case finding.Unknown:
-				s.Settings[v.ID] = string(v.Status)
-				s.rows = append(s.rows, []string{string(v.ID), "unknown: " + v.Text})
-			default:
-				if v.ID == "pfc" {
-					s.rows = append(s.rows, []string{"DCB", string(v.Status)})
-				}
-			}
-		}
-		shown[i] = s
+		shown[i] = valuesOf(p)
 	}
 	return shown
 }
 
-// Print folds the ports that are alike into one block.
+func valuesOf(p *host.Port) PortValues {
+	values := PortValues{
+		Name: p.Name, Driver: p.Driver.Name, Bus: p.Driver.Bus, VF: p.IsVF(),
+		Link: "down", Settings: map[finding.ID]string{},
+	}
+	if p.HasCarrier {
+		values.Link = "up"
+	}
+	if p.Bond != nil {
+		values.Bond = p.Bond.Name
+	}
+	if p.RDMA != nil {
+		values.RDMADevice = p.RDMA.Device
+	}
+	for _, v := range setting.Values(p) {
+		switch {
+		case v.Status == finding.Pass:
+			values.Settings[v.ID] = v.Text
+			values.rows = append(values.rows, []string{string(v.ID), v.Text})
+		case v.Status == finding.Unknown:
+			values.Settings[v.ID] = string(v.Status)
+			values.rows = append(values.rows, []string{string(v.ID), "unknown: " + v.Text})
+		case v.ID == finding.PFC: // One row stands for all that a NIC without DCB lacks.
+			values.rows = append(values.rows, []string{"DCB", string(v.Status)})
+		}
+	}
+	return values
+}
+
+// NoPorts is printed in place of an empty list of ports.
+const NoPorts = "No port has an RDMA device, or a driver that could provide one."
+
+// likeness is the same for ports whose blocks would differ only in the names of the port and its RDMA device.
+func (p PortValues) likeness() string {
+	return fmt.Sprint(p.Driver, p.VF, p.Bond, p.Link, p.RDMADevice == "", p.rows)
+}
+
+func blockOf(alike []PortValues) report.Block {
+	var names, devices []string
+	for _, p := range alike {
+		names = append(names, p.Name)
+		devices = append(devices, cmp.Or(p.RDMADevice, "no RDMA device"))
+	}
+	first := alike[0]
+	note := fmt.Sprintf("%s, %s, link %s", first.Driver, text.Fold(devices), first.Link)
+	if first.VF {
+		note += ", VF"
+	}
+	if first.Bond != "" {
+		note += ", in " + first.Bond
+	}
+	return report.Block{Port: text.Fold(names), Note: note, Rows: first.rows}
+}
+
+// Print prints one block for each set of ports that are alike.
 func Print(out *report.Printer, ports []PortValues) {
 	if len(ports) == 0 {
-		out.Line("No port has an RDMA device, or a driver that could provide one.")
+		out.Line(NoPorts)
 	}
 	var blocks []report.Block
-	for _, alike := range text.GroupBy(ports, func(p PortValues) string {
-		return fmt.Sprint(p.Driver, p.VF, p.Bond, p.Link, p.RDMADevice == "", p.rows)
-	}) {
-		var ownNames, devices []string
-		for _, p := range alike {
-			ownNames, devices = append(ownNames, p.Name), append(devices, p.RDMADevice)
-		}
-		p := alike[0]
-		notes := []string{p.Driver, text.Fold(devices), "link " + p.Link}
-		if p.RDMADevice == "" {
-			notes[1] = "no RDMA device"
-		}
-		if p.VF {
-			notes = append(notes, "VF")
-		}
-		if p.Bond != "" {
-			notes = append(notes, "in "+p.Bond)
-		}
-		blocks = append(blocks, report.Block{Port: text.Fold(ownNames), Note: strings.Join(notes, ", "), Rows: p.rows})
+	for _, alike := range text.GroupBy(ports, PortValues.likeness) {
+		blocks = append(blocks, blockOf(alike))
 	}
 	out.Blocks(blocks)
 }

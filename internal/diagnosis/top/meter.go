@@ -12,10 +12,10 @@ import (
 	"github.com/roce-host/roce-host/internal/host/counter"
 )
 
-// Rates are counters' growth in a second. One that is not known is left out.
+// Rates holds the growth of counters in a second. A counter whose growth is not known is left out.
 type Rates map[counter.Name]float64
 
-// A PortRates is the rates of one.
+// PortRates holds the rates of one port, as a whole and by priority.
 type PortRates struct {
 	Name       string                 `json:"name"`
 	Driver     string                 `json:"driver"`
@@ -23,12 +23,12 @@ type PortRates struct {
 	Up         bool                   `json:"up"`
 	Rates      Rates                  `json:"per_second"`
 	Priorities map[dcb.Priority]Rates `json:"priorities"`
-	Error      string                 `json:"error,omitempty"` // why counters are missing
+	Error      string                 `json:"error,omitempty"` // It says why counters are missing.
 
-	lossless dcb.PrioritySet
+	lossless dcb.PrioritySet // These priorities have PFC on.
 }
 
-// A Frame is the rates since the last one.
+// A Frame holds the rates of all ports since the frame before it.
 type Frame struct {
 	Seconds float64     `json:"interval_seconds"`
 	Ports   []PortRates `json:"ports"`
@@ -38,7 +38,7 @@ type Frame struct {
 type Meter struct {
 	kernel *host.Kernel
 	globs  []string
-	last   map[int]counter.Reading // by netdev
+	last   map[int]counter.Reading // It holds each port's last reading, by the index of its netdev.
 	lastAt time.Time
 }
 
@@ -52,7 +52,7 @@ func Start(h *host.Host, globs []string) (*Meter, error) {
 	return m, nil
 }
 
-// Next reads the ports again.
+// Next reads the ports again, and returns their rates since the last reading.
 func (m *Meter) Next(ctx context.Context) (Frame, error) {
 	h, err := host.Scan(ctx, m.kernel)
 	if err != nil {
@@ -62,20 +62,24 @@ func (m *Meter) Next(ctx context.Context) (Frame, error) {
 }
 
 func (m *Meter) read(h *host.Host) Frame {
-	now, readings := time.Now(), map[int]counter.Reading{}
+	now := time.Now()
 	frame := Frame{Seconds: round(now.Sub(m.lastAt).Seconds()), Ports: []PortRates{}}
-	for _, p := range h.Ports() {
-		if len(m.globs) == 0 || inspect.Named(m.globs, p) {
-			readings[p.Index] = counter.Read(p)
-			frame.Ports = append(frame.Ports, ratesOf(p, readings[p.Index], m.last[p.Index]))
-		}
+	readings := map[int]counter.Reading{}
+	for _, p := range inspect.Named(h, m.globs) {
+		readings[p.Index] = counter.Read(p)
+		frame.Ports = append(frame.Ports, ratesOf(p, readings[p.Index], m.last[p.Index]))
 	}
 	m.last, m.lastAt = readings, now
 	return frame
 }
 
+const microsInSecond = 1e6
+
 func ratesOf(p *host.Port, now, before counter.Reading) PortRates {
-	port := PortRates{Name: p.Name, Driver: p.Driver.Name, Up: p.HasCarrier, Rates: Rates{}, Priorities: map[dcb.Priority]Rates{}}
+	port := PortRates{
+		Name: p.Name, Driver: p.Driver.Name, Up: p.HasCarrier,
+		Rates: Rates{}, Priorities: map[dcb.Priority]Rates{},
+	}
 	if p.RDMA != nil {
 		port.RDMADevice = p.RDMA.Device
 	}
@@ -88,9 +92,9 @@ func ratesOf(p *host.Port, now, before counter.Reading) PortRates {
 	growth := now.Since(before)
 	for key, grown := range growth.Values {
 		rate := round(growth.PerSecond(grown))
-		isTime := key.Name == counter.RxPFCMicros || key.Name == counter.TxPFCMicros
-		if isTime { // priorities are paused side by side, so the port has the worst and not the sum
-			rate = min(rate, 1e6)
+		if key.Name == counter.RxPFCMicros || key.Name == counter.TxPFCMicros {
+			// Priorities are paused side by side, so the port has the longest pause and not the sum.
+			rate = min(rate, microsInSecond)
 			port.Rates[key.Name] = max(port.Rates[key.Name], rate)
 		} else {
 			whole, _ := growth.Port(key.Name)
@@ -106,4 +110,5 @@ func ratesOf(p *host.Port, now, before counter.Reading) PortRates {
 	return port
 }
 
+// round keeps three decimals.
 func round(x float64) float64 { return math.Round(x*1000) / 1000 }

@@ -1,6 +1,7 @@
 package top
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -15,7 +16,7 @@ import (
 	"github.com/roce-host/roce-host/internal/text"
 )
 
-// ECMA-48 and xterm control sequences.
+// These are control sequences of ECMA-48 and xterm.
 const (
 	enterScreen = "\x1b[?1049h\x1b[?25l"
 	leaveScreen = "\x1b[?25h\x1b[?1049l"
@@ -63,18 +64,23 @@ func (m *Meter) Watch(ctx context.Context, screen *os.File, hostName string, int
 	}
 }
 
+// quitKeys has Ctrl-C and Ctrl-D too, since raw mode passes them on as keys.
+const quitKeys = "qQ\x03\x04"
+
+// awaitQuit returns when one of the quitKeys is pressed, or the keyboard is gone.
 func awaitQuit(keyboard io.Reader) {
-	const interrupt, endOfFile = "\x03", "\x04" // raw mode passes them on as keys
-	for keys := make([]byte, 16); ; {
-		if n, err := keyboard.Read(keys); err != nil || strings.ContainsAny(string(keys[:n]), "qQ"+interrupt+endOfFile) {
+	keys := make([]byte, 16)
+	for {
+		if n, err := keyboard.Read(keys); err != nil || bytes.ContainsAny(keys[:n], quitKeys) {
 			return
 		}
 	}
 }
 
+// draw paints the whole screen. The frame is nil until the first interval has passed.
 func draw(screen *os.File, title string, frame *Frame) error {
 	width, height, err := term.GetSize(int(screen.Fd()))
-	if err != nil || width == 0 { // a serial console has no size
+	if err != nil || width == 0 { // A serial console has no size.
 		width, height = 80, 24
 	}
 	lines := []string{title}

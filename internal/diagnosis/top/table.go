@@ -2,10 +2,11 @@ package top
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
-	"strings"
 
+	"github.com/roce-host/roce-host/internal/diagnosis/inspect"
 	"github.com/roce-host/roce-host/internal/host/counter"
 	"github.com/roce-host/roce-host/internal/text"
 )
@@ -17,89 +18,113 @@ const (
 	absent     = "-"
 )
 
+// A column shows the sum of some counters' rates.
 type column struct {
-	over, under string // over spans this column and those after it that have none
-	width       int
-	names       []counter.Name // added up
-	show        func(float64) string
+	label    string
+	width    int
+	counters []counter.Name
 }
 
-func columns() []column {
-	bits := func(bytes float64) string { return short(8*bytes, 3) }
-	count := func(n float64) string { return short(n, 2) }
-	percent := func(micros float64) string { return short(micros/1e4, 2) }
-	of := func(names ...counter.Name) []counter.Name { return names }
-	return []column{
-		{"bit/s", "rx", 7, of(counter.RxBytes), bits},
-		{"", "tx", 6, of(counter.TxBytes), bits},
-		{"pause/s", "rx", 6, of(counter.RxPFCFrames, counter.RxPauseFrames), count},
-		{"", "tx", 5, of(counter.TxPFCFrames, counter.TxPauseFrames), count},
-		{"paused%", "rx", 5, of(counter.RxPFCMicros), percent},
-		{"", "tx", 4, of(counter.TxPFCMicros), percent},
-		{"ECN", "/s", 6, of(counter.ECNMarks), count},
-		{"CNP/s", "rx", 5, of(counter.CNPsReceived), count},
-		{"", "tx", 5, of(counter.CNPsSent), count},
-		{"retx", "/s", 5, of(counter.Retransmits), count},
-		{"drop", "/s", 5, of(counter.Discards), count},
+// A columnGroup is the columns that stand under one title, and have one unit.
+type columnGroup struct {
+	title   string
+	format  func(rate float64) string
+	columns []column
+}
+
+func columnGroups() []columnGroup {
+	return []columnGroup{
+		{"bit/s", formatBits, []column{
+			{"rx", 7, []counter.Name{counter.RxBytes}},
+			{"tx", 6, []counter.Name{counter.TxBytes}},
+		}},
+		{"pause/s", formatCount, []column{
+			{"rx", 6, []counter.Name{counter.RxPFCFrames, counter.RxPauseFrames}},
+			{"tx", 5, []counter.Name{counter.TxPFCFrames, counter.TxPauseFrames}},
+		}},
+		{"paused%", formatPercent, []column{
+			{"rx", 5, []counter.Name{counter.RxPFCMicros}},
+			{"tx", 4, []counter.Name{counter.TxPFCMicros}},
+		}},
+		{"ECN", formatCount, []column{{"/s", 6, []counter.Name{counter.ECNMarks}}}},
+		{"CNP/s", formatCount, []column{
+			{"rx", 5, []counter.Name{counter.CNPsReceived}},
+			{"tx", 5, []counter.Name{counter.CNPsSent}},
+		}},
+		{"retx", formatCount, []column{{"/s", 5, []counter.Name{counter.Retransmits}}}},
+		{"drop", formatCount, []column{{"/s", 5, []counter.Name{counter.Discards}}}},
 	}
 }
 
-// short gives at least that many digits, with an SI prefix. What is above 0 never shows as 0.
+func formatBits(bytes float64) string     { return short(8*bytes, 3) }
+func formatCount(n float64) string        { return short(n, 2) }
+func formatPercent(micros float64) string { return short(micros/(microsInSecond/100), 2) }
+
+// short writes x with at least that many digits, and an SI prefix. What is above 0 never shows as 0.
 func short(x float64, digits int) string {
-	const prefixes = " kMGTPE"
-	i := 0
-	for ; x >= 999.5 && i < len(prefixes)-1; i++ {
-		x /= 1000
-	}
 	if x == 0 {
 		return "0"
 	}
-	var number string
-	for decimals := digits - 1; decimals >= 0; decimals-- {
-		if number = strconv.FormatFloat(max(x, 0.1), 'f', decimals, 64); len(number) <= digits+1 {
-			break
+	prefixes := []string{"", "k", "M", "G", "T", "P", "E"}
+	for x >= 999.5 && len(prefixes) > 1 {
+		x /= 1000
+		prefixes = prefixes[1:]
+	}
+	for decimals := digits - 1; ; decimals-- {
+		if number := strconv.FormatFloat(max(x, 0.1), 'f', decimals, 64); len(number) <= digits+1 || decimals == 0 {
+			return number + prefixes[0]
 		}
 	}
-	return strings.TrimSpace(number + prefixes[i:i+1])
 }
 
+// header returns the line of the groups' titles, and that of the columns' labels.
 func header() []string {
-	over, under := fmt.Sprintf("%*s", nameWidth+labelWidth, ""), fmt.Sprintf("%-*s%*s", nameWidth, "port", labelWidth, "prio")
-	all := columns()
-	for i, c := range all {
-		under += fmt.Sprintf("%*s", c.width, c.under)
-		if c.over != "" {
-			if i+1 < len(all) && all[i+1].over == "" {
-				c.width += all[i+1].width
-			}
-			over += fmt.Sprintf("%*s", c.width, c.over)
+	titles := ""
+	labels := fmt.Sprintf("%-*s%*s", nameWidth, "port", labelWidth, "prio")
+	for _, group := range columnGroups() {
+		for _, c := range group.columns {
+			labels += fmt.Sprintf("%*s", c.width, c.label)
 		}
+		titles += fmt.Sprintf("%*s", len(labels)-len(titles), group.title)
 	}
-	return []string{over, under}
+	return []string{titles, labels}
 }
 
+// A row is one line of the table: a port, or one of its priorities.
 type row struct {
 	text       string
 	isPriority bool
-	idle       bool
+	isActive   bool // Some rate in the row is above 0.
 }
 
+// newRow lays the rates out. A priority's row has no name.
 func newRow(name, label string, rates Rates) row {
-	r := row{text: fmt.Sprintf("%-*s%*s", nameWidth, text.Escape(name), labelWidth, label), isPriority: name == "", idle: true}
-	for _, c := range columns() {
-		cell, sum := absent, 0.0
-		for _, name := range c.names {
-			if rate, present := rates[name]; present {
-				sum += rate
-				cell = c.show(sum)
+	r := row{text: fmt.Sprintf("%-*s%*s", nameWidth, text.Escape(name), labelWidth, label), isPriority: name == ""}
+	for _, group := range columnGroups() {
+		for _, c := range group.columns {
+			cell := absent
+			if sum, counted := rates.sum(c.counters); counted {
+				cell = group.format(sum)
+				r.isActive = r.isActive || sum != 0
 			}
+			r.text += fmt.Sprintf("%*s", c.width, cell)
 		}
-		r.text, r.idle = r.text+fmt.Sprintf("%*s", c.width, cell), r.idle && sum == 0
 	}
 	return r
 }
 
-// rows has each port, and under it the priorities that are lossless or in use.
+// sum adds up the rates of some counters, and reports whether any of them is known.
+func (r Rates) sum(names []counter.Name) (sum float64, counted bool) {
+	for _, name := range names {
+		if rate, known := r[name]; known {
+			sum += rate
+			counted = true
+		}
+	}
+	return sum, counted
+}
+
+// rows returns a row for each port, and under it one for each priority that is lossless or in use.
 func (f Frame) rows() (rows []row) {
 	for _, p := range f.Ports {
 		label := "all"
@@ -107,31 +132,28 @@ func (f Frame) rows() (rows []row) {
 			label = "down"
 		}
 		rows = append(rows, newRow(p.Name, label, p.Rates))
-		for priority := range counter.WholePort {
-			label := strconv.Itoa(int(priority))
+		for _, priority := range slices.Sorted(maps.Keys(p.Priorities)) {
 			if p.lossless.Has(priority) {
-				label = "*" + label
-			}
-			if rates, counted := p.Priorities[priority]; counted {
-				if r := newRow("", label, rates); !r.idle || p.lossless.Has(priority) {
-					rows = append(rows, r)
-				}
+				rows = append(rows, newRow("", fmt.Sprintf("*%d", priority), p.Priorities[priority]))
+			} else if r := newRow("", strconv.Itoa(int(priority)), p.Priorities[priority]); r.isActive {
+				rows = append(rows, r)
 			}
 		}
 	}
 	return rows
 }
 
-// Table gives the frame in at most height lines, or in as many as it takes if that is 0.
+// Table returns the frame in at most height lines, or in as many as it takes if that is 0.
 // Where room is short, idle priorities go first, then all priorities, then the last ports.
 func (f Frame) Table(height int) []string {
 	if len(f.Ports) == 0 {
-		return []string{"No port has an RDMA device, or a driver that could provide one."}
+		return []string{inspect.NoPorts}
 	}
-	lines, rows := header(), f.rows()
+	lines := header()
+	rows := f.rows()
 	legend := "* lossless   " + absent + " not counted, or just reset"
 	if room := max(height-len(lines)-1, 1); height > 0 && len(rows) > room {
-		rows = slices.DeleteFunc(rows, func(r row) bool { return r.isPriority && r.idle })
+		rows = slices.DeleteFunc(rows, func(r row) bool { return r.isPriority && !r.isActive })
 		if all := len(rows); all > room {
 			rows = slices.DeleteFunc(rows, func(r row) bool { return r.isPriority })
 			rows = rows[:min(len(rows), room)]

@@ -1,11 +1,16 @@
 package top
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
+	"testing/iotest"
+	"time"
 
 	"github.com/roce-host/roce-host/dcb"
 	"github.com/roce-host/roce-host/internal/host/counter"
@@ -27,7 +32,8 @@ func TestAbsentIsNotZero(t *testing.T) {
 		t.Fatal(err)
 	}
 	got := frame.Ports[0].Rates
-	if idle, counted := got[counter.TxPFCFrames]; len(got) != 2 || !counted || idle != 0 || frame.Ports[0].Priorities[3][counter.RxPFCFrames] <= 0 {
+	idle, counted := got[counter.TxPFCFrames]
+	if len(got) != 2 || !counted || idle != 0 || frame.Ports[0].Priorities[3][counter.RxPFCFrames] <= 0 {
 		t.Errorf("got %+v", frame.Ports[0])
 	}
 	if len(frame.Ports[1].Rates) != 0 {
@@ -36,7 +42,9 @@ func TestAbsentIsNotZero(t *testing.T) {
 }
 
 func TestShort(t *testing.T) {
-	for x, want := range map[float64]string{0: "0", 0.001: "0.10", 7: "7.00", 99.96: "100", 999.6: "1.00k", 12.34e9: "12.3G", 398e9: "398G"} {
+	for x, want := range map[float64]string{
+		0: "0", 0.001: "0.10", 7: "7.00", 99.96: "100", 999.6: "1.00k", 12.34e9: "12.3G", 398e9: "398G",
+	} {
 		if got := short(x, 3); got != want {
 			t.Errorf("%g gives %q, want %q", x, got, want)
 		}
@@ -44,6 +52,7 @@ func TestShort(t *testing.T) {
 }
 
 func TestTableFitsAndKeepsItsColumns(t *testing.T) {
+	const cells = 12 // A row has its label, and 11 rates.
 	random := rand.New(rand.NewPCG(1, 2))
 	rates := func() Rates {
 		r := Rates{}
@@ -56,16 +65,71 @@ func TestTableFitsAndKeepsItsColumns(t *testing.T) {
 	for height := 5; height < 60; height++ {
 		var frame Frame
 		for i := range 16 {
-			frame.Ports = append(frame.Ports, PortRates{Name: fmt.Sprintf("enp175s0f0np0%02d", i), Rates: rates(), Priorities: map[dcb.Priority]Rates{3: rates()}})
+			frame.Ports = append(frame.Ports, PortRates{
+				Name:  fmt.Sprintf("enp175s0f0np0%02d", i),
+				Rates: rates(), Priorities: map[dcb.Priority]Rates{3: rates()},
+			})
 		}
 		lines := frame.Table(height)
 		if hidden := strings.Contains(lines[len(lines)-1], "hidden"); len(lines) > height || hidden != (height < 35) {
 			t.Fatalf("height %d:\n%s", height, strings.Join(lines, "\n"))
 		}
 		for _, line := range lines[2 : len(lines)-1] {
-			if len(line) > 80 || len(strings.Fields(line[nameWidth:])) != 1+len(columns()) {
+			if len(line) > 80 || len(strings.Fields(line[nameWidth:])) != cells {
 				t.Fatalf("does not fit: %q", line)
 			}
+		}
+	}
+}
+
+func TestTableShowsPrioritiesThatAreLosslessOrInUse(t *testing.T) {
+	frame := Frame{Ports: []PortRates{{
+		Name:     "eth0",
+		Rates:    Rates{counter.RxBytes: 1.25e9, counter.RxPFCFrames: 5, counter.RxPauseFrames: 7},
+		lossless: dcb.SetOf(3),
+		Priorities: map[dcb.Priority]Rates{
+			0: {counter.RxBytes: 1.25e9}, 1: {counter.RxBytes: 0}, 3: {counter.RxPFCMicros: 250000},
+		},
+	}}}
+	const want = `
+                            bit/s    pause/s  paused%   ECN     CNP/s retx drop
+port            prio     rx    tx    rx   tx   rx  tx    /s   rx   tx   /s   /s
+eth0            down  10.0G     -    12    -    -   -     -    -    -    -    -
+                   0  10.0G     -     -    -    -   -     -    -    -    -    -
+                  *3      -     -     -    -   25   -     -    -    -    -    -
+* lossless   - not counted, or just reset`
+	if got := "\n" + strings.Join(frame.Table(0), "\n"); got != want {
+		t.Errorf("got%s", got)
+	}
+}
+
+func TestWatchLeavesTheScreenAsItWas(t *testing.T) {
+	meter, err := Start(hosttest.New(t).Scan(), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	screen, err := os.Create(filepath.Join(t.TempDir(), "screen"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer screen.Close()
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if err := meter.Watch(ctx, screen, "gpu1", time.Hour); err != nil {
+		t.Fatal(err)
+	}
+	const want = enterScreen + home + clearLine + "gpu1, every 1h0m0s; q quits" + clearBelow + leaveScreen
+	if got, _ := os.ReadFile(screen.Name()); string(got) != want {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestQuitKeys(t *testing.T) {
+	for keys, unread := range map[string]int{"aq..": 2, "Q.": 1, "ab\x03.": 1, "\x04...": 3, "abc": 0} {
+		keyboard := strings.NewReader(keys)
+		awaitQuit(iotest.OneByteReader(keyboard))
+		if keyboard.Len() != unread {
+			t.Errorf("%q leaves %d keys unread, want %d", keys, keyboard.Len(), unread)
 		}
 	}
 }
