@@ -25,14 +25,16 @@ type ecn uint8
 const (
 	notECT ecn = 0
 	ect0   ecn = 2
-	ce     ecn = 3
+	ce     ecn = 3 // A switch has marked the packet as congested.
 )
 
 func ecnOf(t rdma.ToS) ecn { return ecn(t & 3) }
 
-func (e ecn) String() string { return [...]string{"not-ect", "ect1", "ect0", "ce"}[e] } //nolint:misspell // RFC 3168 names it
+func (e ecn) String() string {
+	return [...]string{"not-ect", "ect1", "ect0", "ce"}[e] //nolint:misspell // RFC 3168 names it.
+}
 
-// rocePacket is the size of a full RoCE packet, at the RDMA MTU that rdma_cm asks for on the interface.
+// rocePacket returns the size of a full RoCE packet, at the RDMA MTU that rdma_cm asks for on the interface.
 func (s Source) rocePacket() int {
 	return familyOf(s.Address).header + roceHeaders + int(rdma.FitMTU(s.MTU, rdma.Overhead))
 }
@@ -41,7 +43,8 @@ func (s Source) rocePacket() int {
 func judge(from Source, m measurement) []finding.Finding {
 	findings := []finding.Finding{judgeReply(from, m)}
 	if m.small.outcome == echoed {
-		findings = append(findings, judgeDSCP(from, m.small.tos), judgeECN(from, ecnOf(m.small.tos)), judgeMTU(from, m))
+		findings = append(findings,
+			judgeDSCP(from, m.small.tos), judgeECN(from, ecnOf(m.small.tos)), judgeMTU(from, m))
 	}
 	for i := range findings {
 		findings[i].Port = from.Name
@@ -49,26 +52,41 @@ func judge(from Source, m measurement) []finding.Finding {
 	return findings
 }
 
+// judgeReply judges whether the far host answers a small, marked packet.
 func judgeReply(from Source, m measurement) finding.Finding {
-	f := finding.Finding{ID: idReply, Status: finding.Fail}
-	switch {
-	case m.small.outcome == echoed:
-		f.Status, f.Message = finding.Pass, fmt.Sprintf("answers %s", from.Address)
-	case m.unfinished != nil:
-		f.Status, f.Message = finding.Unknown, fmt.Sprintf("was not probed: %v", m.unfinished)
-	case m.onlyPlain:
-		f.Message = fmt.Sprintf("answers unmarked packets, but none with DSCP %d and ECN", from.DSCP)
-		f.Fix = "look along the path for a queue that is stuck paused or has no buffer, or a filter on that DSCP"
-	default:
-		f.Message = fmt.Sprintf("does not answer %s", from.Address)
-		if m.small.why != "" {
-			f.Message += ": " + m.small.why + saidBy(m.small.router, from)
+	if m.small.outcome == echoed {
+		return finding.Finding{ID: idReply, Status: finding.Pass, Message: fmt.Sprintf("answers %s", from.Address)}
+	}
+	if m.unfinished != nil {
+		return finding.Finding{ID: idReply, Status: finding.Unknown, Message: "was not probed: " + m.unfinished.Error()}
+	}
+	if m.onlyUnmarked {
+		return finding.Finding{
+			ID: idReply, Status: finding.Fail,
+			Message: fmt.Sprintf("answers unmarked packets, but none with DSCP %d and ECN", from.DSCP),
+			Fix:     "look along the path for a queue that is stuck paused or has no buffer, or a filter on that DSCP",
 		}
-		f.Fix = "check the link, the VLAN and the routes both ways, and that ICMP echo is let through"
+	}
+	f := finding.Finding{
+		ID: idReply, Status: finding.Fail,
+		Message: fmt.Sprintf("does not answer %s", from.Address),
+		Fix:     "check the link, the VLAN and the routes both ways, and that ICMP echo is let through",
+	}
+	if m.small.why != "" {
+		f.Message += ": " + m.small.why + saidBy(m.small.router, from)
 	}
 	return f
 }
 
+// failUnless returns Fail, or only Warn if the policy does not rely on what is broken.
+func failUnless(dispensable bool) finding.Status {
+	if dispensable {
+		return finding.Warn
+	}
+	return finding.Fail
+}
+
+// saidBy names the router that sent an ICMP error, unless that was this host.
 func saidBy(router netip.Addr, from Source) string {
 	if !router.IsValid() || router == from.Address {
 		return ""
@@ -82,51 +100,52 @@ func judgeDSCP(from Source, got rdma.ToS) finding.Finding {
 		f.Message = fmt.Sprintf("DSCP %s came back", f.Want)
 		return f
 	}
-	f.Status, f.Message = finding.Fail, fmt.Sprintf("DSCP %s was rewritten to %s, on the way there or back", f.Want, f.Got)
+	f.Status = failUnless(from.TrustsPCP)
+	f.Message = fmt.Sprintf("DSCP %s was rewritten to %s, on the way there or back", f.Want, f.Got)
 	f.Fix = "make every switch port on the path trust DSCP, and remove any rule that re-marks it"
 	if got == 0 {
 		f.Message += "; or the far end is not Linux, and does not echo the ToS"
-	}
-	if from.TrustsPCP {
-		f.Status = finding.Warn
 	}
 	return f
 }
 
 func judgeECN(from Source, got ecn) finding.Finding {
-	f := finding.Finding{ID: idECN, Status: finding.Pass, Want: ect0.String(), Got: got.String(), Message: "the ECN bits came back"}
-	switch got {
-	case ce:
-		f.Message += ", with a congestion mark"
-	case notECT:
-		f.Status, f.Message = finding.Fail, "the ECN bits were cleared, on the way there or back, so switches cannot signal congestion"
-		f.Fix = "look for a rule that rewrites the whole ToS byte, or a tunnel that does not carry ECN"
-		if from.WithoutECN {
-			f.Status = finding.Warn
+	if got == notECT {
+		return finding.Finding{
+			ID: idECN, Status: failUnless(from.WithoutECN), Want: ect0.String(), Got: got.String(),
+			Message: "the ECN bits were cleared, on the way there or back, so switches cannot signal congestion",
+			Fix:     "look for a rule that rewrites the whole ToS byte, or a tunnel that does not carry ECN",
 		}
 	}
-	return f
+	message := "the ECN bits came back"
+	if got == ce {
+		message += ", with a congestion mark"
+	}
+	return finding.Finding{ID: idECN, Status: finding.Pass, Want: ect0.String(), Got: got.String(), Message: message}
 }
 
+// judgeMTU fails a path that is too narrow for RoCE, and warns of one that is too narrow only for the interface's MTU.
 func judgeMTU(from Source, m measurement) finding.Finding {
 	needed := from.rocePacket()
-	f := finding.Finding{ID: idMTU, Want: fmt.Sprint(needed), Got: fmt.Sprint(m.largest)}
 	if m.unfinished != nil {
-		f.Status, f.Got, f.Message = finding.Unknown, "", fmt.Sprintf("the largest packet was not found: %v", m.unfinished)
-		return f
+		return finding.Finding{
+			ID: idMTU, Status: finding.Unknown, Want: fmt.Sprint(needed),
+			Message: "the largest packet was not found: " + m.unfinished.Error(),
+		}
 	}
+	f := finding.Finding{ID: idMTU, Status: finding.Pass, Want: fmt.Sprint(needed), Got: fmt.Sprint(m.largest)}
 	if m.largest >= from.MTU {
-		f.Status, f.Message = finding.Pass, fmt.Sprintf("packets of %d bytes pass; RoCE needs %d", m.largest, needed)
+		f.Message = fmt.Sprintf("packets of %d bytes pass; RoCE needs %d", m.largest, needed)
 		return f
 	}
-	f.Message = fmt.Sprintf("the largest packet that passes is %d bytes, and larger ones %s", m.largest, fate(m.beyond, from))
+	f.Status = failUnless(m.largest >= needed)
+	f.Message = fmt.Sprintf("the largest packet that passes is %d bytes, and larger ones %s",
+		m.largest, fate(m.tooLarge, from))
 	f.Fix = fmt.Sprintf("raise the MTU along the path, and at the far end, to %d", from.MTU)
 	if m.largest >= needed {
-		f.Status = finding.Warn
 		f.Message += fmt.Sprintf("; RoCE's %d fit, but other traffic at MTU %d does not", needed, from.MTU)
 		return f
 	}
-	f.Status = finding.Fail
 	f.Message += fmt.Sprintf("; RoCE needs %d, at RDMA MTU %d", needed, rdma.FitMTU(from.MTU, rdma.Overhead))
 	if fits := rdma.FitMTU(m.largest, rdma.Overhead); fits != 0 {
 		f.Fix += fmt.Sprintf("; or set mtu = %d, which gives RDMA MTU %d", m.largest, fits)
@@ -134,6 +153,7 @@ func judgeMTU(from Source, m measurement) finding.Finding {
 	return f
 }
 
+// fate says what becomes of the packets that got this answer.
 func fate(a answer, from Source) string {
 	switch a.outcome {
 	case fragmented:

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"net/netip"
-	"slices"
 
 	"golang.org/x/net/icmp"
 	"golang.org/x/net/ipv4"
@@ -19,18 +18,19 @@ type token [8]byte
 
 const (
 	icmpHeader  = 8
-	echoSize    = icmpHeader + len(token{}) + 1 // and the ToS that was sent
+	seqOffset   = 6                             // The sequence number is the last field of an echo's header.
+	echoSize    = icmpHeader + len(token{}) + 1 // The last byte is the ToS that was sent.
 	maxIPHeader = 60
 )
 
 // A family is what differs between IPv4 and IPv6.
 type family struct {
 	domain, protocol, level int
-	header                  int // bytes
+	header                  int // It is the size of the IP header.
 	request                 icmp.Type
 	reply                   byte
 
-	// Socket options, and the control messages of the same names.
+	// These are socket options, and the control messages of the same names.
 	tos, receiveToS, mtuDiscover, receiveErrors, fragmentSize int
 }
 
@@ -54,18 +54,21 @@ func familyOf(a netip.Addr) family {
 // encode puts the size in the sequence number, since an ICMP error may quote no more than the header.
 func (f family) encode(t token, r request) ([]byte, error) {
 	data := make([]byte, max(r.size-f.header, echoSize)-icmpHeader)
-	data[copy(data, t[:])] = byte(r.tos)
-	message := icmp.Message{Type: f.request, Body: &icmp.Echo{ID: int(binary.BigEndian.Uint16(t[:])), Seq: r.size, Data: data}}
-	return message.Marshal(nil) // the kernel adds IPv6's checksum
+	copy(data, payload(t, r))
+	echo := &icmp.Echo{ID: int(binary.BigEndian.Uint16(t[:])), Seq: r.size, Data: data}
+	return (&icmp.Message{Type: f.request, Body: echo}).Marshal(nil) // The kernel adds IPv6's checksum.
 }
 
-// quotes reports whether packet, an echo or the start of one, has the size of r.
-func quotes(packet []byte, r request) bool {
-	return len(packet) >= icmpHeader && int(binary.BigEndian.Uint16(packet[6:])) == r.size
+// payload returns the start of a request's data, by which its reply is known.
+func payload(t token, r request) []byte { return append(t[:], byte(r.tos)) }
+
+// hasSizeOf reports whether packet, an echo or the start of one, has the size of r in its sequence number.
+func hasSizeOf(packet []byte, r request) bool {
+	return len(packet) >= icmpHeader && int(binary.BigEndian.Uint16(packet[seqOffset:])) == r.size
 }
 
 func (f family) isReply(packet []byte, t token, r request) bool {
-	return quotes(packet, r) && packet[0] == f.reply && bytes.HasPrefix(packet[icmpHeader:], slices.Concat(t[:], []byte{byte(r.tos)}))
+	return hasSizeOf(packet, r) && packet[0] == f.reply && bytes.HasPrefix(packet[icmpHeader:], payload(t, r))
 }
 
 // decodeControl reads what the kernel says of a reply, or of an entry in the error queue.
@@ -99,7 +102,7 @@ func decodeError(data []byte) answer {
 	if unix.Errno(e.Errno) == unix.EMSGSIZE {
 		a = answer{outcome: tooBig}
 	}
-	switch sender := data[n:]; {
+	switch sender := data[n:]; { // It is a sockaddr_in or a sockaddr_in6.
 	case e.Origin == unix.SO_EE_ORIGIN_ICMP && len(sender) >= unix.SizeofSockaddrInet4:
 		a.router = netip.AddrFrom4([4]byte(sender[4:]))
 	case e.Origin == unix.SO_EE_ORIGIN_ICMP6 && len(sender) >= unix.SizeofSockaddrInet6:

@@ -42,7 +42,9 @@ func marks(tos rdma.ToS) func(request, int) answer {
 
 func source(name, prefix string, index int) Source {
 	subnet := netip.MustParsePrefix(prefix)
-	return Source{Port: Port{name, name, markingOf(nil)}, Address: subnet.Addr(), Subnet: subnet, Index: index, MTU: 9000}
+	return Source{
+		egress: egress{name, name, markingOf(nil)}, Address: subnet.Addr(), Subnet: subnet, Index: index, MTU: 9000,
+	}
 }
 
 func problems(findings []finding.Finding) string {
@@ -59,20 +61,38 @@ func TestVerdicts(t *testing.T) {
 	router := netip.MustParseAddr("192.0.2.254")
 	for _, c := range []struct {
 		reply func(request, int) answer
-		want  string // the start of the only problem
+		want  string // It is the start of the only problem.
 	}{
 		{marks(106), ""},
 		{marks(107), ""},
 		{marks(42), "probe.dscp fail: DSCP 26 was rewritten to 10"},
 		{marks(104), "probe.ecn fail: the ECN bits were cleared"},
-		{narrow(4160, answer{}), "probe.mtu warn: the largest packet that passes is 4160 bytes, and larger ones are dropped silently"},
+		{
+			narrow(4160, answer{}),
+			"probe.mtu warn: the largest packet that passes is 4160 bytes, and larger ones are dropped silently",
+		},
 		{narrow(4159, answer{}), "probe.mtu fail: the largest packet that passes is 4159 bytes"},
-		{narrow(1500, answer{outcome: tooBig, router: router}), "probe.mtu fail: the largest packet that passes is 1500 bytes, and larger ones are too big, says 192.0.2.254"},
-		{narrow(1500, answer{outcome: fragmented}), "probe.mtu fail: the largest packet that passes is 1500 bytes, and larger ones come back in fragments"},
+		{
+			narrow(1500, answer{outcome: tooBig, router: router}),
+			"probe.mtu fail: the largest packet that passes is 1500 bytes, " +
+				"and larger ones are too big, says 192.0.2.254",
+		},
+		{
+			narrow(1500, answer{outcome: fragmented}),
+			"probe.mtu fail: the largest packet that passes is 1500 bytes, and larger ones come back in fragments",
+		},
 		{narrow(0, answer{}), "probe.reply fail: does not answer 192.0.2.1"},
-		{narrow(0, answer{outcome: refused, why: "no route", router: router}), "probe.reply fail: does not answer 192.0.2.1: no route, says 192.0.2.254"},
-		{func(r request, n int) answer { return narrow(9000*(1-min(1, int(r.tos))), answer{})(r, n) }, "probe.reply fail: answers unmarked packets"},
-		{func(r request, n int) answer { return narrow(9000*min(1, n/4), answer{})(r, n) }, ""}, // slow to come up
+		{
+			narrow(0, answer{outcome: refused, why: "no route", router: router}),
+			"probe.reply fail: does not answer 192.0.2.1: no route, says 192.0.2.254",
+		},
+		{
+			func(r request, n int) answer { return narrow(9000*(1-min(1, int(r.tos))), answer{})(r, n) },
+			"probe.reply fail: answers unmarked packets",
+		},
+		{ // The path is slow to come up.
+			func(r request, n int) answer { return narrow(9000*min(1, n/4), answer{})(r, n) }, "",
+		},
 	} {
 		from := source("eth0", "192.0.2.1/24", 1)
 		got := problems(judge(from, measure(t.Context(), &fakePath{reply: c.reply}, 106, from.MTU)))
@@ -152,7 +172,8 @@ func TestChoose(t *testing.T) {
 		return management
 	}}
 	for to, want := range map[string]string{
-		"10.1.0.7": "10.1.0.1", "10.2.9.7": "10.2.0.1", "10.9.0.7": "10.3.0.1", "fe80::7%rail2": "fe80::2", "fd00::7": "invalid IP",
+		"10.1.0.7": "10.1.0.1", "10.2.9.7": "10.2.0.1", "10.9.0.7": "10.3.0.1", "fe80::7%rail2": "fe80::2",
+		"fd00::7": "invalid IP",
 	} {
 		if got, _ := n.choose(sources, netip.MustParseAddr(to)); got.Address.String() != want {
 			t.Errorf("%s: got %s, want %s", to, got.Address, want)
@@ -168,7 +189,8 @@ func TestSummarizeFoldsAndWaives(t *testing.T) {
 	var paths []Path
 	for i, tos := range []rdma.ToS{106, 2, 2, 104} {
 		m := measure(t.Context(), &fakePath{reply: marks(tos)}, 106, 9000)
-		paths = append(paths, pathOf(source("eth0", "192.0.2.1/24", 1), netip.AddrFrom4([4]byte{192, 0, 2, byte(10 + i)}), m))
+		paths = append(paths,
+			pathOf(source("eth0", "192.0.2.1/24", 1), netip.AddrFrom4([4]byte{192, 0, 2, byte(10 + i)}), m))
 	}
 	r := Summarize(paths, waivers)
 	var statuses []finding.Status
@@ -189,7 +211,8 @@ func TestOnlyOurReplyCounts(t *testing.T) {
 			t.Fatalf("%s: a request of %d bytes, %v", address, len(packet), err)
 		}
 		packet[0] = f.reply
-		if !f.isReply(packet, ours, asked) || f.isReply(packet, token{2}, asked) || f.isReply(packet[:7], ours, asked) ||
+		if !f.isReply(packet, ours, asked) || f.isReply(packet, token{2}, asked) ||
+			f.isReply(packet[:7], ours, asked) ||
 			f.isReply(packet, ours, request{1501, 106}) || f.isReply(packet, ours, request{1500, 0}) {
 			t.Errorf("%s: replies are mixed up", address)
 		}

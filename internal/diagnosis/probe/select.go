@@ -17,7 +17,7 @@ import (
 type Selection struct {
 	Policy *policy.Policy
 	Group  string
-	Port   string // or its bond or VLAN
+	Port   string // It names a port, or its bond or VLAN.
 	Source netip.Addr
 }
 
@@ -34,15 +34,17 @@ func (s Selection) groups() (groups []*policy.Group, err error) {
 		if g.RoCE.Version != rdma.V2 {
 			continue
 		}
-		if names = append(names, g.Name); s.Group == "" || s.Group == g.Name {
+		names = append(names, g.Name)
+		if s.Group == "" || s.Group == g.Name {
 			groups = append(groups, g)
 		}
 	}
-	switch {
-	case names == nil:
+	if names == nil {
 		return nil, fmt.Errorf("%s has no RoCE v2 group, and nothing else has a DSCP to probe", s.Policy.Path)
-	case groups == nil:
-		return nil, fmt.Errorf("%s has no RoCE v2 group %q; did you mean %q?", s.Policy.Path, s.Group, text.Nearest(s.Group, names))
+	}
+	if groups == nil {
+		return nil, fmt.Errorf("%s has no RoCE v2 group %q; did you mean %q?",
+			s.Policy.Path, s.Group, text.Nearest(s.Group, names))
 	}
 	return groups, nil
 }
@@ -60,18 +62,18 @@ func members(h *host.Host, p *policy.Policy) (all []plan.Member) {
 	return all
 }
 
-// interfacesOf lists those that may hold a port's RoCE addresses.
-func interfacesOf(m plan.Member) (ports []Port) {
+// egressesOf lists the interfaces that may hold a port's RoCE addresses.
+func egressesOf(m plan.Member) (all []egress) {
 	links := append([]*host.Link{m.Port.Carrier()}, m.Port.VLANs()...)
 	if m.Group != nil && m.Group.RoCE.VLAN != 0 {
 		links = []*host.Link{m.Port.RoCELink(m.Group.RoCE.VLAN)}
 	}
 	for _, link := range links {
 		if link != nil {
-			ports = append(ports, Port{m.Port.Name, link.Name, markingOf(m.Group)})
+			all = append(all, egress{m.Port.Name, link.Name, markingOf(m.Group)})
 		}
 	}
-	return ports
+	return all
 }
 
 // Select returns the addresses that probes may be sent from.
@@ -80,26 +82,34 @@ func (n *Network) Select(h *host.Host, s Selection) ([]Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	var ports []Port
+	var egresses []egress
 	for _, m := range members(h, s.Policy) {
 		if slices.Contains(groups, m.Group) {
-			ports = append(ports, interfacesOf(m)...)
+			egresses = append(egresses, egressesOf(m)...)
 		}
 	}
-	if s.Policy == nil && (ports == nil || s.Port != "" || s.Source.IsValid()) {
-		ports = append(ports, n.ports()...)
+	// Without a policy, any interface will do if the user names it, or if the host has no RDMA port.
+	if s.Policy == nil && (egresses == nil || s.Port != "" || s.Source.IsValid()) {
+		for _, source := range n.sources {
+			egresses = append(egresses, source.egress)
+		}
 	}
+	return n.narrow(egresses, s)
+}
+
+// narrow returns the addresses of the egresses that agree with the selection's port and source.
+func (n *Network) narrow(egresses []egress, s Selection) ([]Source, error) {
 	if s.Port != "" {
 		var names []string
-		for _, p := range ports {
-			names = append(names, p.Name, p.Interface)
+		for _, e := range egresses {
+			names = append(names, e.Name, e.Interface)
 		}
-		ports = slices.DeleteFunc(ports, func(p Port) bool { return p.Name != s.Port && p.Interface != s.Port })
-		if len(ports) == 0 && names != nil {
+		egresses = slices.DeleteFunc(egresses, func(e egress) bool { return e.Name != s.Port && e.Interface != s.Port })
+		if len(egresses) == 0 && names != nil {
 			return nil, fmt.Errorf("%q is not a RoCE port; did you mean %q?", s.Port, text.Nearest(s.Port, names))
 		}
 	}
-	sources := n.sourcesOf(ports)
+	sources := n.sourcesOf(egresses)
 	if s.Source.IsValid() {
 		sources = slices.DeleteFunc(sources, func(from Source) bool { return from.Address != s.Source })
 		if len(sources) == 0 {

@@ -13,13 +13,14 @@ import (
 )
 
 // ErrPermission means that neither kind of ICMP socket may be opened.
-var ErrPermission = errors.New("sending ICMP needs root, CAP_NET_RAW, or a group in the sysctl net.ipv4.ping_group_range")
+var ErrPermission = errors.New(
+	"sending ICMP needs root, CAP_NET_RAW, or a group in the sysctl net.ipv4.ping_group_range")
 
 // An icmpSocket is connected to one address, so the kernel sorts out whose replies and errors are whose.
 type icmpSocket struct {
 	conn   *socket.Conn
 	family family
-	raw    bool
+	raw    bool // It is a raw socket, and not a ping socket.
 	token  token
 	buffer []byte
 }
@@ -27,9 +28,10 @@ type icmpSocket struct {
 // dial binds to the interface as well as the address, since RDMA traffic can only use its own port.
 func dial(ctx context.Context, from Source, to netip.Addr) (*icmpSocket, error) {
 	s := &icmpSocket{family: familyOf(to), buffer: make([]byte, maxIPHeader+echoSize)}
-	_, _ = rand.Read(s.token[:]) // it never fails
+	_, _ = rand.Read(s.token[:]) // It never fails.
 	var err error
-	if s.conn, err = socket.Socket(s.family.domain, unix.SOCK_DGRAM, s.family.protocol, "icmp", nil); err != nil {
+	s.conn, err = socket.Socket(s.family.domain, unix.SOCK_DGRAM, s.family.protocol, "icmp", nil)
+	if err != nil {
 		s.raw = true
 		s.conn, err = socket.Socket(s.family.domain, unix.SOCK_RAW, s.family.protocol, "icmp", nil)
 	}
@@ -42,7 +44,8 @@ func dial(ctx context.Context, from Source, to netip.Addr) (*icmpSocket, error) 
 	f := s.family
 	err = errors.Join(
 		s.conn.SetsockoptString(unix.SOL_SOCKET, unix.SO_BINDTODEVICE, from.Interface),
-		s.conn.SetsockoptInt(f.level, f.mtuDiscover, unix.IP_PMTUDISC_PROBE), // don't fragment, and ignore the cached path MTU
+		// This sets Don't Fragment, and ignores the cached path MTU.
+		s.conn.SetsockoptInt(f.level, f.mtuDiscover, unix.IP_PMTUDISC_PROBE),
 		s.conn.SetsockoptInt(f.level, f.receiveToS, 1),
 		s.conn.SetsockoptInt(f.level, f.receiveErrors, 1),
 		s.conn.SetsockoptInt(f.level, f.fragmentSize, 1),
@@ -69,10 +72,11 @@ func sockaddr(a netip.Addr, ifindex int) unix.Sockaddr {
 func (s *icmpSocket) echo(ctx context.Context, r request, wait time.Duration) (answer, error) {
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
-	_, _ = s.conn.GetsockoptInt(unix.SOL_SOCKET, unix.SO_ERROR) // a late error would fail this send
+	_, _ = s.conn.GetsockoptInt(unix.SOL_SOCKET, unix.SO_ERROR) // This clears a late error, which would fail the send.
 	if err := errors.Join(
 		s.conn.SetsockoptInt(s.family.level, s.family.tos, int(r.tos)),
-		s.conn.SetsockoptInt(unix.SOL_SOCKET, unix.SO_PRIORITY, int(r.tos.SocketPriority())), // picks the VLAN's PCP
+		// The socket's priority picks the VLAN's PCP.
+		s.conn.SetsockoptInt(unix.SOL_SOCKET, unix.SO_PRIORITY, int(r.tos.SocketPriority())),
 	); err != nil {
 		return answer{}, err
 	}
@@ -84,7 +88,7 @@ func (s *icmpSocket) echo(ctx context.Context, r request, wait time.Duration) (a
 	switch _, err := s.conn.WriteContext(ctx, packet); {
 	case errors.Is(err, unix.EMSGSIZE):
 		return answer{outcome: tooBig}, nil
-	case errors.Is(err, unix.ENOBUFS) || ctx.Err() != nil: // dropped before it left: wait as for any loss
+	case errors.Is(err, unix.ENOBUFS) || ctx.Err() != nil: // It was dropped here, and counts as any other loss.
 	case err != nil:
 		return answer{outcome: refused, why: err.Error()}, nil
 	}
@@ -97,27 +101,39 @@ func (s *icmpSocket) echo(ctx context.Context, r request, wait time.Duration) (a
 	return answer{outcome: lost}, nil
 }
 
+// controlSize is room for the control messages of one packet.
+const controlSize = 256
+
+// receive reads one packet or ICMP error, and reports whether it answers r.
 func (s *icmpSocket) receive(ctx context.Context, r request) (a answer, ours bool) {
-	const controlSize = 256
 	control := make([]byte, controlSize)
 	n, controlLen, _, _, err := s.conn.Recvmsg(ctx, s.buffer, control, 0)
 	if err == nil {
-		packet := s.buffer[:n]
-		if s.raw && s.family.domain == unix.AF_INET && n > 0 {
-			packet = packet[min(n, int(packet[0]&0xf)*4):] // only this kind is given the IP header
-		}
-		return s.family.decodeControl(control[:controlLen]), s.family.isReply(packet, s.token, r)
+		return s.family.decodeControl(control[:controlLen]), s.family.isReply(s.icmpPart(s.buffer[:n]), s.token, r)
 	}
 	// An ICMP error fails one read, and leaves its details in the error queue.
-	for ctx.Err() == nil && !ours {
-		if n, controlLen, err = s.readErrorQueue(control); err != nil {
+	for ctx.Err() == nil {
+		n, controlLen, err := s.readErrorQueue(control)
+		if err != nil {
 			break
 		}
-		a, ours = s.family.decodeControl(control[:controlLen]), quotes(s.buffer[:n], r)
+		if hasSizeOf(s.buffer[:n], r) {
+			return s.family.decodeControl(control[:controlLen]), true
+		}
 	}
-	return a, ours
+	return answer{}, false
 }
 
+// icmpPart drops the IP header, which only a raw IPv4 socket is given.
+func (s *icmpSocket) icmpPart(packet []byte) []byte {
+	if !s.raw || s.family.domain != unix.AF_INET || len(packet) == 0 {
+		return packet
+	}
+	headerSize := int(packet[0]&0xf) * 4
+	return packet[min(len(packet), headerSize):]
+}
+
+// readErrorQueue takes one ICMP error without waiting. The buffer gets the request that the error quotes.
 func (s *icmpSocket) readErrorQueue(control []byte) (n, controlLen int, err error) {
 	raw, err := s.conn.SyscallConn()
 	if err != nil {

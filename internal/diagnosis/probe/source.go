@@ -2,6 +2,7 @@ package probe
 
 import (
 	"fmt"
+	"math"
 	"net/netip"
 	"slices"
 
@@ -10,18 +11,18 @@ import (
 	"github.com/roce-host/roce-host/internal/policy"
 )
 
-// A Port is somewhere that RoCE traffic can leave from.
-type Port struct {
-	Name      string
-	Interface string // that has its addresses: the port itself, or its bond or VLAN
+// An egress is somewhere that RoCE traffic can leave from.
+type egress struct {
+	Name      string // It is the name of the port.
+	Interface string // It has the port's addresses, and is the port itself, or its bond or VLAN.
 	Marking
 }
 
 // Marking is what a policy asks of a path.
 type Marking struct {
 	DSCP       dcb.DSCP
-	TrustsPCP  bool // the DSCP does not decide the priority
-	WithoutECN bool
+	TrustsPCP  bool // The DSCP does not decide the priority.
+	WithoutECN bool // The policy turns congestion control off.
 }
 
 // markingOf returns a group's marking, or the default one for nil.
@@ -34,17 +35,18 @@ func markingOf(g *policy.Group) Marking {
 
 // A Source is one address of a port.
 type Source struct {
-	Port
+	egress
 	Address netip.Addr
 	Subnet  netip.Prefix
-	Index   int
+	Index   int // It is the index of the interface.
 	MTU     int
 }
 
 // A Network is this host's addresses and routes.
 type Network struct {
-	sources []Source // every address, as a port of its own
-	// route gives the interface that the kernel would use from an address, or from any if that is zero.
+	sources []Source // They hold every address, with its interface taken as a port of its own.
+	// route returns the interface that the kernel would use from an address, or from any if that is zero.
+	// It returns 0 if there is no route.
 	route func(from, to netip.Addr) (ifindex int)
 }
 
@@ -64,33 +66,28 @@ func ReadNetwork(h *host.Host) (*Network, error) {
 	}}
 	for _, a := range addresses {
 		link := h.Link(a.Link)
-		if link == nil || !a.IsValid() || a.Tentative {
-			continue
+		if link != nil && a.IsValid() && !a.Tentative {
+			n.sources = append(n.sources, Source{
+				egress:  egress{Name: link.Name, Interface: link.Name, Marking: markingOf(nil)},
+				Address: a.Addr(), Subnet: a.Prefix,
+				Index: link.Index, MTU: min(link.MTU, math.MaxUint16), // No IP packet is larger.
+			})
 		}
-		n.sources = append(n.sources, Source{
-			Port:    Port{Name: link.Name, Interface: link.Name, Marking: markingOf(nil)},
-			Address: a.Addr(), Subnet: a.Prefix,
-			Index: link.Index, MTU: min(link.MTU, 1<<16-1),
-		})
 	}
 	return n, nil
 }
 
-// ports lists every interface that has an address, with the default marking.
-func (n *Network) ports() (ports []Port) {
-	for _, s := range n.sources {
-		if !slices.Contains(ports, s.Port) {
-			ports = append(ports, s.Port)
-		}
-	}
-	return ports
+// canReach reports whether the source is of the same family and scope as an address, and in its zone if it has one.
+func (s Source) canReach(to netip.Addr) bool {
+	sameKind := s.Address.Is4() == to.Is4() && s.Address.IsLinkLocalUnicast() == to.IsLinkLocalUnicast()
+	return sameKind && (to.Zone() == "" || to.Zone() == s.Interface)
 }
 
-// sourcesOf lists the addresses of ports. The members of a bond share theirs, which is listed once.
-func (n *Network) sourcesOf(ports []Port) (sources []Source) {
+// sourcesOf lists the addresses of the egresses. The members of a bond share theirs, which is listed once.
+func (n *Network) sourcesOf(egresses []egress) (sources []Source) {
 	for _, s := range n.sources {
-		if i := slices.IndexFunc(ports, func(p Port) bool { return p.Interface == s.Interface }); i >= 0 {
-			s.Port = ports[i]
+		if i := slices.IndexFunc(egresses, func(e egress) bool { return e.Interface == s.Interface }); i >= 0 {
+			s.egress = egresses[i]
 			sources = append(sources, s)
 		}
 	}
@@ -104,16 +101,20 @@ func (n *Network) isOwn(a netip.Addr) bool {
 // choose picks the source that a job would use for an address: one on its subnet, else
 // one that the routes lead out of. The management network's default route never wins.
 func (n *Network) choose(sources []Source, to netip.Addr) (best Source, found bool) {
-	bare := to.WithZone("")
-	usual, highest := n.route(netip.Addr{}, bare), 0
+	unzoned := to.WithZone("")
+	usualInterface := n.route(netip.Addr{}, unzoned)
+	highest := 0
 	for _, s := range sources {
-		sameKind := s.Address.Is4() == to.Is4() && s.Address.IsLinkLocalUnicast() == to.IsLinkLocalUnicast()
-		if !sameKind || to.Zone() != "" && to.Zone() != s.Interface {
+		if !s.canReach(to) {
 			continue
 		}
 		rank := 1
-		for _, holds := range []bool{s.Subnet.Contains(bare), s.Index == usual, s.Index == n.route(s.Address, bare)} {
-			if rank *= 2; holds {
+		// Each of these counts for more than all that follow it.
+		for _, holds := range []bool{
+			s.Subnet.Contains(unzoned), s.Index == usualInterface, s.Index == n.route(s.Address, unzoned),
+		} {
+			rank *= 2
+			if holds {
 				rank++
 			}
 		}
