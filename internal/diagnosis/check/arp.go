@@ -1,51 +1,68 @@
 package check
 
 import (
-	"fmt"
 	"net/netip"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/roce-host/roce-host/internal/host"
 )
 
-// arpFlux matters since, unlike the IP stack, a NIC drops RoCE that is meant for another port's address.
-func arpFlux(p *port) verdict {
-	if !p.isRoCE() || !p.isLive() {
-		return notApplicable()
-	}
+// arpFlux finds a port for whose address another netdev may answer ARP. Unlike the IP stack, a NIC drops RoCE
+// that is meant for another port's address.
+func arpFlux(p *checkedPort) verdict {
 	m := p.machine
-	subnet, sharers, err := m.sharersOf(p.ip)
+	subnet, sharers, err := m.sharersOf(p.ipLink)
 	if err != nil {
-		return unread("the addresses", err)
+		return unreadable("the addresses", err)
 	}
 	if sharers == nil {
 		return pass()
 	}
 	// A sharer that is under check gets its own finding.
-	sharers = slices.DeleteFunc(sharers, func(l *host.Link) bool {
-		return slices.ContainsFunc(m.ports, func(other *port) bool { return other.ip == l && other.isRoCE() })
-	})
+	sharers = slices.DeleteFunc(sharers, m.holdsRoCEAddresses)
 	var changes []string
-	for _, link := range append([]*host.Link{p.ip}, sharers...) {
+	for _, link := range append([]*host.Link{p.ipLink}, sharers...) {
 		ignore, err := m.ipv4Setting(link, "arp_ignore")
 		if err != nil {
-			return unread("arp_ignore", err)
+			return unreadable("arp_ignore", err)
 		}
 		// arp_filter does the same, given the source routes that route.source asks for.
-		if filter, _ := m.ipv4Setting(link, "arp_filter"); ignore != 1 && ignore != 2 && filter == 0 {
+		filtered, _ := m.ipv4Setting(link, "arp_filter")
+		if ignore != answerForOwnAddress && ignore != answerForOwnSubnet && filtered == 0 {
 			changes = append(changes, quote("net/ipv4/conf/"+link.Name+"/arp_ignore=1"))
 		}
-		if announce, _ := m.ipv4Setting(link, "arp_announce"); announce < 2 && link == p.ip {
+		if announce, _ := m.ipv4Setting(link, "arp_announce"); announce < announceOwnAddress && link == p.ipLink {
 			changes = append(changes, quote("net/ipv4/conf/"+link.Name+"/arp_announce=2"))
 		}
 	}
 	if changes == nil {
 		return pass()
 	}
-	return warn("%s shares %s with another netdev, so ARP can give peers the wrong port's MAC", p.ip.Name, subnet).
+	return warn("%s shares %s with another netdev, so ARP can give peers the wrong port's MAC", p.ipLink.Name, subnet).
 		fix("sysctl -w %s  # and the same in /etc/sysctl.d", strings.Join(changes, " "))
+}
+
+// These values of arp_ignore and arp_announce keep each netdev to its own addresses.
+const (
+	answerForOwnAddress = 1
+	answerForOwnSubnet  = 2
+	announceOwnAddress  = 2
+)
+
+// holdsRoCEAddresses reports whether link has the addresses of a RoCE port under check.
+func (m *machine) holdsRoCEAddresses(link *host.Link) bool {
+	return slices.ContainsFunc(m.ports, func(p *checkedPort) bool { return p.ipLink == link && isRoCE(p) })
+}
+
+// shareIPv4Subnet is false if theirs is a single address, such as a router id on lo, since that is on no wire.
+func shareIPv4Subnet(mine, theirs host.Address) bool {
+	return mine.Addr().Is4() && theirs.Overlaps(mine.Prefix) && !theirs.IsSingleIP()
+}
+
+// isLiveBeside reports whether other, which may be nil, is another netdev of link's VRF and has a carrier.
+func (m *machine) isLiveBeside(other, link *host.Link) bool {
+	return other != nil && other != link && other.HasCarrier && m.vrfOf(other) == m.vrfOf(link)
 }
 
 // sharersOf lists the other netdevs of link's VRF that are in one of its IPv4 subnets.
@@ -53,21 +70,18 @@ func (m *machine) sharersOf(link *host.Link) (subnet netip.Prefix, sharers []*ho
 	own, err := m.AddressesOf(link)
 	all, _ := m.Addresses()
 	for _, mine := range own {
-		for _, a := range all {
-			other := m.Link(a.Link)
-			// A single address, such as a router id on lo, is on no wire.
-			if !mine.Addr().Is4() || !a.Overlaps(mine.Prefix) || a.IsSingleIP() || other == nil || other == link {
-				continue
-			}
-			if other.HasCarrier && m.vrfOf(other) == m.vrfOf(link) && !slices.Contains(sharers, other) {
-				subnet, sharers = mine.Masked(), append(sharers, other)
+		for _, theirs := range all {
+			other := m.Link(theirs.Link)
+			if shareIPv4Subnet(mine, theirs) && m.isLiveBeside(other, link) && !slices.Contains(sharers, other) {
+				subnet = mine.Masked()
+				sharers = append(sharers, other)
 			}
 		}
 	}
 	return subnet, sharers, err
 }
 
-// vrfOf gives the VRF's index, or 0.
+// vrfOf returns the index of the link's VRF, or 0 if it is in none.
 func (m *machine) vrfOf(link *host.Link) int {
 	if master := m.Link(link.Master); master != nil && master.Kind == host.KindVRF {
 		return master.Index
@@ -75,51 +89,9 @@ func (m *machine) vrfOf(link *host.Link) int {
 	return 0
 }
 
-// ipv4Setting is the one in force: the greater of the netdev's and that of "all".
+// ipv4Setting returns the value of a sysctl that is in force: the greater of the netdev's and that of "all".
 func (m *machine) ipv4Setting(link *host.Link, name string) (int, error) {
 	own, err := m.readNumber("proc/sys/net/ipv4/conf", link.Name, name)
 	all, _ := m.readNumber("proc/sys/net/ipv4/conf/all", name)
 	return max(own, all), err
-}
-
-// neighbourTables needs both an overflow and a table that is still crowded: the count
-// of overflows never falls, and the count of entries includes those that the limit exempts.
-func neighbourTables(m *machine) (verdicts []verdict) {
-	if !m.usesRDMA() {
-		return nil
-	}
-	for _, table := range []struct{ name, family string }{{"arp_cache", "ipv4"}, {"ndisc_cache", "ipv6"}} {
-		statistics := m.read("proc/net/stat", table.name)
-		if statistics == "" {
-			continue // only the first network namespace has it
-		}
-		entries, overflows := parseNeighbourStatistics(statistics)
-		v := pass()
-		if overflows > 0 {
-			prefix := fmt.Sprintf("net.%s.neigh.default.gc_thresh", table.family)
-			limit, err := m.readNumber("proc/sys", strings.ReplaceAll(prefix, ".", "/")+"3")
-			if room := max(8*entries, 16384); err != nil {
-				v = unread(prefix+"3", err)
-			} else if 2*entries >= limit {
-				v = warn("%s has overflowed, and holds %d entries against a limit of %d", table.name, entries, limit).
-					fix("sysctl -w %[1]s2=%[2]d %[1]s3=%[3]d  # and the same in /etc/sysctl.d", prefix, room/2, room)
-			}
-		}
-		verdicts = append(verdicts, v)
-	}
-	return verdicts
-}
-
-// parseNeighbourStatistics reads a row of names, then a row of hex for each CPU.
-func parseNeighbourStatistics(statistics string) (entries, overflows int) {
-	header, rows, _ := strings.Cut(statistics, "\n")
-	column := slices.Index(strings.Fields(header), "table_fulls")
-	for row := range strings.Lines(rows) {
-		if fields := strings.Fields(row); column > 0 && column < len(fields) {
-			size, _ := strconv.ParseInt(fields[0], 16, 64)
-			full, _ := strconv.ParseInt(fields[column], 16, 64)
-			entries, overflows = int(size), overflows+int(full)
-		}
-	}
-	return entries, overflows
 }

@@ -3,15 +3,18 @@ package check
 import (
 	"slices"
 	"strings"
+
+	"github.com/roce-host/roce-host/internal/host"
 )
 
-func bond(p *port) verdict {
-	if p.Bond == nil {
-		return notApplicable()
-	}
+func isBondMember(p *checkedPort) bool { return p.Bond != nil }
+
+// bond finds members of the port's bond that differ, and then judges its mode.
+func bond(p *checkedPort) verdict {
 	name := p.Bond.Name
 	for _, link := range p.Members() {
-		if p.group != nil && !slices.ContainsFunc(p.machine.ports, func(other *port) bool { return other.Link == link }) {
+		isChecked := slices.ContainsFunc(p.machine.ports, func(other *checkedPort) bool { return other.Link == link })
+		if p.group != nil && !isChecked {
 			return warn("%s also sends on %s, which the policy leaves out, so its QoS may differ", name, link.Name).
 				fix("take all members with match.bond = %q", name)
 		}
@@ -20,31 +23,43 @@ func bond(p *port) verdict {
 				fix("ip link set dev %s mtu %d", quote(link.Name), p.Bond.MTU)
 		}
 	}
-	if !p.isRoCE() || p.SoftRoCE() {
+	if !isRoCE(p) || p.SoftRoCE() {
 		return pass()
 	}
-	mode, err := p.machine.Kernel.Files.Read("sys/class/net", name, "bonding/mode")
+	return bondOffload(p)
+}
+
+// bondOffload judges whether the NIC can carry RoCE in the bond's mode.
+func bondOffload(p *checkedPort) verdict {
+	name := p.Bond.Name
+	nameAndNumber, err := p.machine.Kernel.Files.Read("sys/class/net", name, "bonding/mode")
 	if err != nil {
-		return unread("the mode of "+name, err)
+		return unreadable("the mode of "+name, err)
 	}
-	mode, _, _ = strings.Cut(mode, " ")
-	switch mode {
-	case "active-backup":
+	mode, _, _ := strings.Cut(nameAndNumber, " ")
+	if mode == "active-backup" {
 		return pass()
-	case "802.3ad", "balance-xor":
-	default:
-		return warn("%s is in %s mode, which NICs cannot offload for RoCE", name, mode).fix("use 802.3ad, balance-xor or active-backup")
+	}
+	if mode != "802.3ad" && mode != "balance-xor" {
+		return warn("%s is in %s mode, which NICs cannot offload for RoCE", name, mode).
+			fix("use 802.3ad, balance-xor or active-backup")
 	}
 	for _, link := range p.Members() {
-		if other := p.Host.Port(link); other == nil || other.RDMA != p.RDMA || card(other.Driver.Bus) != card(p.Driver.Bus) {
-			return warn("the members of %s are not one RDMA device, so a reply that the switch sends to another member is lost", name).
+		if !p.sharesDeviceWith(p.Host.Port(link)) {
+			return warn("the members of %s are not one RDMA device, "+
+				"so a reply that the switch sends to another member is lost", name).
 				fix("bond the two ports of one card, with no VFs set up beforehand; or use active-backup")
 		}
 	}
 	return pass()
 }
 
-// card is a PCI address without its function.
+// sharesDeviceWith reports whether other, which may be nil, is on the same card and RDMA device as p.
+func (p *checkedPort) sharesDeviceWith(other *host.Port) bool {
+	return other != nil && other.RDMA == p.RDMA && card(other.Driver.Bus) == card(p.Driver.Bus)
+}
+
+// card returns a PCI address without its function.
 func card(bus string) string {
 	device, _, _ := strings.Cut(bus, ".")
 	return device

@@ -15,54 +15,70 @@ func HasServiceUnit(h *host.Host) bool {
 	return (&machine{Host: h}).systemdFiles("system/"+ownUnit) != nil
 }
 
-// readEnabledUnits gives nil unless the service is installed: a host without it has chosen another way to apply at boot.
-func (m *machine) readEnabledUnits() (units []string) {
-	if !m.writesPorts() || !HasServiceUnit(m.Host) {
-		return nil
-	}
-	for _, link := range m.glob("etc/systemd/system/*.wants/*", "etc/systemd/system/*.requires/*", "usr/lib/systemd/system/multi-user.target.wants/*") {
-		units = append(units, filepath.Base(link))
-	}
-	return append(units, "default.target")
+// reliesOnService reports whether our service has a policy to keep applied. A host on which the service is not
+// installed has chosen another way to apply at boot.
+func reliesOnService(m *machine) bool {
+	isWritten := func(p *checkedPort) bool { return p.group != nil && !p.group.VerifyOnly }
+	return slices.ContainsFunc(m.ports, isWritten) && HasServiceUnit(m.Host)
 }
 
+// readEnabledUnits lists the units that systemd starts at boot.
+func (m *machine) readEnabledUnits() (units []string) {
+	for _, link := range m.glob(
+		"etc/systemd/system/*.wants/*",
+		"etc/systemd/system/*.requires/*",
+		"usr/lib/systemd/system/multi-user.target.wants/*",
+	) {
+		units = append(units, filepath.Base(link))
+	}
+	return units
+}
+
+// startsAfterUs judges one service. laterUnits are the units that our own puts after itself.
+func startsAfterUs(m *machine, service string, laterUnits []string) verdict {
+	if !slices.Contains(m.enabledUnits(), service) || slices.Contains(laterUnits, service) {
+		return pass()
+	}
+	theirs, err := m.readWithDropIns("system/" + service)
+	if err != nil {
+		return unreadable(service, err)
+	}
+	for _, awaited := range theirs.words("Unit", "After") {
+		if awaited == ownUnit || slices.Contains(laterUnits, awaited) {
+			return pass()
+		}
+	}
+	return warn("%s may start before the RoCE ports are ready", service).
+		fix("%s", addUnitDropIn(service, "roce-host", "Unit", "After="+ownUnit))
+}
+
+// persistence finds what keeps the service from applying the policy at the next boot.
 func persistence(m *machine) []verdict {
-	enabled := m.enabledUnits()
-	const lost = "so the next reboot or driver reload leaves the ports at their defaults"
-	switch {
-	case enabled == nil:
-		return nil
-	case !m.has(policy.DefaultPath):
-		return []verdict{warn("no policy is saved, %s", lost).fix("roce-host apply --save %s && systemctl enable --now roce-host", quote(m.policy.Path))}
-	case !slices.Contains(enabled, ownUnit):
-		return []verdict{warn("%s is not enabled, %s", ownUnit, lost).fix("systemctl enable --now roce-host")}
+	const consequence = "so the next reboot or driver reload leaves the ports at their defaults"
+	if !m.has(policy.DefaultPath) {
+		return []verdict{warn("no policy is saved, %s", consequence).
+			fix("roce-host apply --save %s && systemctl enable --now roce-host", quote(m.policy.Path))}
+	}
+	if !slices.Contains(m.enabledUnits(), ownUnit) {
+		return []verdict{warn("%s is not enabled, %s", ownUnit, consequence).fix("systemctl enable --now roce-host")}
 	}
 	return []verdict{pass()}
 }
 
 // bootOrder finds the services that open RDMA once, as they start, and do not wait for ours.
-func bootOrder(m *machine) []verdict {
-	enabled := m.enabledUnits()
-	if !slices.Contains(enabled, ownUnit) {
+func bootOrder(m *machine) (verdicts []verdict) {
+	if !slices.Contains(m.enabledUnits(), ownUnit) {
 		return nil
 	}
 	own, err := m.readWithDropIns("system/" + ownUnit)
 	if err != nil {
-		return []verdict{unread(ownUnit, err)}
+		return []verdict{unreadable(ownUnit, err)}
 	}
-	verdicts := []verdict{pass()}
-	for _, name := range []string{"nvmet", "nvmf-autoconnect", "lnet", "beegfs-client", "beegfs-meta", "beegfs-storage", "gpfs", "slurmd", "kubelet"} {
-		name += ".service"
-		if !slices.Contains(enabled, name) || slices.Contains(own.words("Unit", "Before"), name) {
-			continue
-		}
-		theirs, err := m.readWithDropIns("system/" + name)
-		waitsForUs := func(unit string) bool { return unit == ownUnit || slices.Contains(own.words("Unit", "Before"), unit) }
-		if err != nil {
-			verdicts = append(verdicts, unread(name, err))
-		} else if !slices.ContainsFunc(theirs.words("Unit", "After"), waitsForUs) {
-			verdicts = append(verdicts, warn("%s may start before the RoCE ports are ready", name).fix("%s", addDropIn(name, "roce-host", "Unit", "After="+ownUnit)))
-		}
+	for _, name := range []string{
+		"nvmet", "nvmf-autoconnect", "lnet", "beegfs-client", "beegfs-meta", "beegfs-storage",
+		"gpfs", "slurmd", "kubelet",
+	} {
+		verdicts = append(verdicts, startsAfterUs(m, name+".service", own.words("Unit", "Before")))
 	}
 	return verdicts
 }

@@ -1,5 +1,5 @@
-// Package check finds what keeps RDMA from working on a host, beyond the
-// settings that a policy owns. It only reads. Each check is one function, listed here.
+// Package check finds what keeps RDMA from working on a host, beyond the settings that a policy owns. It only reads.
+// Each check is one function, listed in this file beside the condition under which it applies.
 package check
 
 import (
@@ -9,71 +9,71 @@ import (
 	"github.com/roce-host/roce-host/internal/policy"
 )
 
-// A check of a port, of the host, or of a port's counter growth.
-type (
-	portCheck struct {
-		id  finding.ID
-		run func(*port) verdict
-	}
-	hostCheck struct {
-		id  finding.ID
-		run func(*machine) []verdict
-	}
-	growthCheck struct {
-		id  finding.ID
-		run func(*sampled) verdict
-	}
-)
+// A portCheck judges one port, which is a checkedPort or a sampledPort.
+type portCheck[P any] struct {
+	id      finding.ID
+	applies func(P) bool
+	run     func(P) verdict
+}
 
-func portChecks() []portCheck {
-	return []portCheck{
-		{"link", linkState},
-		{"link.speed", linkSpeed},
-		{"bond", bond},
-		{"rdma.transport", transport},
-		{"rdma.userspace", verbsAccess},
-		{"vf.guid", nodeGUID},
-		{"gid.missing", gidMissing},
-		{"gid.index", gidIndex},
-		{"gid.choice", gidChoice},
-		{"arp.flux", arpFlux},
-		{"route.source", sourceRoute},
-		{"net.manager", managedMTU},
-		{"pause", pauseWithPFC},
-		{"pcie.width", pcieLink},
-		{"pcie.acs", accessControl},
-		{"pcie.iommu", iommu},
+// A hostCheck judges the host as a whole. It may find several problems.
+type hostCheck struct {
+	id      finding.ID
+	applies func(*machine) bool
+	run     func(*machine) []verdict
+}
+
+func always[T any](T) bool { return true }
+
+func portChecks() []portCheck[*checkedPort] {
+	return []portCheck[*checkedPort]{
+		{"link", always[*checkedPort], linkState},
+		{"link.speed", hasSpeedInGroup, linkSpeed},
+		{"bond", isBondMember, bond},
+		{"rdma.transport", isEthernet, transport},
+		{"rdma.userspace", hasRDMA, verbsAccess},
+		{"vf.guid", isRDMAVF, nodeGUID},
+		{"gid.missing", needsGID, gidMissing},
+		{"gid.index", hasGID, gidIndex},
+		{"gid.choice", hasGIDInGroup, gidChoice},
+		{"arp.flux", isLiveRoCE, arpFlux},
+		{"route.source", isLiveRoCE, sourceRoute},
+		{"net.manager", hasPolicyMTU, managedMTU},
+		{finding.Pause, hasPFCWithoutPolicy, pauseWithPFC},
+		{"pcie.width", always[*checkedPort], pcieLink},
+		{"pcie.acs", mayServeGPU, accessControl},
+		{"pcie.iommu", mayServeGPU, iommu},
 	}
 }
 
 func hostChecks() []hostCheck {
 	return []hostCheck{
-		{"gid.missing", containerGIDs},
-		{"memlock", memlock},
-		{"owner", dcbRival},
-		{"library.file", libraryFile},
-		{"library.devices", libraryDevices},
-		{"library.class", libraryClass},
-		{"rdma.userspace", connectionManager},
-		{"rdma.modules", mixedModules},
-		{"rdma.netns", netnsMode},
-		{"gpu.peermem", peerMemory},
-		{"neigh.table", neighbourTables},
-		{"net.manager", foreignRules},
-		{"persistence", persistence},
-		{"boot.order", bootOrder},
+		{"gid.missing", looksLikeContainer, containerGIDs},
+		{"memlock", usesRDMA, memlock},
+		{finding.Owner, policyOwnsDCB, dcbRival},
+		{"library.file", always[*machine], libraryFile},
+		{"library.devices", usesRDMA, libraryDevices},
+		{"library.class", hasPolicy, libraryClass},
+		{"rdma.userspace", usesRDMA, connectionManager},
+		{"rdma.modules", hasVendorCore, mixedModules},
+		{"rdma.netns", usesRDMA, netnsMode},
+		{"gpu.peermem", usesRDMAWithNVIDIA, peerMemory},
+		{"neigh.table", usesRDMA, neighbourTables},
+		{"net.manager", usesRDMA, foreignRules},
+		{"persistence", reliesOnService, persistence},
+		{"boot.order", reliesOnService, bootOrder},
 	}
 }
 
-func growthChecks() []growthCheck {
-	return []growthCheck{
-		{"traffic.priority", trafficPriority},
-		{"link.errors", linkErrors},
-		{"link.flaps", linkFlaps},
-		{"pfc.storm", pauseStorm},
-		{"pfc.discards", losslessDiscards},
-		{"congestion.signals", congestionSignals},
-		{"rdma.retransmits", retransmits},
+func growthChecks() []portCheck[*sampledPort] {
+	return []portCheck[*sampledPort]{
+		{"traffic.priority", hasRoCEPriorities, trafficPriority},
+		{"link.errors", always[*sampledPort], linkErrors},
+		{"link.flaps", always[*sampledPort], linkFlaps},
+		{"pfc.storm", hasPFC, pauseStorm},
+		{"pfc.discards", always[*sampledPort], losslessDiscards},
+		{"congestion.signals", expectsCNPs, congestionSignals},
+		{"rdma.retransmits", (*sampledPort).SpeaksForDevice, retransmits},
 	}
 }
 
@@ -81,17 +81,27 @@ func growthChecks() []growthCheck {
 // checks the RoCE ports that are in use. Waivers are left to the caller.
 func Run(h *host.Host, p *policy.Policy, members []plan.Member) (findings []finding.Finding) {
 	m := newMachine(h, p, members)
-	if m.unseen != nil {
-		findings = unread("which ports are in use", m.unseen).addTo(findings, "link", "")
+	if m.portsErr != nil {
+		findings = unreadable("which ports are in use", m.portsErr).addTo(findings, "link", "")
 	}
 	for _, port := range m.ports {
-		for _, c := range portChecks() {
-			findings = c.run(port).addTo(findings, c.id, port.Name)
-		}
+		findings = append(findings, judgePort(port, port.Name, portChecks())...)
 	}
 	for _, c := range hostChecks() {
-		for _, v := range orOnePass(c.run(m)) {
-			findings = v.addTo(findings, c.id, "")
+		if c.applies(m) {
+			for _, v := range problemsOrOnePass(c.run(m)) {
+				findings = v.addTo(findings, c.id, "")
+			}
+		}
+	}
+	return findings
+}
+
+// judgePort runs those of the checks that apply to the port, and gives their findings the port's name.
+func judgePort[P any](port P, name string, checks []portCheck[P]) (findings []finding.Finding) {
+	for _, c := range checks {
+		if c.applies(port) {
+			findings = c.run(port).addTo(findings, c.id, name)
 		}
 	}
 	return findings

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -21,17 +22,32 @@ func (m *machine) running(names ...string) ([]host.Process, error) {
 	if err == nil && !slices.ContainsFunc(all, func(p host.Process) bool { return p.PID == 1 }) {
 		err = fs.ErrPermission
 	}
-	return slices.DeleteFunc(slices.Clone(all), func(p host.Process) bool { return !slices.Contains(names, p.Name) }), err
+	return filter(all, func(p host.Process) bool { return slices.Contains(names, p.Name) }), err
 }
 
-// memlock reads the limit of the daemons that start jobs, since jobs inherit it.
+// Jobs inherit their limit of locked memory from these daemons.
+var (
+	batchDaemons     = []string{"slurmd", "pbs_mom", "sge_execd"}
+	containerDaemons = []string{"containerd", "dockerd", "crio"}
+)
+
+const (
+	hopelessLockLimit = 64 << 20 // No job can register its buffers within this many bytes.
+	ampleLockLimit    = 4 << 30
+)
+
+// policyOwnsDCB reports whether the policy has this program write PFC to some port.
+func policyOwnsDCB(m *machine) bool {
+	return slices.ContainsFunc(m.ports, func(p *checkedPort) bool {
+		return p.group != nil && p.group.DCBX == policy.Host && !p.group.VerifyOnly && p.group.PFC != 0 && !p.IsVF()
+	})
+}
+
+// memlock judges how much memory the daemons that start jobs may lock.
 func memlock(m *machine) []verdict {
-	if !m.usesRDMA() {
-		return nil
-	}
-	daemons, err := m.running("slurmd", "pbs_mom", "sge_execd", "containerd", "dockerd", "crio")
+	daemons, err := m.running(slices.Concat(batchDaemons, containerDaemons)...)
 	if err != nil {
-		return []verdict{unread("the list of processes", err)}
+		return []verdict{unreadable("the list of processes", err)}
 	}
 	verdicts := []verdict{pass()}
 	for _, daemon := range daemons {
@@ -41,57 +57,53 @@ func memlock(m *machine) []verdict {
 }
 
 func lockLimitOf(m *machine, daemon host.Process) verdict {
-	const hopeless, ample = 64 << 20, 4 << 30
 	pid := strconv.Itoa(daemon.PID)
 	limits, err := m.Kernel.Files.Read("proc", pid, "limits")
 	if errors.Is(err, fs.ErrNotExist) {
-		return notApplicable() // it has ended
-	} else if err != nil {
-		return unread("the limits of "+daemon.Name, err)
+		return notApplicable() // The daemon has ended.
 	}
 	_, row, _ := strings.Cut(limits, "Max locked memory")
 	var soft, hard string
-	if _, err := fmt.Sscan(row, &soft, &hard); err != nil {
-		return unread("the limits of "+daemon.Name, err)
+	if _, malformed := fmt.Sscan(row, &soft, &hard); err != nil || malformed != nil {
+		return unreadable("the limits of "+daemon.Name, cmp.Or(err, malformed))
 	}
-	if limitBytes(soft) >= ample {
+	if limitBytes(soft) >= ampleLockLimit {
 		return pass()
 	}
 	// A container may be given its own limit, but nothing lifts a batch job above its daemon's hard one.
-	judge := warn
-	if isBatch := !slices.Contains([]string{"containerd", "dockerd", "crio"}, daemon.Name); isBatch && limitBytes(hard) <= hopeless {
-		judge = fail
+	alarm := warn
+	if slices.Contains(batchDaemons, daemon.Name) && limitBytes(hard) <= hopelessLockLimit {
+		alarm = fail
 	}
 	unit := filepath.Base(m.read("proc", pid, "cgroup"))
 	if !strings.HasSuffix(unit, ".service") {
 		unit = daemon.Name + ".service"
 	}
-	return judge("%s (pid %s) may lock only %d KiB, and its jobs inherit that", daemon.Name, pid, limitBytes(soft)>>10).values("unlimited", soft).
-		fix("%s && prlimit --pid %s --memlock=unlimited", addDropIn(unit, "memlock", "Service", "LimitMEMLOCK=infinity"), pid)
+	return alarm("%s (pid %s) may lock only %d KiB, and its jobs inherit that", daemon.Name, pid, limitBytes(soft)>>10).
+		wantGot("unlimited", soft).
+		fix("%s && prlimit --pid %s --memlock=unlimited",
+			addUnitDropIn(unit, "memlock", "Service", "LimitMEMLOCK=infinity"), pid)
 }
 
+// limitBytes reads a limit of /proc/PID/limits, which is a number or "unlimited".
 func limitBytes(limit string) uint64 {
 	if n, err := strconv.ParseUint(limit, 10, 64); err == nil {
 		return n
 	}
-	return math.MaxUint64 // "unlimited"
+	return math.MaxUint64
 }
 
-// dcbRival is only a suspicion: lldpad may be told to leave these ports alone.
+// dcbRival only warns of lldpad, which may have been told to leave these ports alone.
 func dcbRival(m *machine) []verdict {
-	ownsDCB := func(p *port) bool {
-		return p.group != nil && p.group.DCBX == policy.Host && !p.group.VerifyOnly && p.group.PFC != 0 && !p.IsVF()
-	}
-	if !slices.ContainsFunc(m.ports, ownsDCB) {
-		return nil
-	}
 	rivals, err := m.running("lldpad")
-	switch {
-	case err != nil:
-		return []verdict{unread("the list of processes", err)}
-	case len(rivals) > 0:
-		return []verdict{warn("lldpad (pid %d) is running, and rewrites the DCB settings of the ports that it manages", rivals[0].PID).
-			fix("systemctl disable --now lldpad.socket lldpad.service  # lldpd does discovery without DCB")}
+	if err != nil {
+		return []verdict{unreadable("the list of processes", err)}
 	}
-	return []verdict{pass()}
+	if len(rivals) == 0 {
+		return []verdict{pass()}
+	}
+	return []verdict{
+		warn("lldpad (pid %d) is running, and rewrites the DCB settings of the ports that it manages", rivals[0].PID).
+			fix("systemctl disable --now lldpad.socket lldpad.service  # lldpd does discovery without DCB"),
+	}
 }

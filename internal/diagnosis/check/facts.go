@@ -8,29 +8,26 @@ import (
 )
 
 // Facts describes the ports that Run checks, for fleet to compare.
-func Facts(h *host.Host, p *policy.Policy, members []plan.Member) (facts []report.PortFacts) {
-	m := newMachine(h, p, members)
-	for _, port := range m.ports {
-		f := report.PortFacts{
-			Name: port.Name, Driver: port.Driver.Name, DriverVersion: port.Driver.Version, Firmware: port.Driver.Firmware,
-			SpeedMbit: port.SpeedMbit(), MTU: port.MTU,
+func Facts(h *host.Host, p *policy.Policy, members []plan.Member) (all []report.PortFacts) {
+	for _, port := range newMachine(h, p, members).ports {
+		facts := report.PortFacts{
+			Name:          port.Name,
+			Driver:        port.Driver.Name,
+			DriverVersion: port.Driver.Version,
+			Firmware:      port.Driver.Firmware,
+			Board:         port.board(),
+			SpeedMbit:     port.speed(),
+			MTU:           port.MTU,
 		}
 		if port.RDMA != nil {
 			attributes, _ := port.RDMA.Attributes()
-			f.RDMADevice, f.RDMAMTU, f.Board = port.RDMA.Device, int(attributes.ActiveMTU), port.board()
+			facts.RDMADevice = port.RDMA.Device
+			facts.RDMAMTU = int(attributes.ActiveMTU)
 		}
 		if gid := port.gid(); gid != nil {
-			f.GIDIndex = &gid.Index
+			facts.GIDIndex = &gid.Index
 		}
-		facts = append(facts, f)
+		all = append(all, facts)
 	}
-	return facts
-}
-
-// board is the card's model, where the driver gives it.
-func (p *port) board() string {
-	if p.RDMA == nil {
-		return ""
-	}
-	return p.machine.read(p.RDMA.Sysfs("board_id"))
+	return all
 }

@@ -6,112 +6,120 @@ import (
 	"github.com/roce-host/roce-host/internal/text"
 )
 
-func linkErrors(s *sampled) verdict {
-	n, counted := s.grown(counter.LinkErrors)
-	switch {
-	case !counted:
-		return s.uncounted(counter.LinkErrors)
-	case n > 0:
-		return warn("%s arrived damaged in %s", text.Count(int(n), "frame"), s.period()).values(0, n).fix("clean or replace the cable and optics, and check that both ends use FEC")
-	}
-	return pass()
+const (
+	stalledShare    = 0.9  // A priority that is paused for this share of the time has stalled.
+	heavyShare      = 0.5  // One that is paused for this share is badly slowed.
+	constantPauses  = 1000 // At this many PFC frames a second, PFC is the only congestion control.
+	retransmitFlood = 100  // This many retransmits a second are too many even for lossy RoCE.
+)
+
+func linkErrors(s *sampledPort) verdict {
+	return s.warnIfGrown(counter.LinkErrors, "frame", "%s arrived damaged in %s",
+		"clean or replace the cable and optics, and check that both ends use FEC")
 }
 
-func linkFlaps(s *sampled) verdict {
-	n, counted := s.grown(counter.LinkDowns)
-	switch {
-	case !counted:
-		return s.uncounted(counter.LinkDowns)
-	case n > 0:
-		return warn("the link went down %s in %s", text.Count(int(n), "time"), s.period()).values(0, n).fix("drain the node, replace the cable or optics, and restart its jobs")
+// warnIfGrown judges a counter that should stand still. The format takes the growth, in units, and the period.
+func (s *sampledPort) warnIfGrown(name counter.Name, unit, format, fix string) verdict {
+	n, counted := s.growth.Port(name)
+	if !counted {
+		return s.uncounted(name)
 	}
-	return pass()
+	if n == 0 {
+		return pass()
+	}
+	return warn(format, text.Count(int(n), unit), s.period()).wantGot(0, n).fix("%s", fix)
 }
 
-// pauseStorm fails only the host that causes one. Its victims get a warning.
-func pauseStorm(s *sampled) verdict {
-	if s.IPoIB || s.lossless() == 0 {
-		return notApplicable()
+func linkFlaps(s *sampledPort) verdict {
+	return s.warnIfGrown(counter.LinkDowns, "time", "the link went down %s in %s",
+		"drain the node, replace the cable or optics, and restart its jobs")
+}
+
+// retransmits allows some on lossy RoCE, which works by them.
+func retransmits(s *sampledPort) verdict {
+	n, counted := s.growth.Port(counter.Retransmits)
+	if counted && s.pfcPriorities() == 0 && s.growth.PerSecond(n) < retransmitFlood {
+		return pass()
 	}
-	const stalled, heavy = 0.9, 0.5
-	const drain = "drain the node; look for a stalled process or PCIe link, and turn on the switch's PFC watchdog"
-	if n, _ := s.grown(counter.PauseStorms); n > 0 {
-		return s.broken("the host stopped taking frames for so long that the NIC gave up pausing").fix(drain)
+	return s.warnIfGrown(counter.Retransmits, "time", "RDMA packets were lost and sent again %s in %s",
+		"run roce-host probe to a peer, and check PFC on every switch of the path")
+}
+
+func hasPFC(s *sampledPort) bool { return !s.IPoIB && s.pfcPriorities() != 0 }
+
+// pauseStorm fails only the host that causes a storm of PFC frames. Its victims get a warning.
+func pauseStorm(s *sampledPort) verdict {
+	const (
+		pausedSwitch = "%s paused the switch on priority %d for %.0f%% of %s"
+		drain        = "drain the node; look for a stalled process or PCIe link, and turn on the switch's PFC watchdog"
+	)
+	if n, _ := s.growth.Port(counter.PauseStorms); n > 0 {
+		return s.failOrWarn("the host stopped taking frames for so long that the NIC gave up pausing").fix(drain)
 	}
 	sent, priority, counted := s.longestPause(counter.TxPFCMicros)
 	switch {
 	case !counted:
 		return s.uncounted(counter.TxPFCMicros)
-	case sent >= stalled:
-		return s.broken("%s paused the switch on priority %d for %.0f%% of %s", s.Name, priority, 100*sent, s.period()).fix(drain)
-	case sent >= heavy:
-		return warn("%s paused the switch on priority %d for %.0f%% of %s", s.Name, priority, 100*sent, s.period()).fix("the host takes frames too slowly: check pcie.width, pcie.acs and memory bandwidth")
+	case sent >= stalledShare:
+		return s.failOrWarn(pausedSwitch, s.Name, priority, 100*sent, s.period()).fix(drain)
+	case sent >= heavyShare:
+		return warn(pausedSwitch, s.Name, priority, 100*sent, s.period()).
+			fix("the host takes frames too slowly: check pcie.width, pcie.acs and memory bandwidth")
 	}
-	if received, priority, _ := s.longestPause(counter.RxPFCMicros); received >= stalled {
-		return warn("the switch paused %s on priority %d for %.0f%% of %s", s.Name, priority, 100*received, s.period()).fix("find the host that fails pfc.storm, and turn on the switch's PFC watchdog")
+	if received, priority, _ := s.longestPause(counter.RxPFCMicros); received >= stalledShare {
+		return warn("the switch paused %s on priority %d for %.0f%% of %s", s.Name, priority, 100*received, s.period()).
+			fix("find the host that fails pfc.storm, and turn on the switch's PFC watchdog")
 	}
 	return pass()
 }
 
-// longestPause gives the share of the time for which the worst priority was paused.
-func (s *sampled) longestPause(name counter.Name) (share float64, worst dcb.Priority, counted bool) {
+// longestPause returns for what share of the time the worst priority was paused.
+func (s *sampledPort) longestPause(name counter.Name) (longest float64, worst dcb.Priority, counted bool) {
 	for priority := range counter.WholePort {
-		if micros, present := s.growth.Values[counter.Key{Name: name, Priority: priority}]; present {
-			if own := min(s.growth.PerSecond(micros)/1e6, 1); own >= share {
-				share, worst, counted = own, priority, true
-			}
+		micros, present := s.growthOn(priority, name)
+		if share := min(s.growth.PerSecond(micros)/1e6, 1); present && share >= longest {
+			longest, worst, counted = share, priority, true
 		}
 	}
-	return share, worst, counted
+	return longest, worst, counted
 }
 
 // losslessDiscards applies only where the driver counts drops by priority.
-func losslessDiscards(s *sampled) verdict {
+func losslessDiscards(s *sampledPort) verdict {
 	v := notApplicable()
-	for _, priority := range s.lossless().Priorities() {
-		if n, counted := s.growth.Values[counter.Key{Name: counter.Discards, Priority: priority}]; n > 0 {
-			return warn("%s of lossless priority %d found no buffer in %s", text.Count(int(n), "frame"), priority, s.period()).values(0, n).
+	for _, priority := range s.pfcPriorities().Priorities() {
+		n, counted := s.growthOn(priority, counter.Discards)
+		if n > 0 {
+			return warn("%s of lossless priority %d found no buffer in %s",
+				text.Count(int(n), "frame"), priority, s.period()).wantGot(0, n).
 				fix("check that the switch port obeys PFC on that priority, and that cable_length is not too short")
-		} else if counted {
+		}
+		if counted {
 			v = pass()
 		}
 	}
 	return v
 }
 
+// expectsCNPs reports whether the port counts its device's CNPs, and no policy does without them.
+func expectsCNPs(s *sampledPort) bool {
+	return s.SpeaksForDevice() && (s.group == nil || s.group.CNP != nil)
+}
+
 // congestionSignals finds PFC doing the work that ECN should have done first.
-func congestionSignals(s *sampled) verdict {
-	if !s.SpeaksForDevice() || s.group != nil && s.group.CNP == nil {
-		return notApplicable()
-	}
-	obeyed, counted := s.grown(counter.CNPsReceived)
+func congestionSignals(s *sampledPort) verdict {
+	obeyed, counted := s.growth.Port(counter.CNPsReceived)
 	if !counted {
 		return notApplicable()
 	}
-	if ignored, _ := s.grown(counter.CNPsIgnored); ignored > obeyed {
-		return warn("the NIC ignored %s in %s", text.Count(int(ignored), "CNP"), s.period()).fix("turn its congestion control on: set congestion.ecn = true")
+	if ignored, _ := s.growth.Port(counter.CNPsIgnored); ignored > obeyed {
+		return warn("the NIC ignored %s in %s", text.Count(int(ignored), "CNP"), s.period()).
+			fix("turn its congestion control on: set congestion.ecn = true")
 	}
-	const constant = 1000 // frames a second
-	if pauses, _ := s.grown(counter.RxPFCFrames); obeyed == 0 && s.growth.PerSecond(pauses) >= constant {
+	if pauses, _ := s.growth.Port(counter.RxPFCFrames); obeyed == 0 && s.growth.PerSecond(pauses) >= constantPauses {
 		return warn("the switch paused %s %d times in %s, but no CNP came", s.Name, pauses, s.period()).
-			fix("turn ECN marking on for the RoCE queue of each switch, below its PFC threshold: roce-host switch ecn gives the values")
-	}
-	return pass()
-}
-
-// retransmits are how lossy RoCE works, so there only a flood of them counts.
-func retransmits(s *sampled) verdict {
-	if !s.SpeaksForDevice() {
-		return notApplicable()
-	}
-	n, counted := s.grown(counter.Retransmits)
-	const flood = 100 // a second
-	switch {
-	case !counted:
-		return s.uncounted(counter.Retransmits)
-	case n > 0 && s.lossless() != 0, s.growth.PerSecond(n) >= flood:
-		return warn("RDMA packets were lost and sent again %s in %s", text.Count(int(n), "time"), s.period()).values(0, n).
-			fix("run roce-host probe to a peer, and check PFC on every switch of the path")
+			fix("turn ECN marking on for the RoCE queue of each switch, below its PFC threshold: " +
+				"roce-host switch ecn gives the values")
 	}
 	return pass()
 }

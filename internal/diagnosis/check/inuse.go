@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 
 	"golang.org/x/sys/unix"
@@ -9,48 +10,50 @@ import (
 	"github.com/roce-host/roce-host/rdma"
 )
 
-// portsInUse stands in for a policy. A port is in use if it has an address; that
-// of the default route is for management, unless the host has nothing else for RDMA.
-func (m *machine) portsInUse() ([]*port, error) {
-	if _, err := m.Addresses(); err != nil {
+// portsInUse stands in for a policy. A port is in use if it has an address. The port of the
+// default route is taken to be for management, unless the host has nothing else for RDMA.
+func (m *machine) portsInUse() ([]*checkedPort, error) {
+	_, addressesErr := m.Addresses()
+	routes, routesErr := m.Routes()
+	if err := cmp.Or(addressesErr, routesErr); err != nil {
 		return nil, err
 	}
-	management, err := m.defaultRouteLinks()
-	if err != nil {
-		return nil, err
-	}
-	var addressed, managing, bare []*port
-	for _, candidate := range m.Ports() {
-		if candidate.IPoIB {
-			continue
-		}
-		p := &port{Port: candidate, machine: m, ip: m.AddressHolder(candidate.Carrier())}
-		links := m.addressedLinks(candidate)
-		others := slices.DeleteFunc(slices.Clone(links), func(l *host.Link) bool { return slices.Contains(management, l.Index) })
+	managementLinks := defaultRouteLinks(routes)
+	var data, management, unaddressed []*checkedPort
+	for _, port := range filter(m.Ports(), func(port *host.Port) bool { return !port.IPoIB }) {
+		links := m.addressedLinks(port)
+		dataLinks := filter(links, func(link *host.Link) bool { return !slices.Contains(managementLinks, link.Index) })
 		switch {
-		case len(others) > 0:
-			p.ip, addressed = others[0], append(addressed, p)
+		case len(dataLinks) > 0:
+			data = append(data, m.newPort(port, nil, dataLinks[0]))
 		case len(links) > 0:
-			p.ip, managing = links[0], append(managing, p)
-		case p.HasCarrier && p.Master == 0:
-			bare = append(bare, p)
+			management = append(management, m.newPort(port, nil, links[0]))
+		case port.HasCarrier && port.Master == 0:
+			unaddressed = append(unaddressed, m.newPort(port, nil, m.AddressHolder(port.Carrier())))
 		}
 	}
-	// A port without RoCE is worth a word only if no other has it.
-	withRoCE := func(ports []*port) []*port {
-		return slices.DeleteFunc(slices.Clone(ports), func(p *port) bool { return !p.isRoCE() })
+	if m.hasInfiniBand() {
+		return filter(data, isRoCE), nil
 	}
-	if ports := withRoCE(addressed); len(ports) > 0 || m.hasInfiniBand() {
-		return ports, nil
-	}
-	for _, ports := range [][]*port{withRoCE(managing), addressed, withRoCE(bare)} {
+	// A port without RoCE is worth a word only if no port with an address has RoCE.
+	for _, ports := range [][]*checkedPort{filter(data, isRoCE), filter(management, isRoCE), data} {
 		if len(ports) > 0 {
 			return ports, nil
 		}
 	}
-	return nil, nil
+	return filter(unaddressed, isRoCE), nil
 }
 
+// beats reports whether default route a is more likely than b to be for management. IPv4 wins, since
+// a port on IPv6 learns a default route from its router, whatever the port is for.
+func beats(a, b host.Route) bool {
+	if a.To == b.To {
+		return a.Metric < b.Metric
+	}
+	return a.To.Addr().Is4()
+}
+
+// addressedLinks lists the netdevs that have an address and send through the port.
 func (m *machine) addressedLinks(p *host.Port) (links []*host.Link) {
 	for _, link := range append([]*host.Link{p.Carrier()}, p.VLANs()...) {
 		if addresses, _ := m.AddressesOf(m.AddressHolder(link)); addresses != nil {
@@ -62,23 +65,17 @@ func (m *machine) addressedLinks(p *host.Port) (links []*host.Link) {
 
 func isMainDefault(r host.Route) bool { return r.Table == unix.RT_TABLE_MAIN && r.To.Bits() == 0 }
 
-// defaultRouteLinks leaves out the default routes that rails keep at a worse metric.
-func (m *machine) defaultRouteLinks() (links []int, err error) {
-	routes, err := m.Routes()
-	defaults := slices.DeleteFunc(slices.Clone(routes), func(r host.Route) bool { return !isMainDefault(r) })
-	for _, r := range defaults {
-		// Rails on IPv6 learn a default route from their router, whatever they are for.
-		beats := func(o host.Route) bool {
-			sameFamily := o.To == r.To
-			return sameFamily && o.Metric < r.Metric || !sameFamily && o.To.Addr().Is4()
-		}
-		if !slices.ContainsFunc(defaults, beats) {
-			links = append(links, r.Link)
+// defaultRouteLinks lists the netdevs of the best default routes. RoCE ports often keep others, at a worse metric.
+func defaultRouteLinks(routes []host.Route) (links []int) {
+	defaults := filter(routes, isMainDefault)
+	for _, route := range defaults {
+		if !slices.ContainsFunc(defaults, func(other host.Route) bool { return beats(other, route) }) {
+			links = append(links, route.Link)
 		}
 	}
-	return links, err
+	return links
 }
 
-func (m *machine) hasInfiniBand() bool {
-	return slices.ContainsFunc(m.Devices, func(d *host.Device) bool { return d.Active && d.Protocol == rdma.InfiniBand })
-}
+func (m *machine) hasInfiniBand() bool { return slices.ContainsFunc(m.Devices, isActiveInfiniBand) }
+
+func isActiveInfiniBand(d *host.Device) bool { return d.Active && d.Protocol == rdma.InfiniBand }

@@ -6,52 +6,54 @@ import (
 	"github.com/roce-host/roce-host/internal/host"
 )
 
+func hasPolicyMTU(p *checkedPort) bool { return p.group != nil && p.group.MTU != 0 }
+
 // managedMTU finds a network manager that will put another MTU back at the next boot or link flap.
-func managedMTU(p *port) verdict {
-	if p.group == nil || p.group.MTU == 0 {
-		return notApplicable()
-	}
+func managedMTU(p *checkedPort) verdict {
 	profiles, err := p.machine.profiles()
+	want := p.group.MTU
 	for _, link := range []*host.Link{p.Carrier(), p.Link} {
-		i := slices.IndexFunc(profiles, func(f profile) bool { return f.matches(link) })
-		if i >= 0 && profiles[i].mtu != 0 && profiles[i].mtu != p.group.MTU {
-			f := profiles[i]
-			return warn("%s sets the MTU of %s to %d, but the policy wants %d", f.manager, link.Name, f.mtu, p.group.MTU).
-				values(p.group.MTU, f.mtu).at(f.path).fix("%s", f.setMTU(p.group.MTU))
+		if first := firstMatch(profiles, link); first.mtu != 0 && first.mtu != want {
+			return warn("%s sets the MTU of %s to %d, but the policy wants %d",
+				first.manager, link.Name, first.mtu, want).
+				wantGot(want, first.mtu).at(first.path).fix("%s", first.mtuCommand(want))
 		}
 	}
 	if err != nil {
-		return unread("the network manager's files", err)
+		return unreadable("the network manager's files", err)
 	}
 	return pass()
 }
 
 // foreignRules finds source rules that networkd will delete when it next configures a link.
 func foreignRules(m *machine) []verdict {
-	if !m.usesRDMA() {
-		return nil
-	}
 	if networkd, _ := m.running("systemd-network"); len(networkd) == 0 {
 		return nil
 	}
 	rules, err := m.Kernel.Network.Rules()
 	if err != nil {
-		return []verdict{unread("the routing rules", err)}
+		return []verdict{unreadable("the routing rules", err)}
 	}
-	i := slices.IndexFunc(rules, func(r host.Rule) bool {
-		return !r.Static && slices.ContainsFunc(m.ports, func(p *port) bool { return p.gid() != nil && r.From.Contains(p.gid().Addr) })
-	})
-	if i < 0 {
+	foreign := filter(rules, m.isForeignRoCERule)
+	if len(foreign) == 0 {
 		return []verdict{pass()}
 	}
 	config, err := m.readWithDropIns("networkd.conf")
 	if err != nil {
-		return []verdict{unread("networkd.conf", err)}
+		return []verdict{unreadable("networkd.conf", err)}
 	}
 	const key = "ManageForeignRoutingPolicyRules"
-	if value, _ := config.last("Network", key); slices.Contains([]string{"no", "false", "off", "0"}, value) {
+	if slices.Contains([]string{"no", "false", "off", "0"}, config.last("Network", key).Value) {
 		return []verdict{pass()}
 	}
-	return []verdict{warn("systemd-networkd deletes rules that it did not make, such as that from %s", rules[i].From).
-		fix("%s  # in force from networkd's next start", writeDropIn("networkd.conf", "keep-rules", "Network", key+"=no"))}
+	return []verdict{warn("systemd-networkd deletes rules that it did not make, such as that from %s", foreign[0].From).
+		fix("%s  # in force from networkd's next start",
+			writeDropIn("networkd.conf", "keep-rules", "Network", key+"=no"))}
+}
+
+// isForeignRoCERule reports whether a rule that networkd did not make routes the packets of some port's jobs.
+func (m *machine) isForeignRoCERule(rule host.Rule) bool {
+	return !rule.Static && slices.ContainsFunc(m.ports, func(p *checkedPort) bool {
+		return hasGID(p) && rule.From.Contains(p.gid().Addr)
+	})
 }

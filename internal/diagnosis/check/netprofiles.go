@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -18,27 +17,90 @@ import (
 
 // A profile is a network manager's configuration for some netdevs.
 type profile struct {
-	manager, path string
-	names, macs   policy.Globs
-	mtu           int // 0: left alone
-	setMTU        func(mtu int) string
+	manager     string
+	path        string               // This file sets the MTU.
+	names, macs policy.Globs         // An empty list admits any netdev.
+	mtu         int                  // It is 0 if the profile leaves the MTU alone.
+	mtuCommand  func(mtu int) string // It returns the shell line that changes the profile's MTU.
 }
 
-// matches is false for a profile that selects by anything else, since that cannot be judged here.
-func (f profile) matches(link *host.Link) bool {
-	return len(f.names)+len(f.macs) > 0 && (len(f.names) == 0 || f.names.Match(link.Name)) &&
-		(len(f.macs) == 0 || f.macs.Match(link.PermanentMAC.String()))
-}
-
-// readProfiles puts netplan's first, since it generates the others' files.
-func (m *machine) readProfiles() (all []profile, errs error) {
-	for _, read := range []func() ([]profile, error){m.netplanProfiles, m.networkdProfiles, m.keyfileProfiles} {
-		profiles, err := read()
-		all, errs = append(all, profiles...), errors.Join(errs, err)
+// firstMatch returns the profile that is in force for link, or the zero profile. It passes over
+// those that select by neither name nor MAC, since they cannot be judged here.
+func firstMatch(profiles []profile, link *host.Link) profile {
+	for _, p := range profiles {
+		selects := len(p.names) > 0 || len(p.macs) > 0
+		if selects && admits(p.names, link.Name) && admits(p.macs, link.PermanentMAC.String()) {
+			return p
+		}
 	}
-	return all, errs
+	return profile{}
 }
 
+func admits(globs policy.Globs, value string) bool { return len(globs) == 0 || globs.Match(value) }
+
+// macGlobs splits lists of MACs, and spells them as Go does.
+func macGlobs(lists ...string) policy.Globs {
+	return strings.Fields(strings.ToLower(strings.Join(lists, " ")))
+}
+
+// mergeNetplan lays the devices of one kind in the file at path over the profiles that earlier files gave.
+func mergeNetplan(byKey map[string]profile, kind string, devices map[string]yaml.Node, path string) {
+	for id, node := range devices {
+		var device netplanDevice
+		if node.Decode(&device) != nil {
+			continue // A key such as "renderer" is no device.
+		}
+		merged, seen := byKey[kind+"."+id]
+		if !seen {
+			merged = profile{manager: "netplan", names: policy.Globs{id}, mtuCommand: func(mtu int) string {
+				return "netplan set " + quote(fmt.Sprintf("%s.%s.mtu=%d", kind, strings.ReplaceAll(id, ".", `\.`), mtu))
+			}}
+		}
+		if device.Match != nil {
+			merged.names = strings.Fields(cmp.Or(device.SetName, device.Match.Name))
+			merged.macs = macGlobs(device.Match.MACAddress)
+		}
+		if device.MTU != 0 {
+			merged.mtu, merged.path = device.MTU, path
+		}
+		byKey[kind+"."+id] = merged
+	}
+}
+
+func (m *machine) networkManagerProfiles() (profiles []profile, _ error) {
+	for _, path := range m.glob("etc/NetworkManager/system-connections/*") {
+		all, err := m.readOptions(path)
+		if err != nil {
+			return profiles, err
+		}
+		if all.last("connection", "autoconnect").Value == "false" {
+			continue
+		}
+		mtu, _ := strconv.Atoi(all.last("ethernet", "mtu").Value)
+		profiles = append(profiles, profile{
+			manager: "NetworkManager",
+			path:    path,
+			names:   all.words("connection", "interface-name"),
+			macs:    macGlobs(all.last("ethernet", "mac-address").Value),
+			mtu:     mtu,
+			mtuCommand: func(mtu int) string {
+				return fmt.Sprintf("nmcli connection modify %s ethernet.mtu %d",
+					quote(all.last("connection", "id").Value), mtu)
+			},
+		})
+	}
+	return profiles, nil
+}
+
+// readProfiles puts netplan's profiles first, since netplan generates the other managers' files.
+func (m *machine) readProfiles() ([]profile, error) {
+	netplan, netplanErr := m.netplanProfiles()
+	networkd, networkdErr := m.networkdProfiles()
+	keyfiles, keyfilesErr := m.networkManagerProfiles()
+	return slices.Concat(netplan, networkd, keyfiles), errors.Join(netplanErr, networkdErr, keyfilesErr)
+}
+
+// A netplanDevice is what one of netplan's files says of an ethernet or a bond.
 type netplanDevice struct {
 	MTU     int
 	SetName string `yaml:"set-name"`
@@ -46,71 +108,48 @@ type netplanDevice struct {
 }
 
 // netplanProfiles merges the files in name order: the last value of each key holds.
-func (m *machine) netplanProfiles() (profiles []profile, _ error) {
+func (m *machine) netplanProfiles() ([]profile, error) {
 	byKey := map[string]profile{}
 	for _, path := range m.glob("etc/netplan/*.yaml") {
 		var file struct {
 			Network struct{ Ethernets, Bonds map[string]yaml.Node }
 		}
 		content, err := m.ReadConfig(path)
-		if err == nil && yaml.Unmarshal(content, &file) != nil {
-			err = errMalformed
+		if err != nil || yaml.Unmarshal(content, &file) != nil {
+			return nil, fmt.Errorf("%s: %w", path, cmp.Or(err, errMalformed))
 		}
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
-		}
-		for kind, devices := range map[string]map[string]yaml.Node{"ethernets": file.Network.Ethernets, "bonds": file.Network.Bonds} {
-			for id, node := range devices {
-				var device netplanDevice
-				if node.Decode(&device) == nil { // "renderer" is no device
-					byKey[kind+"."+id] = device.over(byKey[kind+"."+id], kind, id, path)
-				}
-			}
-		}
+		mergeNetplan(byKey, "ethernets", file.Network.Ethernets, path)
+		mergeNetplan(byKey, "bonds", file.Network.Bonds, path)
 	}
-	for _, key := range slices.Sorted(maps.Keys(byKey)) {
-		profiles = append(profiles, byKey[key])
-	}
-	return profiles, nil
-}
-
-func (d netplanDevice) over(f profile, kind, id, path string) profile {
-	if f.manager == "" {
-		f = profile{manager: "netplan", names: policy.Globs{id}, setMTU: func(mtu int) string {
-			return "netplan set " + quote(fmt.Sprintf("%s.%s.mtu=%d", kind, strings.ReplaceAll(id, ".", `\.`), mtu))
-		}}
-	}
-	if d.Match != nil {
-		f.names, f.macs = strings.Fields(cmp.Or(d.SetName, d.Match.Name)), strings.Fields(strings.ToLower(d.Match.MACAddress))
-	}
-	if d.MTU != 0 {
-		f.mtu, f.path = d.MTU, path
-	}
-	return f
+	return inKeyOrder(byKey), nil
 }
 
 func (m *machine) networkdProfiles() (profiles []profile, _ error) {
 	for _, file := range m.systemdFiles("network/*.network") {
-		// Those that systemd ships are for containers and VMs.
 		if !strings.HasPrefix(file, "/etc/") && !strings.HasPrefix(file, "/run/") {
-			continue
+			continue // The files that systemd ships are for containers and VMs.
 		}
 		all, err := m.readWithDropIns("network/" + filepath.Base(file))
 		if err != nil {
 			return profiles, err
 		}
-		value, path := all.last("Link", "MTUBytes")
-		macs := strings.Join(append(all.words("Match", "MACAddress"), all.words("Match", "PermanentMACAddress")...), " ")
+		size := all.last("Link", "MTUBytes")
+		macs := append(all.words("Match", "MACAddress"), all.words("Match", "PermanentMACAddress")...)
 		profiles = append(profiles, profile{
-			manager: "systemd-networkd", path: path, names: all.words("Match", "Name"), macs: strings.Fields(strings.ToLower(macs)), mtu: systemdBytes(value),
-			setMTU: func(mtu int) string {
-				return fmt.Sprintf("sed -i 's/^ *MTUBytes *=.*/MTUBytes=%d/' %s", mtu, quote(path))
+			manager: "systemd-networkd",
+			path:    size.path,
+			names:   all.words("Match", "Name"),
+			macs:    macGlobs(macs...),
+			mtu:     systemdBytes(size.Value),
+			mtuCommand: func(mtu int) string {
+				return fmt.Sprintf("sed -i 's/^ *MTUBytes *=.*/MTUBytes=%d/' %s", mtu, quote(size.path))
 			},
 		})
 	}
 	return profiles, nil
 }
 
+// systemdBytes reads a size such as "9000" or "9K", and returns 0 for anything else.
 func systemdBytes(value string) int {
 	digits, isKiB := strings.CutSuffix(value, "K")
 	n, _ := strconv.Atoi(digits)
@@ -118,25 +157,4 @@ func systemdBytes(value string) int {
 		return n << 10
 	}
 	return n
-}
-
-func (m *machine) keyfileProfiles() (profiles []profile, _ error) {
-	for _, path := range m.glob("etc/NetworkManager/system-connections/*") {
-		all, err := m.readOptions(path)
-		if err != nil {
-			return profiles, err
-		}
-		if auto, _ := all.last("connection", "autoconnect"); auto == "false" {
-			continue
-		}
-		id, _ := all.last("connection", "id")
-		value, _ := all.last("ethernet", "mtu")
-		mac, _ := all.last("ethernet", "mac-address")
-		mtu, _ := strconv.Atoi(value)
-		profiles = append(profiles, profile{
-			manager: "NetworkManager", path: path, names: all.words("connection", "interface-name"), macs: strings.Fields(strings.ToLower(mac)), mtu: mtu,
-			setMTU: func(mtu int) string { return fmt.Sprintf("nmcli connection modify %s ethernet.mtu %d", quote(id), mtu) },
-		})
-	}
-	return profiles, nil
 }

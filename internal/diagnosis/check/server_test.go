@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/roce-host/roce-host/dcb"
 	"github.com/roce-host/roce-host/internal/change/plan"
 	"github.com/roce-host/roce-host/internal/finding"
@@ -25,10 +27,19 @@ type server struct {
 	*hosttest.Machine
 	t      *testing.T
 	rails  []*hosttest.NIC
-	policy string // "": none
+	policy string // It is empty if the server has no policy.
 }
 
 const v1, v2 = "IB/RoCE v1", "RoCE v2"
+
+// TestMain keeps the servers' files in memory where it can: each case writes hundreds, which is slow on a disk.
+func TestMain(m *testing.M) {
+	const inMemory = "/dev/shm"
+	if os.Getenv("TMPDIR") == "" && unix.Access(inMemory, unix.W_OK) == nil {
+		_ = os.Setenv("TMPDIR", inMemory) // Failing that, the tests are only slower.
+	}
+	m.Run()
+}
 
 func newServer(t *testing.T) *server {
 	s := &server{Machine: hosttest.New(t), t: t, policy: "[ports.gpu]\nmatch.name = \"rail*\"\nmtu = 9000\n"}
@@ -48,7 +59,9 @@ func newServer(t *testing.T) *server {
 		ib := s.AddLink(fmt.Sprint("ib", i), "ipoib")
 		ib.IPoIB = true
 		s.AddAddress(ib, fmt.Sprintf("172.20.0.%d/16", i+1))
-		s.RDMAPorts = append(s.RDMAPorts, rdma.Port{Device: fmt.Sprint("mlx5_", 8+i), Number: 1, Active: true, Protocol: rdma.InfiniBand})
+		s.RDMAPorts = append(s.RDMAPorts, rdma.Port{
+			Device: fmt.Sprint("mlx5_", 8+i), Number: 1, Active: true, Protocol: rdma.InfiniBand,
+		})
 	}
 	s.addProcess(1, "systemd", "8388608")
 	s.addProcess(700, "slurmd", "unlimited")
@@ -61,10 +74,13 @@ func newServer(t *testing.T) *server {
 		"proc/sys/kernel/osrelease":    "6.8.0",
 		"lib/modules/6.8.0/modules.dep": "kernel/drivers/nvme/host/nvme-rdma.ko.zst: updates/dkms/ib_core.ko\n" +
 			"kernel/fs/smb/server/ksmbd.ko.zst: updates/dkms/ib_core.ko\nupdates/dkms/ib_iser.ko:",
-		"proc/net/stat/arp_cache":                    "entries allocs table_fulls\n00000028 00000100 00000002\n00000028 00000100 00000000",
+		"proc/net/stat/arp_cache": "entries allocs table_fulls\n" +
+			"00000028 00000100 00000002\n00000028 00000100 00000000",
 		"proc/sys/net/ipv4/neigh/default/gc_thresh3": "1024",
-		"etc/netplan/50-rails.yaml":                  "network:\n  ethernets:\n    renderer: networkd\n    rail0: {mtu: 9000}\n    eno1: {mtu: 1500}",
-		"etc/nccl.conf":                              "# ours\nNCCL_IB_HCA=^=mlx5_8,mlx5_9,mlx5_10,mlx5_12\nNCCL_IB_GID_INDEX=3\nNCCL_IB_TC=106",
+		"etc/netplan/50-rails.yaml": "network:\n  ethernets:\n    renderer: networkd\n" +
+			"    rail0: {mtu: 9000}\n    eno1: {mtu: 1500}",
+		"etc/nccl.conf": "# ours\nNCCL_IB_HCA=^=mlx5_8,mlx5_9,mlx5_10,mlx5_12\n" +
+			"NCCL_IB_GID_INDEX=3\nNCCL_IB_TC=106",
 	} {
 		s.Write(path, content)
 	}
@@ -131,7 +147,8 @@ func (s *server) setACS(dir string, control uint16) {
 
 func (s *server) addProcess(pid int, name, memlock string) {
 	s.Write(fmt.Sprintf("proc/%d/comm", pid), name)
-	s.Write(fmt.Sprintf("proc/%d/limits", pid), fmt.Sprintf("Max open files  1024  4096  files\nMax locked memory  %s  %[1]s  bytes", memlock))
+	s.Write(fmt.Sprintf("proc/%d/limits", pid),
+		fmt.Sprintf("Max open files  1024  4096  files\nMax locked memory  %s  %[1]s  bytes", memlock))
 }
 
 func (s *server) link(path, target string) {
@@ -198,7 +215,8 @@ func wantAlarms(t *testing.T, findings []finding.Finding, want, words string) {
 		if f.Status == finding.Pass {
 			continue
 		}
-		alarms, said = append(alarms, strings.TrimSpace(fmt.Sprint(f.Status, " ", f.ID, " ", f.Port))), said+f.Message+"\n"+f.Fix+"\n"
+		alarms = append(alarms, strings.TrimSpace(fmt.Sprint(f.Status, " ", f.ID, " ", f.Port)))
+		said += f.Message + "\n" + f.Fix + "\n"
 		if f.Fix == "" && (f.Status == finding.Fail || f.Status == finding.Warn) {
 			t.Errorf("%s has no fix", f.ID)
 		}

@@ -18,8 +18,9 @@ var errMalformed = errors.New("its syntax is not understood")
 // options are those of a file in systemd's syntax, which NetworkManager shares.
 type options []option
 
+// An option is one assignment, with the path of its file.
 type option struct {
-	*unit.UnitOption
+	unit.UnitOption
 	path string
 }
 
@@ -34,20 +35,20 @@ func (m *machine) readOptions(paths ...string) (all options, err error) {
 			return nil, fmt.Errorf("%s: %w", path, errMalformed)
 		}
 		for _, o := range parsed {
-			all = append(all, option{o, path})
+			all = append(all, option{*o, path})
 		}
 	}
 	return all, nil
 }
 
-// last gives the value in force, and the file that sets it.
-func (all options) last(section, name string) (value, path string) {
-	for _, o := range all {
+// last returns the option that is in force, or the zero option.
+func (all options) last(section, name string) option {
+	for _, o := range slices.Backward(all) {
 		if o.Section == section && o.Name == name {
-			value, path = o.Value, o.path
+			return o
 		}
 	}
-	return value, path
+	return option{}
 }
 
 // words gathers a list that may be given over several lines.
@@ -61,28 +62,36 @@ func (all options) words(section, name string) (words []string) {
 }
 
 // systemdFiles lists files as systemd reads them: in name order, with /etc hiding /run, and /run hiding /usr.
-func (m *machine) systemdFiles(pattern string) (paths []string) {
+func (m *machine) systemdFiles(pattern string) []string {
 	byName := map[string]string{}
-	for _, path := range m.glob("lib/systemd/"+pattern, "usr/lib/systemd/"+pattern, "run/systemd/"+pattern, "etc/systemd/"+pattern) {
-		byName[filepath.Base(path)] = path
+	for _, root := range []string{"lib", "usr/lib", "run", "etc"} {
+		for _, path := range m.glob(root + "/systemd/" + pattern) {
+			byName[filepath.Base(path)] = path
+		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		paths = append(paths, byName[name])
-	}
-	return paths
+	return inKeyOrder(byName)
 }
 
-// readWithDropIns takes a path below systemd's folders, such as "system/slurmd.service".
+// inKeyOrder returns the values of a map, sorted by their keys.
+func inKeyOrder[T any](byKey map[string]T) (values []T) {
+	for _, key := range slices.Sorted(maps.Keys(byKey)) {
+		values = append(values, byKey[key])
+	}
+	return values
+}
+
+// readWithDropIns reads a file and its drop-ins. The name is below systemd's folders, as "system/slurmd.service" is.
 func (m *machine) readWithDropIns(name string) (options, error) {
 	return m.readOptions(append(m.systemdFiles(name), m.systemdFiles(name+".d/*.conf")...)...)
 }
 
-// writeDropIn is the shell line that adds one setting to a file of systemd's.
+// writeDropIn returns the shell line that adds one setting to a file of systemd's.
 func writeDropIn(file, name, section, setting string) string {
 	dir := quote("/etc/systemd/" + file + ".d")
 	return fmt.Sprintf(`mkdir -p %s && printf '[%s]\n%s\n' > %[1]s/%[4]s.conf`, dir, section, setting, name)
 }
 
-func addDropIn(unit, name, section, setting string) string {
+// addUnitDropIn returns the shell line that adds one setting to a unit, and has systemd read it.
+func addUnitDropIn(unit, name, section, setting string) string {
 	return writeDropIn("system/"+unit, name, section, setting) + " && systemctl daemon-reload"
 }

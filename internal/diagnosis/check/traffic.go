@@ -5,63 +5,83 @@ import (
 	"github.com/roce-host/roce-host/internal/host/counter"
 )
 
+const (
+	// These shares of stray bytes allow for counters that a driver fetches at different moments.
+	muchAstray = 0.25
+	mostAstray = 0.5
+
+	// A device with fewer RDMA bytes than these is idle: connection setup and CNPs are RDMA bytes too.
+	idleBytes = 1 << 20
+)
+
+// rocePriorities returns the priorities on which RDMA traffic belongs.
+func (s *sampledPort) rocePriorities() dcb.PrioritySet {
+	if s.group == nil {
+		return s.pfcPriorities()
+	}
+	return s.pfcPriorities() | dcb.SetOf(s.group.RoCE.Priority)
+}
+
+// hasRoCEPriorities reports whether the port counts the RDMA bytes of a RoCE device, and it is known where they belong.
+func hasRoCEPriorities(s *sampledPort) bool {
+	return isRoCE(s.checkedPort) && s.rocePriorities() != 0 && s.SpeaksForDevice()
+}
+
 // trafficPriority sets the RDMA bytes against those of the priorities where they belong.
 // No NIC counts RDMA by priority, so other traffic there can hide a fault, but never fakes one.
-func trafficPriority(s *sampled) verdict {
-	meant := s.lossless()
-	if s.group != nil {
-		meant |= dcb.SetOf(s.group.RoCE.Priority)
-	}
-	if !s.isRoCE() || meant == 0 || !s.SpeaksForDevice() {
-		return notApplicable()
-	}
-	if _, counted := s.grown(counter.TxRDMABytes); !counted {
+func trafficPriority(s *sampledPort) verdict {
+	meant := s.rocePriorities()
+	if _, counted := s.growth.Port(counter.TxRDMABytes); !counted {
 		return s.uncounted(counter.TxRDMABytes)
 	}
-	if _, counted := s.growth.Values[counter.Key{Name: counter.TxBytes, Priority: meant.Priorities()[0]}]; !counted {
+	if _, counted := s.growthOn(meant.Priorities()[0], counter.TxBytes); !counted {
 		return s.uncounted(counter.TxBytes + " by priority")
 	}
-	// The margins allow for counters that a driver fetches at different moments.
-	const most, much = 0.5, 0.25
-	if share, priority := s.astray(counter.TxRDMABytes, counter.TxBytes, meant); share >= much {
-		judge := warn
-		if share >= most {
-			judge = s.broken
+	if share, priority := s.strayShare(counter.TxRDMABytes, counter.TxBytes, meant); share >= muchAstray {
+		alarm := warn
+		if share >= mostAstray {
+			alarm = s.failOrWarn
 		}
-		return judge("at least %.0f%% of the RDMA bytes that %s sent left on another priority than %s, mostly %d", 100*share, s.Name, meant, priority).
-			values(meant, priority).fix(`settings=$(roce-host env) && eval "$settings"` +
-			"  # in the job's environment: its library sets a traffic class of its own")
+		return alarm("at least %.0f%% of the RDMA bytes that %s sent left on another priority than %s, mostly %d",
+			100*share, s.Name, meant, priority).wantGot(meant, priority).
+			fix(`settings=$(roce-host env) && eval "$settings"` +
+				"  # in the job's environment: its library sets a traffic class of its own")
 	}
-	if share, priority := s.astray(counter.RxRDMABytes, counter.RxBytes, meant); share >= most {
-		return warn("at least %.0f%% of the RDMA bytes that %s received came on another priority than %s, mostly %d", 100*share, s.Name, meant, priority).
-			values(meant, priority).fix("check the senders' traffic class, and run roce-host probe to see whether a switch rewrites it")
+	if share, priority := s.strayShare(counter.RxRDMABytes, counter.RxBytes, meant); share >= mostAstray {
+		return warn("at least %.0f%% of the RDMA bytes that %s received came on another priority than %s, mostly %d",
+			100*share, s.Name, meant, priority).wantGot(meant, priority).
+			fix("check the senders' traffic class, and run roce-host probe to see whether a switch rewrites it")
 	}
 	return pass()
 }
 
-// astray gives the share of RDMA bytes that the meant priorities cannot account for, and the busiest other priority.
-func (s *sampled) astray(rdmaName, allName counter.Name, meant dcb.PrioritySet) (share float64, busiest dcb.Priority) {
-	var rdma, inside, outside, greatest float64
-	for _, member := range s.team {
-		n, _ := member.grown(rdmaName)
-		rdma += float64(n)
+// strayShare returns the share of the device's RDMA bytes that the meant priorities cannot account for, and the
+// busiest other priority. The share is 0 if it cannot be told.
+func (s *sampledPort) strayShare(rdmaName, allName counter.Name, meant dcb.PrioritySet) (float64, dcb.Priority) {
+	var (
+		rdmaBytes, meantBytes, otherBytes, busiestBytes uint64
+		busiest                                         dcb.Priority
+	)
+	for _, port := range s.devicePorts {
+		n, _ := port.growth.Port(rdmaName)
+		rdmaBytes += n
 		for priority := range counter.WholePort {
-			n, counted := member.growth.Values[counter.Key{Name: allName, Priority: priority}]
-			switch bytes := float64(n); {
-			case meant.Has(priority) && !counted:
-				return 0, 0
-			case meant.Has(priority):
-				inside += bytes
-			case bytes > greatest:
-				busiest, greatest, outside = priority, bytes, outside+bytes
-			default:
-				outside += bytes
+			bytes, counted := port.growthOn(priority, allName)
+			if meant.Has(priority) {
+				if !counted {
+					return 0, 0
+				}
+				meantBytes += bytes
+				continue
+			}
+			otherBytes += bytes
+			if bytes > busiestBytes {
+				busiest, busiestBytes = priority, bytes
 			}
 		}
 	}
-	const idle = 1 << 20 // connection setup and CNPs are RDMA bytes too
-	if rdma < idle {
+	if rdmaBytes < idleBytes || rdmaBytes < meantBytes {
 		return 0, 0
 	}
-	return min(rdma-inside, outside) / rdma, busiest
+	return float64(min(rdmaBytes-meantBytes, otherBytes)) / float64(rdmaBytes), busiest
 }

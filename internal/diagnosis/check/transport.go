@@ -2,7 +2,6 @@ package check
 
 import (
 	"cmp"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,40 +9,43 @@ import (
 	"github.com/roce-host/roce-host/rdma"
 )
 
-func transport(p *port) verdict {
-	enable := strings.ReplaceAll(p.Rules.EnableRoCE, "PCI", quote(p.Driver.Bus))
-	inFirmware := "turn RoCE on in the adapter's firmware setup, then reboot"
-	switch {
-	case p.IPoIB:
-		return notApplicable()
-	case p.isRoCE():
+func isEthernet(p *checkedPort) bool { return !p.IPoIB }
+
+// transport says why an Ethernet port has no RoCE device.
+func transport(p *checkedPort) verdict {
+	const inFirmware = "turn RoCE on in the adapter's firmware setup, then reboot"
+	if isRoCE(p) {
 		return pass()
-	case p.RDMA != nil:
-		return p.broken("%s runs %s, not RoCE", p.Name, cmp.Or(p.RDMA.Protocol, "another protocol")).
-			values(rdma.RoCE, p.RDMA.Protocol).fix("%s", cmp.Or(enable, inFirmware))
 	}
-	module, none := p.Rules.Module, p.Name+" has no RDMA device"
+	enable := cmp.Or(strings.ReplaceAll(p.Rules.EnableRoCE, "PCI", quote(p.Driver.Bus)), inFirmware)
+	if hasRDMA(p) {
+		return p.failOrWarn("%s runs %s, not RoCE", p.Name, cmp.Or(p.RDMA.Protocol, "another protocol")).
+			wantGot(rdma.RoCE, p.RDMA.Protocol).fix("%s", enable)
+	}
 	if on, err := p.Host.Kernel.Network.DevlinkFlag(p.Driver.Bus, "enable_roce"); err == nil && !on {
-		return p.broken("%s: devlink's enable_roce is false", none).fix("%s", cmp.Or(enable, inFirmware))
+		return p.failOrWarn("%s has no RDMA device: devlink's enable_roce is false", p.Name).fix("%s", enable)
 	}
-	switch {
-	case !p.machine.has("sys/module", module):
-		return p.broken("%s: %s is not loaded", none, module).fix("modprobe %s  # if it is missing after each boot, look for a blacklist in /etc/modprobe.d", module)
-	case p.Bond != nil && p.Rules.RefusesInBond:
-		return p.broken("%s: %s withdraws RDMA from the members of a bond", none, p.Driver.Name).fix("take it out of %s", p.Bond.Name)
+	module := p.Rules.Module
+	if !p.machine.has("sys/module", module) {
+		return p.failOrWarn("%s has no RDMA device: %s is not loaded", p.Name, module).
+			fix("modprobe %s  # if it is missing after each boot, look for a blacklist in /etc/modprobe.d", module)
 	}
-	return p.broken("%s, although %s is loaded", none, module).fix("look in dmesg for the driver's reason; %s", inFirmware)
+	if p.Bond != nil && p.Rules.RefusesInBond {
+		return p.failOrWarn("%s has no RDMA device: %s withdraws RDMA from the members of a bond",
+			p.Name, p.Driver.Name).fix("take it out of %s", p.Bond.Name)
+	}
+	return p.failOrWarn("%s has no RDMA device, although %s is loaded", p.Name, module).
+		fix("look in dmesg for the driver's reason; %s", inFirmware)
 }
 
+func isRDMAVF(p *checkedPort) bool { return hasRDMA(p) && p.IsVF() }
+
 // nodeGUID finds a VF whose PF gave it no MAC, from which the GUID is made.
-func nodeGUID(p *port) verdict {
-	if p.RDMA == nil || !p.IsVF() {
-		return notApplicable()
-	}
+func nodeGUID(p *checkedPort) verdict {
 	if p.RDMA.NodeGUID != 0 {
 		return pass()
 	}
-	pf, number := "PF", "NUMBER"
+	pf, number := "PF", "NUMBER" // The operator fills these in if sysfs does not show them.
 	if names := p.machine.glob(p.Sysfs("device/physfn/net/*")); names != nil {
 		pf = quote(filepath.Base(names[0]))
 	}
@@ -52,25 +54,21 @@ func nodeGUID(p *port) verdict {
 			number = strings.TrimPrefix(filepath.Base(link), "virtfn")
 		}
 	}
-	tell := func(file string) string {
-		return fmt.Sprintf("echo %s > %s", quote(p.Driver.Bus), quote("/sys/bus/pci/drivers/"+p.Driver.Name+"/"+file))
-	}
-	return p.broken("%s has a node GUID of 0, so rdma_cm cannot use it", p.RDMA.Device).
-		fix("ip link set dev %s vf %s mac %s && %s && %s  # when no job uses the VF", pf, number, p.Address, tell("unbind"), tell("bind"))
+	driver := "/sys/bus/pci/drivers/" + p.Driver.Name
+	return p.failOrWarn("%s has a node GUID of 0, so rdma_cm cannot use it", p.RDMA.Device).
+		fix("ip link set dev %s vf %s mac %s && echo %s > %s && echo %[4]s > %[6]s  # when no job uses the VF",
+			pf, number, p.Address, quote(p.Driver.Bus), quote(driver+"/unbind"), quote(driver+"/bind"))
 }
 
 // netnsMode only reports: either mode is right for some device plug-ins and wrong for others.
 func netnsMode(m *machine) []verdict {
-	if !m.usesRDMA() {
-		return nil
-	}
 	exclusive, err := m.Kernel.RDMA.ExclusiveNetns()
 	if err != nil {
-		return []verdict{unread("the RDMA namespace mode", err)}
+		return []verdict{unreadable("the RDMA namespace mode", err)}
 	}
 	mode := "shared"
 	if exclusive {
 		mode = "exclusive"
 	}
-	return []verdict{pass().values(mode, mode)}
+	return []verdict{pass().wantGot(mode, mode)}
 }

@@ -9,21 +9,23 @@ import (
 	"github.com/roce-host/roce-host/rdma"
 )
 
-func addressHolder(m plan.Member) *host.Link {
+// AddressHolder returns the netdev that has a member's RoCE addresses, or nil if its group's VLAN is missing.
+func AddressHolder(m plan.Member) *host.Link {
 	return m.Port.Host.AddressHolder(m.Port.RoCELink(m.Group.RoCE.VLAN))
 }
 
-// gidsOf gives the GID that each member should use, and those that a library might take instead.
+// gidsOf returns the GID that each member should use, and the GIDs that a library might take instead.
 func gidsOf(members []plan.Member) (own, rivals []rdma.GID) {
 	for _, m := range members {
-		if gid, _ := m.Port.RDMA.GIDOn(addressHolder(m), m.Group.RoCE.Version); gid != nil {
-			own, rivals = append(own, *gid), append(rivals, m.Port.RDMA.Rivals(*gid)...)
+		if gid, _ := m.Port.RDMA.GIDOn(AddressHolder(m), m.Group.RoCE.Version); gid != nil {
+			own = append(own, *gid)
+			rivals = append(rivals, m.Port.RDMA.Rivals(*gid)...)
 		}
 	}
 	return own, rivals
 }
 
-// AddressRange is the narrowest prefix that holds the members' RoCE subnets. It is
+// AddressRange returns the narrowest prefix that holds the members' RoCE subnets. It is
 // found only if their devices have other GIDs, and it holds none of those.
 func AddressRange(members []plan.Member) (within netip.Prefix, found bool) {
 	own, rivals := gidsOf(members)
@@ -43,11 +45,12 @@ func AddressRange(members []plan.Member) (within netip.Prefix, found bool) {
 	return within, false
 }
 
+// subnetsOf lists the subnets of the addresses from which the GIDs are made.
 func subnetsOf(h *host.Host, gids []rdma.GID) (subnets []netip.Prefix) {
-	addresses, _ := h.Addresses() // without them, the GIDs themselves have to do
+	addresses, _ := h.Addresses() // If they cannot be read, the callers make do with the GIDs themselves.
 	for _, a := range addresses {
-		if slices.ContainsFunc(gids, func(g rdma.GID) bool { return g.Addr == a.Addr() }) && !slices.Contains(subnets, a.Masked()) {
-			subnets = append(subnets, a.Masked())
+		if slices.ContainsFunc(gids, func(g rdma.GID) bool { return g.Addr == a.Addr() }) {
+			subnets = appendOnce(subnets, a.Masked())
 		}
 	}
 	return subnets

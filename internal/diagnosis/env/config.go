@@ -1,6 +1,7 @@
 package env
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,63 +16,83 @@ import (
 // A Config is a library's system-wide file.
 type Config struct {
 	Library
-	Entries []Entry // those of the Library's settings
-	Err     error   // why the file could not be read
+	Entries []Entry // They hold only the settings that the Library has a name for.
+	Err     error   // It says why the file could not be read.
 }
 
 // An Entry is a setting as its writer meant it.
 type Entry struct {
 	Name, Value string
-	Source      string // file:line
-	Flaw        string // why the library reads something else
+	Source      string // It is the file and line, as in "/etc/nccl.conf:3".
+	Flaw        string // It says why the library reads something else, and is empty if the line is right.
 }
 
-// ReadConfigs reads the files that exist and set something.
+// ReadConfigs reads the libraries' files. It leaves out those that are missing or set nothing.
 func ReadConfigs(h *host.Host) (configs []*Config) {
 	for _, library := range []Library{nccl(), rccl(), ucx()} {
 		raw, err := text.ReadIfRegular(h.Path(library.Path), text.MiB)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
-		config := &Config{Library: library, Err: err}
-		if setsSomething := err == nil && config.parse(raw); setsSomething || config.Err != nil {
+		content, undecodable := text.Decode(raw)
+		config := &Config{Library: library, Err: cmp.Or(err, undecodable)}
+		if config.Err != nil {
+			configs = append(configs, config)
+		} else if setsSomething := config.parse(string(content), len(raw) != len(content)); setsSomething {
 			configs = append(configs, config)
 		}
 	}
 	return configs
 }
 
-func (c *Config) parse(raw []byte) (setsSomething bool) {
-	content, err := text.Decode(raw)
-	if c.Err = err; err != nil {
-		return false
+// add keeps the entry that the library goes by: NCCL takes a name's first value, and UCX its last.
+func (c *Config) add(entry Entry) {
+	if earlier := slices.IndexFunc(c.Entries, func(e Entry) bool { return e.Name == entry.Name }); earlier < 0 {
+		c.Entries = append(c.Entries, entry)
+	} else if !c.verbatim {
+		c.Entries[earlier] = entry
 	}
-	known := []string{c.Devices, c.Class, c.ServiceLevel, c.Version, c.GIDIndex, c.Family, c.Range}
-	for i, line := range strings.Split(string(content), "\n") {
+}
+
+// PinnedGID returns the GID index that the file pins. A negative index leaves the choice to the library.
+func (c *Config) PinnedGID() (entry Entry, index int, pinned bool) {
+	entry, index, given := c.Number(c.GIDIndex)
+	return entry, index, given && index >= 0
+}
+
+// RemoveCommand returns the shell line that takes a setting out of the file.
+func (c *Config) RemoveCommand(name string) string {
+	return fmt.Sprintf("sed -i %s %s", deleteLines(name), c.Path)
+}
+
+// SetCommand returns the shell line that gives a setting a value.
+func (c *Config) SetCommand(name, value string) string {
+	line := strings.NewReplacer(`\`, `\\`, "\n", "").Replace(name + "=" + value)
+	return fmt.Sprintf("sed -i -e %s -e %s %s", text.ShellWord("$a "+line), deleteLines(name), c.Path)
+}
+
+// parse fills in the entries. hadBOM says that the file has a byte order mark, which content lacks.
+func (c *Config) parse(content string, hadBOM bool) (setsSomething bool) {
+	for i, line := range strings.Split(content, "\n") {
 		rawName, rawValue, isSetting := strings.Cut(strings.TrimSuffix(line, "\r"), "=")
 		name := meantName(rawName)
 		if !isSetting || name == "" || name[0] == '#' {
 			continue
 		}
 		setsSomething = true
-		if !slices.Contains(known, name) {
-			continue
-		}
 		value, _, _ := strings.Cut(rawValue, " #")
 		entry := Entry{Name: name, Value: strings.Trim(value, " \t\"'"), Source: fmt.Sprintf("%s:%d", c.Path, i+1)}
 		if c.verbatim {
-			entry.Flaw = c.flaw(entry, rawName, rawValue, i == 0 && len(raw) != len(content))
+			entry.Flaw = c.flaw(entry, rawName, rawValue, i == 0 && hadBOM)
 		}
-		// NCCL keeps a name's first value, and UCX its last.
-		if earlier := slices.IndexFunc(c.Entries, func(e Entry) bool { return e.Name == name }); earlier < 0 {
-			c.Entries = append(c.Entries, entry)
-		} else if !c.verbatim {
-			c.Entries[earlier] = entry
+		if slices.Contains(c.names(), name) {
+			c.add(entry)
 		}
 	}
 	return setsSomething
 }
 
+// flaw says why a library that reads its file verbatim would not get the entry from the raw name and value.
 func (c *Config) flaw(e Entry, rawName, rawValue string, afterBOM bool) string {
 	isText := e.Name == c.Devices || e.Name == c.Family || e.Name == c.Range
 	switch {
@@ -87,30 +108,21 @@ func (c *Config) flaw(e Entry, rawName, rawValue string, afterBOM bool) string {
 	return ""
 }
 
-// Get gives a setting, unless it is absent or empty.
-func (c *Config) Get(name string) (Entry, bool) {
-	if i := slices.IndexFunc(c.Entries, func(e Entry) bool { return e.Name == name && e.Value != "" }); i >= 0 {
-		return c.Entries[i], true
+// Get returns a setting, or the zero Entry if it is absent or empty.
+func (c *Config) Get(name string) Entry {
+	for _, entry := range c.Entries {
+		if entry.Name == name && entry.Value != "" {
+			return entry
+		}
 	}
-	return Entry{}, false
+	return Entry{}
 }
 
-// Number gives a setting that is a number, in C's notation. "auto" is none.
+// Number returns a setting that is a number, in C's notation. A word such as "auto" counts as not given.
 func (c *Config) Number(name string) (entry Entry, n int, given bool) {
-	entry, _ = c.Get(name)
-	parsed, err := strconv.ParseInt(entry.Value, 0, 32)
-	return entry, int(parsed), err == nil
+	parsed, err := strconv.ParseInt(c.Get(name).Value, 0, 32)
+	return c.Get(name), int(parsed), err == nil
 }
 
-// Remove is the shell line that takes a setting out of the file.
-func (c *Config) Remove(name string) string {
-	return fmt.Sprintf("sed -i %s %s", deleteLines(name), c.Path)
-}
-
-// Set is the shell line that gives a setting a value.
-func (c *Config) Set(name, value string) string {
-	line := strings.NewReplacer(`\`, `\\`, "\n", "").Replace(name + "=" + value)
-	return fmt.Sprintf("sed -i -e %s -e %s %s", text.ShellWord("$a "+line), deleteLines(name), c.Path)
-}
-
+// deleteLines returns the sed script, quoted, that deletes each line which sets name in any spelling.
 func deleteLines(name string) string { return "'/^[^#]*" + name + " *=/Id'" }

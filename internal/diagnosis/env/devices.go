@@ -10,23 +10,24 @@ import (
 
 // A deviceList is the value of a Library's Devices, such as "^=mlx5_0:1,mlx5_3".
 type deviceList struct {
-	items           []listItem
-	excludes, exact bool
+	items    []listItem
+	excludes bool // The library takes the devices that no item matches.
+	exact    bool // An item matches a whole name, and not its start.
 }
 
 type listItem struct {
 	name string
-	port uint32 // 0: any
+	port uint32 // It is 0 if the item takes any port.
 }
 
-func (c *Config) deviceList() (list deviceList) {
-	entry, given := c.Get(c.Devices)
-	if !given || c.netdevs && entry.Value == "all" {
+func (c *Config) deviceList() deviceList {
+	value := c.Get(c.Devices).Value
+	if value == "" || c.netdevs && value == "all" {
 		return deviceList{excludes: true}
 	}
-	value, excludes := strings.CutPrefix(entry.Value, "^")
+	value, excludes := strings.CutPrefix(value, "^")
 	value, exact := strings.CutPrefix(value, "=")
-	list.excludes, list.exact = excludes, exact || !c.byPrefix
+	list := deviceList{excludes: excludes, exact: exact || !c.byPrefix}
 	for item := range strings.SplitSeq(value, ",") {
 		if name, port, _ := strings.Cut(item, ":"); name != "" {
 			number, _ := strconv.ParseUint(port, 10, 32)
@@ -37,44 +38,50 @@ func (c *Config) deviceList() (list deviceList) {
 }
 
 func (l deviceList) matches(item listItem, d *host.Device) bool {
-	return (item.port == 0 || item.port == d.Number) && (item.name == d.Device || !l.exact && strings.HasPrefix(d.Device, item.name))
+	nameFits := item.name == d.Device || !l.exact && strings.HasPrefix(d.Device, item.name)
+	return nameFits && (item.port == 0 || item.port == d.Number)
 }
+
+// names reports whether some item is the device's whole name.
+func (l deviceList) names(d *host.Device) bool {
+	return slices.ContainsFunc(l.items, func(item listItem) bool { return item.name == d.Device })
+}
+
+// mustBeRDMA is false for an item that may be the name of a netdev.
+func (c *Config) mustBeRDMA(item listItem) bool { return !c.netdevs || item.port != 0 }
 
 // Takes reports whether the library would use the device. Without a list it uses all.
 // Nothing is known of a file that could not be read, so that takes none.
 func (c *Config) Takes(d *host.Device) bool {
-	if c.Err != nil {
-		return false
-	}
 	list := c.deviceList()
-	return slices.ContainsFunc(list.items, func(item listItem) bool { return list.matches(item, d) }) != list.excludes
+	listed := slices.ContainsFunc(list.items, func(item listItem) bool { return list.matches(item, d) })
+	return c.Err == nil && listed != list.excludes
 }
 
 // AllowsTCP reports whether the list may be meant to take no RDMA device at all.
 func (c *Config) AllowsTCP() bool {
-	return c.netdevs && !slices.ContainsFunc(c.deviceList().items, func(item listItem) bool { return item.port != 0 })
+	return c.netdevs && !slices.ContainsFunc(c.deviceList().items, c.mustBeRDMA)
 }
 
-// Misnamed gives the names in the list that match nothing, and the devices
+// Misnamed returns the names in the list that match nothing, and the devices
 // that it takes only because another device's whole name starts theirs.
-func (c *Config) Misnamed(h *host.Host) (unknown, overreached []string) {
+func (c *Config) Misnamed(h *host.Host) (unknown, byPrefix []string) {
 	list := c.deviceList()
 	if list.excludes {
 		return nil, nil
 	}
 	for _, item := range list.items {
-		matched := slices.DeleteFunc(slices.Clone(h.Devices), func(d *host.Device) bool { return !list.matches(item, d) })
-		if len(matched) == 0 && (!c.netdevs || item.port != 0) {
+		matched := slices.DeleteFunc(slices.Clone(h.Devices), func(d *host.Device) bool {
+			return !list.matches(item, d)
+		})
+		if len(matched) == 0 && c.mustBeRDMA(item) {
 			unknown = append(unknown, item.name)
 		}
-		if !slices.ContainsFunc(matched, func(d *host.Device) bool { return d.Device == item.name }) {
-			continue
-		}
-		for _, d := range matched {
-			if !slices.ContainsFunc(list.items, func(other listItem) bool { return other.name == d.Device }) {
-				overreached = append(overreached, d.Device)
+		if slices.ContainsFunc(matched, func(d *host.Device) bool { return d.Device == item.name }) {
+			for _, d := range slices.DeleteFunc(matched, list.names) {
+				byPrefix = append(byPrefix, d.Device)
 			}
 		}
 	}
-	return unknown, overreached
+	return unknown, byPrefix
 }

@@ -42,13 +42,14 @@ func TestListsAreExactAndStayText(t *testing.T) {
 			t.Fatal(err)
 		}
 		config := &Config{Library: nccl()}
-		config.parse([]byte(Formats()[1].Text(target)))
+		config.parse(Formats()[1].Text(target), false)
 		for _, d := range m.Scan().Devices {
 			if config.Takes(d) != strings.HasPrefix(d.Netdev, "rail") {
 				t.Errorf("%v is wrong about %s", config.Entries[0], d.Device)
 			}
 		}
-		out, err := exec.Command("sh", "-ec", `eval "$1"; printf %s "$NCCL_IB_HCA"`, "sh", Formats()[0].Text(target)).Output()
+		const script = `eval "$1"; printf %s "$NCCL_IB_HCA"`
+		out, err := exec.Command("sh", "-ec", script, "sh", Formats()[0].Text(target)).Output()
 		if string(out) != config.Entries[0].Value || err != nil {
 			t.Errorf("the shell got %q, %v; want %q", out, err, config.Entries[0].Value)
 		}
@@ -71,7 +72,10 @@ func TestSteersToTheVLAN(t *testing.T) {
 	}
 	got := Formats()[0].Settings(target)
 	for _, want := range []Setting{
-		{"NCCL_IB_ADDR_FAMILY", "AF_INET6"}, {"NVSHMEM_IB_ADDR_RANGE", "fd00:7::/63"}, {"UCX_IB_ROCE_SUBNETS", "fd00:7::/64,fd00:7:0:1::/64"},
+		{
+			"NCCL_IB_ADDR_FAMILY", "AF_INET6"}, {"NVSHMEM_IB_ADDR_RANGE", "fd00:7::/63"}, {"UCX_IB_ROCE_SUBNETS",
+			"fd00:7::/64,fd00:7:0:1::/64",
+		},
 	} {
 		if !slices.Contains(got, want) {
 			t.Errorf("%v lacks %v", got, want)
@@ -96,5 +100,27 @@ func TestRefusals(t *testing.T) {
 		if _, err := find(t, m, c.source, c.group); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %q", err, c.want)
 		}
+	}
+}
+
+func TestCephGetsTheFirstDeviceAndItsWholeGID(t *testing.T) {
+	m := hosttest.New(t)
+	m.AddGID("mlx5_0", 3, "10.0.0.2", "RoCE v2", m.AddPort("rail0", "mlx5_core", "mlx5_0"))
+	m.AddPort("rail1", "mlx5_core", "mlx5_1")
+	target, err := find(t, m, rails, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	const want = `# A daemon uses one device: this is the first of 2.
+# A Ceph build that ignores local_gid takes GID 0: add --gid-index for it.
+ms_async_rdma_device_name = mlx5_0
+ms_async_rdma_port_num = 1
+ms_async_rdma_roce_ver = 1
+ms_async_rdma_sl = 3
+ms_async_rdma_dscp = 106
+ms_async_rdma_local_gid = 0000:0000:0000:0000:0000:ffff:0a00:0002
+`
+	if got := Formats()[2].Text(target); got != want {
+		t.Errorf("got\n%s", got)
 	}
 }

@@ -11,10 +11,10 @@ import (
 	"github.com/roce-host/roce-host/internal/text"
 )
 
-// Waiting has the changes that the ports have yet to get.
+// Waiting holds the changes that the ports have yet to get.
 type Waiting struct {
-	Deferred plan.Deferrals // until the next boot
-	Held     plan.Deferrals // by the service, until the port is idle
+	Deferred plan.Deferrals // These wait for the next boot.
+	Held     plan.Deferrals // The service holds these until the port is idle.
 }
 
 // takeMarking sets the one marking that all of the target's ports have in force, and warns if the NICs differ from it.
@@ -35,17 +35,19 @@ func (t *Target) takeMarking(compared *plan.Plan) error {
 	var ports, settings []string
 	for _, f := range plan.Findings(compared.Policy, markingVerdicts(compared), "") {
 		if f.Status == finding.Fail {
-			ports, settings = append(ports, f.Port), append(settings, string(f.ID))
+			ports = appendOnce(ports, f.Port)
+			settings = appendOnce(settings, string(f.ID))
 		}
 	}
 	if ports != nil {
 		slices.Sort(settings)
 		t.Warning = fmt.Sprintf("the policy is not in force on %s (%s), so jobs with these settings may run lossy; "+
-			"roce-host check says more", text.Fold(slices.Compact(ports)), strings.Join(slices.Compact(settings), ", "))
+			"roce-host check says more", text.Fold(ports), strings.Join(settings, ", "))
 	}
 	return nil
 }
 
+// markingVerdicts returns the verdicts on the settings that decide how RoCE traffic is marked and queued.
 func markingVerdicts(compared *plan.Plan) (verdicts []setting.Verdict) {
 	for _, d := range compared.Diffs {
 		for _, v := range d.Verdicts {

@@ -11,10 +11,10 @@ const byteOrderMark = "\ufeff"
 
 // A statement is one line of a file, or several that the file's reader takes as one.
 type statement struct {
-	text    string // as it is in the file, with its line ending
-	section string // the section that it is in, or opens
-	key     string // the format's key that it sets or was meant to set, or "" if it is someone else's line
-	comment string // what follows the value of that key, with the space before it
+	text    string // It is as in the file, with its line ending.
+	section string // It names the section that the statement is in, or opens.
+	key     string // It is the format's key that is set or was meant to be, or "" for someone else's line.
+	comment string // It follows the value of that key, and includes the space before it.
 }
 
 func (s statement) indent() string { return s.text[:len(s.text)-len(strings.TrimLeft(s.text, " \t"))] }
@@ -26,8 +26,10 @@ func (s statement) isBlankOrComment() bool {
 
 // keyNamed returns the key that name is a spelling of, or "".
 func keyNamed(name string, keys []string) string {
-	if i := slices.IndexFunc(keys, func(key string) bool { return strings.EqualFold(key, name) }); i >= 0 {
-		return keys[i]
+	for _, key := range keys {
+		if strings.EqualFold(key, name) {
+			return key
+		}
 	}
 	return ""
 }
@@ -41,9 +43,9 @@ func bare(text string) string {
 type merger struct {
 	Format
 	settings []Setting
-	newline  string // ends the lines that are written
+	newline  string // It ends the lines that are written.
 	out      []statement
-	placed   []string // the keys that have their line in out
+	placed   []string // These keys have their line in out.
 	written  Written
 }
 
@@ -93,15 +95,15 @@ func checkLines(content string) error {
 func (m *merger) take(s statement) {
 	wanted := slices.IndexFunc(m.settings, func(setting Setting) bool { return setting.Name == s.key })
 	switch {
-	case s.key == "":
+	case s.key == "": // The line is someone else's.
 		m.out = append(m.out, s)
 	case s.section != m.Section && s.section != "":
 		m.out = append(m.out, s)
 		m.written.OtherSections = appendOnce(m.written.OtherSections, s.section)
-	case wanted < 0:
+	case wanted < 0: // The setting is no longer wanted.
 		m.keepComment(s)
 		m.written.Removed = appendOnce(m.written.Removed, s.key)
-	case s.section != m.Section || slices.Contains(m.placed, s.key):
+	case s.section != m.Section || slices.Contains(m.placed, s.key): // The line is misplaced, or a repeat.
 		m.keepComment(s)
 		m.written.Set = appendOnce(m.written.Set, s.key)
 	default:
@@ -109,7 +111,7 @@ func (m *merger) take(s statement) {
 	}
 }
 
-func appendOnce(list []string, item string) []string {
+func appendOnce[T comparable](list []T, item T) []T {
 	if slices.Contains(list, item) {
 		return list
 	}

@@ -38,8 +38,10 @@ func IsSectionName(name string) bool { return regexp.MustCompile(`^[\w.-]+$`).Ma
 // parseCeph reads ceph.conf. It drops a byte order mark, with which Ceph would refuse the whole file.
 func parseCeph(content string, keys []string) (all []statement, _ error) {
 	// A backslash takes the next character as it is, so that one before a line ending continues the line.
+	// The pattern's groups are the code and the comment.
 	statementPattern := regexp.MustCompile(`\A((?:\\\r\n|\\(?s:.)|"[^"\\\n]*"|[^\\#;\n])*)([#;].*)?(?:\n|\z)`)
-	section, line := "", 1
+	section := ""
+	line := 1
 	for rest := strings.TrimLeft(content, byteOrderMark); rest != ""; {
 		match := statementPattern.FindStringSubmatch(rest)
 		if match == nil || match[0] == rest && match[2] == "" && isContinued(rest) {
@@ -62,7 +64,8 @@ func parseCeph(content string, keys []string) (all []statement, _ error) {
 		}
 		s.section = section
 		all = append(all, s)
-		rest, line = rest[len(s.text):], line+strings.Count(s.text, "\n")
+		rest = rest[len(s.text):]
+		line += strings.Count(s.text, "\n")
 	}
 	return all, nil
 }

@@ -58,45 +58,57 @@ func assignedKey(words, keys []string) string {
 // command takes the next outermost command, with all that is nested in it, up to the end of its last line.
 func (s *shellScanner) command() (text string, words []string, complete bool) {
 	start := s.rest
-	var open openBlocks
-	var hereDocuments []string // the delimiters of those that start on the next line
-	previous := ""
+	var c shellCommand
 	for s.rest != "" {
 		token := s.token.FindString(s.rest)
 		s.rest = s.rest[len(token):]
-		if token == "" || s.rest == "" && token[0] != '#' && isContinued(token) {
+		endsInBackslash := s.rest == "" && !strings.HasPrefix(token, "#") && isContinued(token)
+		if token == "" || endsInBackslash {
 			return "", nil, false
 		}
-		if token == "\\\n" || token[0] == '#' || strings.Trim(token, " \t\r\f") == "" {
-			continue
-		}
 		if token == "\n" {
-			if !s.skipHereDocuments(hereDocuments) {
-				return "", nil, false
-			}
-			hereDocuments = nil
-			if needsMore(previous) {
-				continue
-			}
-			if len(open) == 0 {
+			c.hereDocuments = s.skipHereDocuments(c.hereDocuments)
+			if c.isComplete() {
 				break
 			}
 		}
-		if (previous == "<<" || previous == "<<-") && !open.inArithmetic() {
-			hereDocuments = append(hereDocuments, strings.Trim(token, `'"\`))
-		}
-		open.follow(strings.TrimPrefix(token, byteOrderMark), previous)
-		words, previous = append(words, token), token
+		c.add(token)
 	}
-	complete = len(open) == 0 && hereDocuments == nil && !needsMore(previous)
-	return start[:len(start)-len(s.rest)], words, complete
+	return start[:len(start)-len(s.rest)], c.words, c.isComplete()
+}
+
+// A shellCommand is an outermost command, as far as it has been read.
+type shellCommand struct {
+	words         []string
+	previous      string // It is the last of the words, or "" at the start.
+	open          openBlocks
+	hereDocuments []string // These delimiters have not been seen yet.
+}
+
+// add takes the next token, unless it means nothing to the shell.
+func (c *shellCommand) add(token string) {
+	isBlankOrComment := token == "\\\n" || token[0] == '#' || strings.Trim(token, " \t\r\f") == ""
+	if isBlankOrComment || token == "\n" && needsMore(c.previous) {
+		return
+	}
+	if (c.previous == "<<" || c.previous == "<<-") && !c.open.inArithmetic() {
+		c.hereDocuments = append(c.hereDocuments, strings.Trim(token, `'"\`))
+	}
+	c.open.follow(strings.TrimPrefix(token, byteOrderMark), c.previous)
+	c.words = append(c.words, token)
+	c.previous = token
+}
+
+// isComplete reports whether the command would end if its line did.
+func (c *shellCommand) isComplete() bool {
+	return len(c.open) == 0 && len(c.hereDocuments) == 0 && !needsMore(c.previous)
 }
 
 // needsMore reports whether a command goes on in the next line if its line ends in token.
 func needsMore(token string) bool { return token == "&&" || token == "||" || token == "|" }
 
-// skipHereDocuments passes over the lines up to each delimiter in turn, and reports whether all were there.
-func (s *shellScanner) skipHereDocuments(delimiters []string) bool {
+// skipHereDocuments passes over the lines up to each delimiter in turn, and returns those that never came.
+func (s *shellScanner) skipHereDocuments(delimiters []string) []string {
 	for len(delimiters) > 0 && s.rest != "" {
 		var line string
 		line, s.rest, _ = strings.Cut(s.rest, "\n")
@@ -104,7 +116,7 @@ func (s *shellScanner) skipHereDocuments(delimiters []string) bool {
 			delimiters = delimiters[1:]
 		}
 	}
-	return len(delimiters) == 0
+	return delimiters
 }
 
 // openBlocks holds the word that will close each open block, the innermost last.
@@ -122,20 +134,17 @@ func (b *openBlocks) follow(token, previous string) {
 	}
 	if last := len(*b) - 1; last >= 0 && token == (*b)[last] {
 		*b = (*b)[:last]
-		return
+	} else if closer := closerOf(token); closer != "" {
+		*b = append(*b, closer)
 	}
-	switch token {
-	case "if":
-		*b = append(*b, "fi")
-	case "case":
-		*b = append(*b, "esac")
-	case "for", "select", "while", "until":
-		*b = append(*b, "done")
-	case "{":
-		*b = append(*b, "}")
-	case "(":
-		*b = append(*b, ")")
-	}
+}
+
+// closerOf returns the word that closes the block which token opens, or "" if it opens none.
+func closerOf(token string) string {
+	return map[string]string{
+		"if": "fi", "case": "esac", "{": "}", "(": ")",
+		"for": "done", "select": "done", "while": "done", "until": "done",
+	}[token]
 }
 
 // inArithmetic reports whether the innermost blocks are those of $(( )), where << is a shift.

@@ -29,34 +29,36 @@ func Groups(p *policy.Policy, name string) ([]*policy.Group, error) {
 		}
 		names = append(names, g.Name)
 	}
-	differs := func(g *policy.Group) bool {
-		a, b := g.RoCE, groups[0].RoCE
-		return a.Version != b.Version || a.ToS != b.ToS || a.Priority != b.Priority
-	}
 	switch {
 	case len(groups) == 0:
 		return nil, errors.New("the policy has no RoCE group")
 	case name != "":
 		return nil, fmt.Errorf("the policy has no RoCE group %q; it has %s", name, strings.Join(names, ", "))
-	case slices.ContainsFunc(groups, differs):
-		return nil, fmt.Errorf("a library has one traffic class, and the groups differ: choose one of %s with --group", strings.Join(names, ", "))
+	case slices.ContainsFunc(groups, func(g *policy.Group) bool { return !markAlike(g.RoCE, groups[0].RoCE) }):
+		return nil, fmt.Errorf("a library has one traffic class, and the groups differ: "+
+			"choose one of %s with --group", strings.Join(names, ", "))
 	}
 	return groups, nil
 }
 
+func markAlike(a, b policy.RoCE) bool {
+	return a.Version == b.Version && a.ToS == b.ToS && a.Priority == b.Priority
+}
+
 // A Target is the devices and the marking that libraries should use.
 type Target struct {
-	members []plan.Member
-	devices []*host.Device
-	roce    policy.RoCE
-	pinned  *int // the GID index
+	members  []plan.Member
+	devices  []*host.Device
+	roce     policy.RoCE
+	gidIndex *int // It is nil unless Pin has been called.
 
-	// Warning says how the ports differ from the marking, or that it is not yet the policy's. It is empty if all is well.
+	// Warning says how the ports differ from the marking, or that the marking is not yet the policy's.
+	// It is empty if all is well.
 	Warning string
 }
 
-// Find refuses a host that lacks some of the groups' devices, since a job on the rest would hang or crawl.
-// While a change of marking waits, the target has the marking that is in force.
+// Find returns the target for some groups of a policy. It refuses a host that lacks some of their devices, since a
+// job on the rest would hang or crawl. While a change of marking waits, the target has the marking that is in force.
 func Find(h *host.Host, p *policy.Policy, groups []*policy.Group, waiting Waiting) (*Target, error) {
 	chosen := *p
 	chosen.Groups = groups
@@ -73,9 +75,11 @@ func Find(h *host.Host, p *policy.Policy, groups []*policy.Group, waiting Waitin
 		case device == nil || device.Protocol != rdma.RoCE:
 			return nil, fmt.Errorf("%s has no RoCE device; roce-host check says why", m.Port.Name)
 		case strings.ContainsFunc(device.Device, breaksList):
-			return nil, fmt.Errorf("no library's device list can hold the name %q: rename it with rdma dev set", device.Device)
+			return nil, fmt.Errorf("no library's device list can hold the name %q: rename it with rdma dev set",
+				device.Device)
 		case !m.Port.Backup && !slices.Contains(t.devices, device):
-			t.members, t.devices = append(t.members, m), append(t.devices, device)
+			t.members = append(t.members, m)
+			t.devices = append(t.devices, device)
 		}
 	}
 	if t.devices == nil {
@@ -88,26 +92,28 @@ func Find(h *host.Host, p *policy.Policy, groups []*policy.Group, waiting Waitin
 	return t, nil
 }
 
+// breaksList reports whether r cannot stand in a name in a list of devices.
 func breaksList(r rune) bool { return strings.ContainsRune(",:^", r) || !unicode.IsPrint(r) }
 
 // Pin has the settings give a GID index, which has to be the same on every device.
 func (t *Target) Pin() error {
 	for _, m := range t.members {
-		gid, err := m.Port.RDMA.GIDOn(addressHolder(m), t.roce.Version)
+		gid, err := m.Port.RDMA.GIDOn(AddressHolder(m), t.roce.Version)
 		switch {
 		case err != nil:
 			return fmt.Errorf("read the GIDs of %s: %w", m.Port.RDMA, err)
 		case gid == nil:
 			return fmt.Errorf("%s has no GID to pin; roce-host check says why", m.Port.Name)
-		case t.pinned != nil && *t.pinned != gid.Index:
-			return fmt.Errorf("no one GID index fits: it is %d on %s, but %d on %s", *t.pinned, t.members[0].Port.Name, gid.Index, m.Port.Name)
+		case t.gidIndex != nil && *t.gidIndex != gid.Index:
+			return fmt.Errorf("no one GID index fits: it is %d on %s, but %d on %s",
+				*t.gidIndex, t.members[0].Port.Name, gid.Index, m.Port.Name)
 		}
-		t.pinned = &gid.Index
+		t.gidIndex = &gid.Index
 	}
 	return nil
 }
 
-// settings leaves out what is not needed, since some libraries take an empty value for 0.
+// settings returns a library's settings. It leaves out what is not needed, since some take an empty value for 0.
 func (t *Target) settings(l Library) (all []Setting) {
 	add := func(name, value string) {
 		if name != "" {
@@ -120,8 +126,8 @@ func (t *Target) settings(l Library) (all []Setting) {
 	}
 	add(l.ServiceLevel, strconv.Itoa(int(t.roce.Priority)))
 	add(l.Version, strconv.Itoa(int(t.roce.Version)))
-	if t.pinned != nil {
-		add(l.GIDIndex, strconv.Itoa(*t.pinned))
+	if t.gidIndex != nil {
+		add(l.GIDIndex, strconv.Itoa(*t.gidIndex))
 		return all
 	}
 	own, rivals := gidsOf(t.members)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/roce-host/roce-host/internal/policy"
@@ -17,8 +16,8 @@ import (
 type Written struct {
 	File    string   `json:"file"`
 	Changed bool     `json:"changed"`
-	Set     []string `json:"set"`     // the settings that were added or put right
-	Removed []string `json:"removed"` // the settings that are no longer wanted
+	Set     []string `json:"set"`     // These settings were added or put right.
+	Removed []string `json:"removed"` // These settings are no longer wanted.
 	// OtherSections have some of the same settings. They were left alone, and a daemon may go by them.
 	OtherSections []string `json:"other_sections,omitempty"`
 
@@ -62,7 +61,8 @@ func (f Format) Write(path string, settings []Setting) (*Written, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s was not changed: %w", path, err)
 	}
-	written.File, written.created = path, missing
+	written.File = path
+	written.created = missing
 	if !written.Changed {
 		return written, nil
 	}
@@ -78,16 +78,13 @@ func (f Format) refuseOtherKind(path string, content []byte) error {
 	if _, err := policy.Parse(path, content); err == nil {
 		return fmt.Errorf("%s is a policy; --write takes the file for the settings", path)
 	}
-	needed := f.Name
-	switch name := filepath.Base(path); {
-	case slices.Contains([]string{"nccl.conf", ".nccl.conf", "rccl.conf", ".rccl.conf"}, name):
-		needed = "nccl"
-	case name == "ceph.conf":
-		needed = "ceph"
-	case name == "ucx.conf":
+	if filepath.Base(path) == "ucx.conf" {
 		return fmt.Errorf("no format fits %s; UCX takes its settings from the environment too", path)
 	}
-	if needed != f.Name {
+	formatOfFile := map[string]string{
+		"nccl.conf": "nccl", ".nccl.conf": "nccl", "rccl.conf": "nccl", ".rccl.conf": "nccl", "ceph.conf": "ceph",
+	}
+	if needed, known := formatOfFile[filepath.Base(path)]; known && needed != f.Name {
 		return fmt.Errorf("%s needs --format %s", path, needed)
 	}
 	return nil

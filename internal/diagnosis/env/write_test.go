@@ -133,7 +133,7 @@ func TestEverySettingIsAKeyOfItsFormat(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, pinned := range []*int{nil, new(3)} {
-		target.pinned = pinned
+		target.gidIndex = pinned
 		for _, f := range Formats() {
 			for _, s := range f.Settings(target) {
 				if !slices.Contains(f.keys, s.Name) {

@@ -1,0 +1,85 @@
+package check
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/roce-host/roce-host/internal/diagnosis/env"
+	"github.com/roce-host/roce-host/internal/policy"
+	"github.com/roce-host/roce-host/internal/text"
+	"github.com/roce-host/roce-host/rdma"
+)
+
+// libraryClass holds the marking that each library gives its traffic against the policy.
+func libraryClass(m *machine) (verdicts []verdict) {
+	for _, config := range m.libraries() {
+		verdicts = append(verdicts, judgeMarking(m, config)...)
+	}
+	return verdicts
+}
+
+// judgeMarking holds a library's file against each group that its device list takes.
+// Without a list, job scripts choose the devices, so one group that agrees is enough.
+func judgeMarking(m *machine, config *env.Config) (verdicts []verdict) {
+	for _, ports := range text.GroupBy(m.takenBy(config), func(p *checkedPort) *policy.Group { return p.group }) {
+		p := ports[0]
+		ofGroup := []verdict{trafficClass(p, config), serviceLevel(p.group, config), roceVersion(p.group, config)}
+		if config.Get(config.Devices).Value == "" && !slices.ContainsFunc(ofGroup, verdict.isProblem) {
+			return ofGroup
+		}
+		verdicts = append(verdicts, ofGroup...)
+	}
+	return verdicts
+}
+
+// trafficClass judges the library's ToS byte, which decides the priority only under DSCP trust.
+func trafficClass(p *checkedPort, config *env.Config) verdict {
+	g := p.group
+	if g.RoCE.Version != rdma.V2 || g.Trust != policy.TrustDSCP {
+		return notApplicable()
+	}
+	fix := config.SetCommand(config.Class, strconv.Itoa(int(g.RoCE.ToS)))
+	entry, class, given := config.Number(config.Class)
+	if !given || class < 0 {
+		if forced, _ := p.RDMA.Override(); forced.Set || config.MarksByDefault || g.RoCE.DSCP == 0 {
+			return pass()
+		}
+		return warn("%s is not set, so %s sends with DSCP 0 unless each job sets it", config.Class, config.Name).
+			at(config.Path).fix("%s", fix)
+	}
+	dscp := rdma.ToS(class).DSCP()
+	if priority, mapped := g.DSCP[dscp]; class <= math.MaxUint8 && mapped && priority == g.RoCE.Priority {
+		return pass()
+	}
+	v := fail("%s=%d gives DSCP %d, but group %s uses DSCP %d", config.Class, class, dscp, g.Name, g.RoCE.DSCP)
+	if class == int(g.RoCE.DSCP) {
+		v.Message += ": it takes the whole ToS byte, not the DSCP"
+	}
+	return v.wantGot(int(g.RoCE.ToS), class).at(entry.Source).fix("%s", fix)
+}
+
+// serviceLevel judges the value that becomes the VLAN's PCP, which decides the priority only under PCP trust.
+func serviceLevel(g *policy.Group, config *env.Config) verdict {
+	entry, level, given := config.Number(config.ServiceLevel)
+	if g.Trust != policy.TrustPCP || level == int(g.RoCE.Priority) {
+		return pass()
+	}
+	fix := config.SetCommand(config.ServiceLevel, fmt.Sprint(g.RoCE.Priority))
+	if !given {
+		return warn("%s is not set, so %s sends on priority 0 unless each job sets it",
+			config.ServiceLevel, config.Name).at(config.Path).fix("%s", fix)
+	}
+	return fail("%s=%d, but group %s uses priority %d", config.ServiceLevel, level, g.Name, g.RoCE.Priority).
+		wantGot(g.RoCE.Priority, level).at(entry.Source).fix("%s", fix)
+}
+
+func roceVersion(g *policy.Group, config *env.Config) verdict {
+	want := int(g.RoCE.Version)
+	if entry, version, given := config.Number(config.Version); given && version != want {
+		return fail("%s=%d, but group %s uses %s", config.Version, version, g.Name, g.RoCE.Version).
+			wantGot(want, version).at(entry.Source).fix("%s", config.SetCommand(config.Version, strconv.Itoa(want)))
+	}
+	return pass()
+}
