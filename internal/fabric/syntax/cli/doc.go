@@ -15,6 +15,20 @@
 //
 //	err := grammar().Read(text, &reader{})
 //
+// # Writing a dialect
+//
+// List the vendor's types of interface as [Kinds], and declare a reader: the
+// struct in which handlers note what one file says. Each [Mode] is one kind of
+// block, and pairs patterns with handlers. A handler gets the reader and the
+// [Line], whose Args hold what the pattern captured; it never sees prompts,
+// paging marks, banners, or commands that the switch refused. Keep named maps
+// and policies in a [Table]. Resolve names only after Read returns, since a file
+// may use a name before it defines it. Package iface has the handlers that most
+// dialects share, and turns a reader into a fabric.Switch.
+//
+// A dialect whose files are not commands in blocks needs no Grammar, but may use
+// [StripTerminal], [Refused], [Number], [DSCP] and [Spans].
+//
 // # Patterns
 //
 // The first pattern of a mode that matches the whole line wins. A line that

@@ -3,6 +3,7 @@ package cli
 import (
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // A Grammar is a dialect's commands. Its own Mode is the top level. Once built,
@@ -17,34 +18,39 @@ type Grammar[R any] struct {
 
 // A Mode is the commands of one kind of block.
 type Mode[R any] struct {
-	byInitial  [initials][]*rule[R]
-	anyLine    func(R, *Line) // the handler of "?" alone
-	vocabulary map[string]bool
-	foreign    bool // the block is none of our business
+	rules      map[rune][]*rule[R] // by the initial of the first keyword, in the order in which they were added
+	anyLine    func(R, *Line)      // the handler of "?" alone, or nil
+	vocabulary map[string]bool     // every keyword of the grammar; its modes share the map
+	skipped    bool                // the block has no bearing on RoCE
 }
 
-// initials is the size of the index by first letter.
-const initials = 32
+func newMode[R any](vocabulary map[string]bool) *Mode[R] {
+	return &Mode[R]{rules: map[rune][]*rule[R]{}, vocabulary: vocabulary}
+}
 
-func initial(word string) byte { return word[0] % initials } // the same in either case
+// initial gives the first letter of a word in lower case, which a keyword shares with its abbreviations.
+func initial(word string) rune { return unicode.ToLower(rune(word[0])) }
 
-// A rule is one form of a command.
+// A rule is one form of a command, and what the command does.
 type rule[R any] struct {
-	form              []term
-	args              int
-	positive, negated bool
-	do                func(R, *Line)
-	opens             *Mode[R]
+	*pattern
+	form  form
+	do    func(R, *Line) // nil if the command is ignored
+	opens *Mode[R]       // nil if the command opens no block
 }
 
-func (r *rule[R]) endsWith(kind termKind) bool { return r.form[len(r.form)-1].kind == kind }
+// isDoubt reports whether the rule ends in "?", and so takes lines that are not understood.
+func (r *rule[R]) isDoubt() bool { return r.form[len(r.form)-1].kind == doubtTerm }
+
+// isInline reports whether the rule ends in ">>", so that a command of its block may follow on the same line.
+func (r *rule[R]) isInline() bool { return r.form[len(r.form)-1].kind == inlineTerm }
 
 // NewGrammar returns a grammar with no commands, whose <ports> are of these kinds.
 func NewGrammar[R any](kinds Kinds) *Grammar[R] {
-	return &Grammar[R]{Mode: Mode[R]{vocabulary: map[string]bool{}}, kinds: kinds}
+	return &Grammar[R]{Mode: *newMode[R](map[string]bool{}), kinds: kinds}
 }
 
-// On adds a command. A pattern begins with a keyword.
+// On adds a command and its handler. The pattern begins with a keyword, or is "?" alone.
 func (m *Mode[R]) On(pattern string, do func(R, *Line)) {
 	if pattern == "?" {
 		m.anyLine = do
@@ -56,12 +62,12 @@ func (m *Mode[R]) On(pattern string, do func(R, *Line)) {
 // Block adds a command that opens a new kind of block, unless it is negated.
 // The handler may be nil.
 func (m *Mode[R]) Block(pattern string, do func(R, *Line)) *Mode[R] {
-	block := &Mode[R]{vocabulary: m.vocabulary}
+	block := newMode[R](m.vocabulary)
 	m.Opens(pattern, block, do)
 	return block
 }
 
-// Opens adds another command that opens a kind of block.
+// Opens adds another command that opens the kind of block that Block has returned.
 func (m *Mode[R]) Opens(pattern string, block *Mode[R], do func(R, *Line)) {
 	m.add(compile(pattern), do, block)
 }
@@ -84,39 +90,43 @@ func (m *Mode[R]) Skip(patterns ...string) {
 
 // SkipAfter is Skip with a handler for the opening line.
 func (m *Mode[R]) SkipAfter(pattern string, do func(R, *Line)) {
-	m.add(compile("[no] "+pattern), do, &Mode[R]{foreign: true})
+	m.add(compile("[no] "+pattern), do, &Mode[R]{skipped: true})
 }
 
-func (m *Mode[R]) add(p pattern, do func(R, *Line), opens *Mode[R]) {
-	for _, form := range p.forms {
-		for _, t := range form {
+func (m *Mode[R]) add(p *pattern, do func(R, *Line), opens *Mode[R]) {
+	for _, f := range p.forms {
+		if len(f) == 0 || f[0].kind != keywordTerm {
+			panic("cli: a pattern does not begin with a keyword")
+		}
+		for _, t := range f {
 			for _, keyword := range t.keywords {
 				m.vocabulary[keyword] = true
 			}
 		}
-		if len(form) == 0 || form[0].kind != keywordTerm {
-			panic("cli: a pattern does not begin with a keyword")
-		}
-		r := &rule[R]{form, p.args, p.positive, p.negated, do, opens}
-		for _, keyword := range form[0].keywords {
-			if rules := &m.byInitial[initial(keyword)]; !slices.Contains(*rules, r) {
-				*rules = append(*rules, r)
+		r := &rule[R]{pattern: p, form: f, do: do, opens: opens}
+		for _, keyword := range f[0].keywords {
+			if letter := initial(keyword); !slices.Contains(m.rules[letter], r) {
+				m.rules[letter] = append(m.rules[letter], r)
 			}
 		}
 	}
 }
 
-// find returns the mode's first rule for words, and the words that it leaves over.
-func (m *Mode[R]) find(matcher *matcher, l *Line, words []string) (*rule[R], []string) {
-	for _, r := range m.byInitial[initial(words[0])] {
+// find returns the mode's first rule for words, or nil, and the words that the rule leaves over. It fills in l.Args.
+func (m *Mode[R]) find(matcher *matcher, l *Line, words []string) (found *rule[R], rest []string) {
+	for _, r := range m.rules[initial(words[0])] {
 		keyword := matcher.keyword(r.form[0].keywords, words[0])
-		if keyword == "" || r.endsWith(doubtTerm) && strings.HasPrefix(keyword[len(words[0]):], "-") {
-			continue // "service timestamps" is no unclear "service-policy"
+		if keyword == "" {
+			continue
 		}
-		if polarity := l.No && r.negated || !l.No && r.positive; !polarity && !r.endsWith(inlineTerm) {
+		// The "service" of "service timestamps" is a word of its own, and no unclear "service-policy".
+		isOtherWord := r.isDoubt() && strings.HasPrefix(keyword[len(words[0]):], "-")
+		negationFits := l.No && r.negated || !l.No && r.positive
+		if isOtherWord || !negationFits && !r.isInline() {
 			continue
 		}
 		clear(l.Args[:r.args])
+		// An opener that cannot be negated still matches if it has an inline command for the negation to apply to.
 		if rest, ok := matcher.match(r.form, l, words); ok && (!l.No || r.negated || len(rest) > 0) {
 			return r, rest
 		}

@@ -11,32 +11,32 @@ const unknownIndent = -1
 // maxArgs is the most values that one pattern can capture.
 const maxArgs = 12
 
-// A Line is one command. It and its slices are reused for the next line; its
-// strings may be kept.
+// A Line is one command. The Line and its Words are reused for a later command,
+// so a handler may keep only the strings in them.
 type Line struct {
 	Number   int      // from 1, as an editor counts
 	Text     string   // without prompt, indentation and comment
 	Words    []string // without a leading negation
 	No       bool     // the line began with no, undo or default
-	Default  bool     // it began with default
-	Prompted bool     // it was typed at a prompt
-	Output   bool     // it was printed by a show command, and is no configuration
+	Default  bool     // the line began with default
+	Prompted bool     // the line was typed at a prompt
+	Output   bool     // the line was printed by a show command, and is no configuration
 	Args     [maxArgs]Arg
 
-	indent    int
-	top       bool // typed at a prompt that is in no block
-	separated bool // a bare "!" or "#" stands above it
+	indent    int  // in columns, or unknownIndent
+	top       bool // the line was typed at a prompt that is in no block
+	separated bool // a bare "!" or "#" stands above the line
 	scanner   *Scanner
 }
 
-// An Arg is what one <…> of a pattern matched.
+// An Arg is what one <…> of a pattern matched. It is zero for an optional part that the line left out.
 type Arg struct {
 	Given bool
-	Word  string
-	N     int
-	Set   Set
-	Spans []Span
-	Ports []InterfaceName
+	Word  string          // the keyword as the pattern spells it, or else the first word that matched
+	N     int             // the value of <n> or <0-7>
+	Set   Set             // the value of <0-7,> or <dscps>
+	Spans []Span          // the value of <vlans>
+	Ports []InterfaceName // the value of <ports>
 }
 
 // Quote returns the line for a message. It stops before anything that might be
@@ -50,84 +50,61 @@ func (l *Line) Quote() string {
 	return strings.Join(words, " ")
 }
 
+var secretSigns = []string{"passw", "secret", "key", "community", "cipher", "auth", "user", "snmp", "md5", "$"}
+
 func announcesSecret(word string) bool {
-	word = strings.ToLower(word)
-	return slices.ContainsFunc([]string{"passw", "secret", "key", "community", "cipher", "auth", "user", "snmp", "md5", "$"},
-		func(sign string) bool { return strings.Contains(word, sign) })
+	return slices.ContainsFunc(secretSigns, func(sign string) bool {
+		return strings.Contains(strings.ToLower(word), sign)
+	})
 }
 
-// NextIs reports whether the next line begins with one of the keywords. It
-// settles commands that both define and bind a name, where indentation is lost.
-func (l *Line) NextIs(keywords ...string) bool {
-	next := l.scanner.peek()
-	return next != nil && slices.ContainsFunc(keywords, func(k string) bool { return strings.EqualFold(next.Words[0], k) })
-}
-
-// Spend counts n steps of work against the file's limit, and reports whether
-// they may be done. Read does so itself for <ports> and the blocks they open; a
+// Spend counts steps of work against the file's limit, and reports whether they
+// may be done. Read does so itself for <ports> and the blocks they open; a
 // dialect does it where one line acts on many ports in some other way.
-func (l *Line) Spend(n int) bool { return l.scanner.budget.spend(n) }
+func (l *Line) Spend(steps int) bool { return l.scanner.budget.spend(steps) }
 
-// split cuts the text into words, up to a trailing comment. A quoted string is one word.
+// nextIs reports whether the next line begins with one of the keywords. It
+// settles commands that both define and bind a name, where indentation is lost.
+func (l *Line) nextIs(keywords []string) bool {
+	next := l.scanner.peek()
+	return next != nil && isOneOf(next.Words[0], keywords...)
+}
+
+// split sets Words and Text from text, up to a trailing comment.
 func (l *Line) split(text string) {
 	l.Words = l.Words[:0]
-	end := 0
-	for i := 0; i < len(text) && len(l.Words) < maxWords; i = end {
-		for i < len(text) && text[i] == ' ' {
-			i++
-		}
-		if i == len(text) || text[i] == '!' || text[i] == '#' || strings.HasPrefix(text[i:], "//") {
+	rest := text
+	for len(l.Words) < maxWords {
+		word, after := cutWord(trimIndent(rest))
+		if word == "" {
 			break
 		}
-		if text[i] == '"' {
-			if n := strings.IndexByte(text[i+1:], '"'); n > 0 {
-				l.Words, end = append(l.Words, text[i+1:i+1+n]), i+n+2
-				continue
-			}
-		}
-		for end = i; end < len(text) && text[end] != ' '; {
-			end++
-		}
-		l.Words = append(l.Words, text[i:end])
+		l.Words = append(l.Words, word)
+		rest = after
 	}
-	l.Text = text[:end]
+	l.Text = text[:len(text)-len(rest)]
 }
 
-// negation reports whether a word negates the command after it.
-func negation(word string) (no, toDefault bool) {
-	toDefault = equalFold(word, "default")
-	return toDefault || equalFold(word, "no") || equalFold(word, "undo"), toDefault
-}
-
-// Abbreviates reports whether word is keyword, or two or more of its first
-// letters, in any case. The keyword is in lower case.
-func Abbreviates(word, keyword string) bool {
-	return len(word) >= min(2, len(keyword)) && hasPrefixFold(keyword, word)
-}
-
-func equalFold(word, keyword string) bool {
-	return len(word) == len(keyword) && hasPrefixFold(keyword, word)
-}
-
-// hasPrefixFold is strings.HasPrefix, blind to the case of ASCII letters.
-func hasPrefixFold(s, prefix string) bool {
-	if len(prefix) > len(s) {
-		return false
+// cutWord takes a word, or a quoted string, off s. The word is empty at the end of s and at a comment.
+func cutWord(s string) (word, rest string) {
+	if s == "" || s[0] == '!' || s[0] == '#' || strings.HasPrefix(s, "//") {
+		return "", s
 	}
-	for i := range len(prefix) {
-		if s[i] != prefix[i] && lower(s[i]) != lower(prefix[i]) {
-			return false
+	if s[0] == '"' {
+		if quoted, after, closed := strings.Cut(s[1:], `"`); closed && quoted != "" {
+			return quoted, after
 		}
 	}
-	return true
+	word, _, _ = strings.Cut(s, " ")
+	return word, s[len(word):]
 }
 
-func lower(c byte) byte {
-	if 'A' <= c && c <= 'Z' {
-		return c + 'a' - 'A'
+// cutNegation sets No and Default from the first of words, and returns the command that they apply to.
+func (l *Line) cutNegation(words []string) []string {
+	l.No = len(words) > 1 && isOneOf(words[0], "no", "undo", "default")
+	l.Default = l.No && isOneOf(words[0], "default")
+	if l.No {
+		return words[1:]
 	}
-	return c
+	return words
 }
-
-func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
-func isLetter(c byte) bool { return 'a' <= lower(c) && lower(c) <= 'z' }

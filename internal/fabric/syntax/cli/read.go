@@ -5,28 +5,41 @@ import (
 	"slices"
 )
 
-// An open block is a mode that the file has entered and not left.
+// An openBlock is a mode that the file has entered and not left.
 type openBlock[R any] struct {
 	mode     *Mode[R]
-	indent   int  // of its opener
-	indented bool // its lines stand further right, so the first that does not ends it
-	typed    bool // its opener had a prompt
-	ports    int  // how many interfaces each of its lines acts on
+	indent   int  // of the line that opened the block
+	indented bool // the block's lines stand further right, so the first that does not ends it
+	typed    bool // the line that opened the block had a prompt
+	ports    int  // how many interfaces each of the block's lines acts on
 }
+
+// indentExcludes reports whether indentation shows that l stands outside the block.
+func (b *openBlock[R]) indentExcludes(l *Line) bool { return b.indented && l.indent <= b.indent }
 
 // A reading is the progress through one file.
 type reading[R any] struct {
 	matcher
 	state R
-	stack []openBlock[R]
+	stack []openBlock[R] // from the top level, which is always there, inwards
 }
+
+// A choice is the rule that a line matches.
+type choice[R any] struct {
+	rule  *rule[R] // nil if there is none
+	depth int      // the index in the stack of the block that has the rule
+	rest  []string // the words that the rule leaves over
+}
+
+// isHandled reports whether there is a rule, and it has a handler.
+func (c choice[R]) isHandled() bool { return c.rule != nil && c.rule.do != nil }
 
 // Read hands each command of text to its handler, with state. It fails only on
 // a file that is past the limits.
 func (g *Grammar[R]) Read(text string, state R) error {
 	scanner := NewScanner(text)
 	r := reading[R]{
-		matcher: matcher{expander: expander{kinds: g.kinds, budget: &scanner.budget}, vocabulary: g.vocabulary},
+		matcher: matcher{interfaces: newExpander(g.kinds, &scanner.budget), vocabulary: g.vocabulary},
 		state:   state,
 		stack:   []openBlock[R]{{mode: &g.Mode, indent: unknownIndent}},
 	}
@@ -34,8 +47,9 @@ func (g *Grammar[R]) Read(text string, state R) error {
 		if l.top {
 			r.stack = r.stack[:1]
 		}
-		if (g.Intercept == nil || !g.Intercept(state, l)) && !l.Output && !r.navigate(l) {
-			r.command(l)
+		intercepted := g.Intercept != nil && g.Intercept(state, l)
+		if !intercepted && !l.Output {
+			r.follow(l)
 		}
 		if err := scanner.budget.err; err != nil {
 			return fmt.Errorf("line %d: %w", l.Number, err)
@@ -44,26 +58,59 @@ func (g *Grammar[R]) Read(text string, state R) error {
 	return nil
 }
 
-// navigate follows the commands that only move between modes.
-func (r *reading[R]) navigate(l *Line) bool {
-	if l.No || len(l.Words) > 2 {
-		return false
-	}
-	word, alone := l.Words[0], len(l.Words) == 1
+func (r *reading[R]) innermost() *openBlock[R] { return &r.stack[len(r.stack)-1] }
+
+// follow acts on one line of configuration.
+func (r *reading[R]) follow(l *Line) {
 	switch {
-	case alone && (Abbreviates(word, "exit") || Abbreviates(word, "quit") || word == "q"):
-		// An indented exit may be that of an inner block that we do not know.
-		if b := r.stack[len(r.stack)-1]; len(r.stack) > 1 && (!b.indented || l.indent <= b.indent) {
+	case leavesBlock(l):
+		// An indented exit may be that of an inner block that the grammar does not know.
+		if block := r.innermost(); len(r.stack) > 1 && (!block.indented || block.indentExcludes(l)) {
 			r.stack = r.stack[:len(r.stack)-1]
 		}
-	case alone && (equalFold(word, "end") || equalFold(word, "return")),
-		len(word) >= len("sys") && Abbreviates(word, "system-view") && (alone || len(word) > len("system")),
-		len(word) >= len("conf") && Abbreviates(word, "configure"):
+	case goesToTop(l):
 		r.stack = r.stack[:1]
 	default:
-		return false
+		r.command(l)
 	}
-	return true
+}
+
+// leavesBlock reports whether l is "exit" or "quit".
+func leavesBlock(l *Line) bool {
+	return !l.No && len(l.Words) == 1 && (l.Words[0] == "q" || abbreviatesOneOf(l.Words[0], "exit", "quit"))
+}
+
+// goesToTop reports whether l starts or ends a session of configuring, and so closes every block.
+func goesToTop(l *Line) bool {
+	word := l.Words[0]
+	switch {
+	case l.No || len(l.Words) > 2:
+		return false
+	case Abbreviates(word, "configure"):
+		return len(word) >= len("conf")
+	case Abbreviates(word, "system-view"): // "system qos" is another command
+		return len(word) > len("system") || len(word) >= len("sys") && len(l.Words) == 1
+	}
+	return len(l.Words) == 1 && isOneOf(word, "end", "return")
+}
+
+// command finds the handler of a line and runs it.
+func (r *reading[R]) command(l *Line) {
+	inside := r.followIndent(l)
+	block := r.innermost()
+	if inside && block.mode.skipped {
+		return
+	}
+	switch chosen := r.choose(l, inside); {
+	case chosen.rule == nil:
+		if inside && block.mode.anyLine != nil && l.Spend(block.ports) {
+			block.mode.anyLine(r.state, l)
+		}
+	case !chosen.rule.isDoubt():
+		r.run(l, chosen)
+	case !r.isProse(l):
+		r.run(r.unwrap(l, chosen))
+	}
 }
 
 // followIndent closes the blocks that l stands outside of, and reports whether
@@ -73,106 +120,101 @@ func (r *reading[R]) followIndent(l *Line) (inside bool) {
 		return false
 	}
 	for i := 1; i < len(r.stack); i++ {
-		if b := r.stack[i]; b.indented && l.indent <= b.indent || l.indent < b.indent && r.stack[i-1].indented {
+		leftOfOpener := l.indent < r.stack[i].indent && r.stack[i-1].indented
+		if leftOfOpener || r.stack[i].indentExcludes(l) {
 			r.stack = r.stack[:i]
 		}
 	}
-	b := &r.stack[len(r.stack)-1]
-	inside = b.indent != unknownIndent && l.indent > b.indent
-	b.indented = b.indented || inside
+	block := r.innermost()
+	inside = block.indent != unknownIndent && l.indent > block.indent
+	block.indented = block.indented || inside
 	return inside
-}
-
-func (r *reading[R]) command(l *Line) {
-	inside := r.followIndent(l)
-	innermost := r.stack[len(r.stack)-1].mode
-	if inside && innermost.foreign {
-		return
-	}
-	depth, found, rest := r.choose(l, inside)
-	if found != nil && found.endsWith(doubtTerm) && (r.isProse(l) || r.unwrap(l, depth)) {
-		return
-	}
-	switch {
-	case found != nil:
-		r.run(l, depth, found, rest)
-	case inside && innermost.anyLine != nil && l.Spend(r.stack[len(r.stack)-1].ports):
-		innermost.anyLine(r.state, l)
-	}
 }
 
 // isProse reports whether l is a sentence between typed commands, as guides have: "Bandwidth is set like this:".
 func (r *reading[R]) isProse(l *Line) bool {
-	return r.stack[len(r.stack)-1].typed && !l.Prompted && l.Text[0] != lower(l.Text[0])
+	return r.innermost().typed && !l.Prompted && isUpper(l.Text[0])
 }
 
-// choose finds the rule for a line, and the depth of the block that it belongs to.
-func (r *reading[R]) choose(l *Line, inside bool) (depth int, found *rule[R], rest []string) {
-	innermost := len(r.stack) - 1
-	// After a bare "!", a command that the top level knows too is the top level's.
-	if l.separated && !inside && innermost > 0 && (!r.stack[innermost].indented || l.indent == unknownIndent && !l.Prompted) {
-		if found, rest = r.stack[0].mode.find(&r.matcher, l, l.Words); found != nil && found.do != nil && !found.endsWith(doubtTerm) {
-			return 0, found, rest
-		}
-	}
-	doubted := -1
-	for depth = innermost; depth >= 0; depth-- {
-		found, rest = r.stack[depth].mode.find(&r.matcher, l, l.Words)
-		switch {
-		case found == nil:
-		case inside && depth == innermost:
-			return depth, found, rest
-		case found.endsWith(doubtTerm):
-			if doubted < 0 && !inside && !r.stack[innermost].mode.foreign {
-				doubted = depth
-			}
-		case !inside || found.do != nil:
-			return depth, found, rest
-		}
-	}
-	if doubted < 0 {
-		return 0, nil, nil
-	}
-	found, rest = r.stack[doubted].mode.find(&r.matcher, l, l.Words) // outer modes have overwritten its Args
-	return doubted, found, rest
+// findAt looks for the rule of l in the block at one depth, and fills in l.Args.
+func (r *reading[R]) findAt(depth int, l *Line) choice[R] {
+	found, rest := r.stack[depth].mode.find(&r.matcher, l, l.Words)
+	return choice[R]{rule: found, depth: depth, rest: rest}
 }
 
-// unwrap runs a command that a narrow page or terminal has broken over two lines.
-func (r *reading[R]) unwrap(l *Line, depth int) bool {
+// choose finds the rule for a line, from the innermost block outwards. Unless the
+// line is indented inside that block, a "?" takes it only if no block understands it.
+func (r *reading[R]) choose(l *Line, inside bool) choice[R] {
+	const none = -1
+	if !inside && r.mayHaveEnded(l) {
+		if top := r.findAt(0, l); top.isHandled() && !top.rule.isDoubt() {
+			return top
+		}
+	}
+	doubtDepth := none
+	for depth := range slices.Backward(r.stack) {
+		switch found := r.findAt(depth, l); {
+		case found.rule == nil:
+		case inside && depth == len(r.stack)-1:
+			return found
+		case found.rule.isDoubt():
+			doubtDepth = max(doubtDepth, depth)
+		case !inside || found.isHandled():
+			return found
+		}
+	}
+	if doubtDepth == none || inside || r.innermost().mode.skipped {
+		return choice[R]{}
+	}
+	return r.findAt(doubtDepth, l) // once more, since outer modes have overwritten l.Args
+}
+
+// mayHaveEnded reports whether a bare "!" above l may have ended a block whose end
+// indentation cannot show. A command that the top level knows too is then the top level's.
+func (r *reading[R]) mayHaveEnded(l *Line) bool {
+	indentLost := !r.innermost().indented || l.indent == unknownIndent && !l.Prompted
+	return l.separated && len(r.stack) > 1 && indentLost
+}
+
+// unwrap mends a command that a narrow page or terminal has broken over two lines. If l, which
+// is not understood, makes a command with the next line, it takes that line and returns the whole.
+// Otherwise it returns its arguments.
+func (r *reading[R]) unwrap(l *Line, doubt choice[R]) (*Line, choice[R]) {
 	next := l.scanner.peek()
 	if next == nil || next.Prompted || next.No || next.Number != l.Number+1 {
-		return false
+		return l, doubt
 	}
 	joined := *l
 	joined.Words = slices.Concat(l.Words, next.Words)
-	found, rest := r.stack[depth].mode.find(&r.matcher, &joined, joined.Words)
-	if found == nil || found.do == nil || len(rest) > 0 || !isDigit(next.Words[0][0]) && !r.vocabulary[next.Words[0]] {
-		r.stack[depth].mode.find(&r.matcher, l, l.Words) // the attempt has reused the storage of its Args
-		return false
+	whole := r.findAt(doubt.depth, &joined)
+	continues := isDigit(next.Words[0][0]) || r.vocabulary[next.Words[0]]
+	if !continues || !whole.isHandled() || len(whole.rest) > 0 {
+		return l, doubt
 	}
 	l.scanner.Next()
-	r.run(&joined, depth, found, nil)
-	return true
+	return &joined, whole
 }
 
-func (r *reading[R]) run(l *Line, depth int, found *rule[R], rest []string) {
-	ports := r.stack[depth].ports
-	if !found.endsWith(doubtTerm) || found.opens != nil {
-		r.stack = r.stack[:depth+1]
+// run closes the blocks within the chosen one, calls the handler, and opens the rule's block if it has one.
+func (r *reading[R]) run(l *Line, chosen choice[R]) {
+	// A line that is not understood is no sign that a block has ended.
+	if !chosen.rule.isDoubt() || chosen.rule.opens != nil {
+		r.stack = r.stack[:chosen.depth+1]
 	}
-	for {
-		if found.do != nil && !l.Spend(ports) {
-			return
-		}
-		for i := range found.args {
-			ports = max(ports, len(l.Args[i].Ports))
-		}
-		if !found.endsWith(inlineTerm) || len(rest) == 0 {
-			break
-		}
-		if found, rest = r.inline(l, found, rest); found == nil {
-			return
-		}
+	r.call(l, chosen.rule, chosen.rest, r.stack[chosen.depth].ports)
+}
+
+// call carries out a rule, which may be nil, for a line that acts on a number of ports.
+func (r *reading[R]) call(l *Line, found *rule[R], rest []string, ports int) {
+	if found == nil || found.do != nil && !l.Spend(ports) {
+		return
+	}
+	for i := range found.args {
+		ports = max(ports, len(l.Args[i].Ports))
+	}
+	if found.isInline() && len(rest) > 0 {
+		r.callInline(l, found, rest, ports)
+		return
 	}
 	if found.do != nil {
 		found.do(r.state, l)
@@ -182,16 +224,18 @@ func (r *reading[R]) run(l *Line, depth int, found *rule[R], rest []string) {
 	}
 }
 
-// inline enters a block for the rest of the line alone, and finds the rule for that rest.
-func (r *reading[R]) inline(l *Line, opener *rule[R], words []string) (*rule[R], []string) {
-	no, toDefault := l.No, l.Default // they belong to the inner command
-	if l.No, l.Default = false, false; opener.do != nil {
+// callInline enters a block for the rest of the line alone, and carries out the command that words make there.
+func (r *reading[R]) callInline(l *Line, opener *rule[R], words []string, ports int) {
+	// A negation before the opener belongs to the inner command, so the opener's handler must not see it.
+	no, toDefault := l.No, l.Default
+	l.No, l.Default = false, false
+	if opener.do != nil {
 		opener.do(r.state, l)
 	}
-	if l.No, l.Default = no, toDefault; !no && len(words) > 1 {
-		if l.No, l.Default = negation(words[0]); l.No {
-			words = words[1:]
-		}
+	l.No, l.Default = no, toDefault
+	if !no {
+		words = l.cutNegation(words)
 	}
-	return opener.opens.find(&r.matcher, l, words)
+	inner, rest := opener.opens.find(&r.matcher, l, words)
+	r.call(l, inner, rest, ports)
 }

@@ -5,26 +5,29 @@ import "strings"
 // A Scanner yields the commands of a file. It drops comments, banners, prompts,
 // paging marks, and the commands that the switch answered with an error.
 type Scanner struct {
-	rest     string
-	number   int  // of the line at which rest begins
-	newline  byte // what an editor would count
-	lines    [2]Line
-	words    [2][]string // the lines' storage
-	current  int
-	peeked   bool
-	more     bool            // what peeking found
-	output   bool            // within the output of a show command
-	view     string          // in the last of Huawei's prompts
-	host     string          // the view that is the top level
-	unclosed map[string]bool // banner ends that the rest of the file lacks
-	budget   budget
+	rest    string // the text that has not been scanned
+	number  int    // of the line at which rest begins
+	newline string // what an editor would count as the end of a line
+	budget  budget
+
+	// Two Lines take turns, since a Line is too large to allocate for each command.
+	inUse, spare *Line
+	ahead        *Line // spare, once peek has filled it in; otherwise nil
+
+	inOutput bool            // rest begins within the output of a show command
+	lastView string          // the view in the last of Huawei's prompts
+	topView  string          // the view that is known to be the top level, or ""
+	unclosed map[string]bool // the ends of banners that rest is known to lack
 }
 
-// NewScanner reads UTF-8 text.
+// NewScanner returns a scanner of UTF-8 text.
 func NewScanner(text string) *Scanner {
-	s := &Scanner{rest: text, number: 1, newline: '\n', budget: budget{steps: baseSteps + len(text)}}
+	s := &Scanner{
+		rest: text, number: 1, newline: "\n", budget: budget{steps: baseSteps + len(text)},
+		inUse: new(Line), spare: new(Line), unclosed: map[string]bool{},
+	}
 	if !strings.Contains(text, "\n") {
-		s.newline = '\r'
+		s.newline = "\r"
 	}
 	return s
 }
@@ -32,140 +35,114 @@ func NewScanner(text string) *Scanner {
 // Next returns the next line, which has at least one word, or nil at the end.
 func (s *Scanner) Next() *Line {
 	l := s.peek()
-	s.current, s.peeked = 1-s.current, false
+	s.ahead = nil
+	s.inUse, s.spare = s.spare, s.inUse
 	return l
 }
 
+// peek returns the line that Next will return.
 func (s *Scanner) peek() *Line {
-	slot := 1 - s.current
-	if !s.peeked {
-		s.peeked, s.more = true, s.scan(&s.lines[slot], &s.words[slot])
+	if s.ahead == nil {
+		s.ahead = s.scan(s.spare)
 	}
-	if !s.more {
-		return nil
-	}
-	return &s.lines[slot]
+	return s.ahead
 }
 
-func (s *Scanner) scan(l *Line, storage *[]string) bool {
-	l.scanner, l.separated, l.top = s, false, false
+// scan fills in l with the next command and returns it, or returns nil at the end.
+func (s *Scanner) scan(l *Line) *Line {
+	l.scanner = s
+	l.separated, l.top = false, false // these two carry over the lines that hold no command
 	for s.rest != "" {
-		l.Number, l.Words = s.number, *storage
-		raw, plain := s.cutLine()
-		text := s.undress(l, raw, plain)
-		if text != "" && (text[0] == '!' || text[0] == '#') && strings.Trim(text, "!# ") == "" {
-			l.separated, s.output = true, false
-		}
-		l.split(text)
-		*storage = l.Words
-		if len(l.Words) > 1 && equalFold(l.Words[0], "do") {
-			l.Words = l.Words[1:]
-		}
-		if len(l.Words) == 0 || l.Prompted && s.refused() {
+		l.Number = s.number
+		raw := s.cutLine()
+		s.parse(l, raw)
+		if len(l.Words) == 0 || l.Prompted && Refused(s.rest) {
 			continue
 		}
-		if end := bannerEnd(l, raw); end != "" {
-			s.skipPast(end)
+		if end := bannerEnd(l.Words, raw); end != "" {
+			s.skipBanner(end)
 			continue
 		}
-		l.Output = s.output
+		l.Output = s.inOutput
 		if l.Prompted && isShow(l.Words) {
-			s.output = !showsConfiguration(l)
+			s.inOutput = !showsConfiguration(l)
 		}
-		l.No, l.Default = false, false
-		if len(l.Words) > 1 {
-			if l.No, l.Default = negation(l.Words[0]); l.No {
-				l.Words = l.Words[1:]
-			}
-		}
-		return true
+		l.Words = l.cutNegation(l.Words)
+		return l
 	}
-	return false
+	return nil
 }
 
-// cutLine takes one line off the text. A plain line has no control character
-// and no sign of a prompt. A lone CR ends a line too: pagers erase their mark with it.
-func (s *Scanner) cutLine() (raw string, plain bool) {
-	text := s.rest
-	plain = true
-	for i := range len(text) {
-		switch c := text[i]; {
-		case c >= 'a' && c <= 'z' || c == ' ':
-		case c == '\n' || c == '\r':
-			if c == s.newline {
-				s.number++
-			}
-			s.rest = text[i+1:]
-			return text[:i], plain
-		case c < ' ' || c > '~' || c == '#' || c == '>' || c == ']' || c == '$':
-			plain = false
-		}
+// cutLine takes one line off the text. A lone CR ends a line too: pagers erase their mark with it.
+func (s *Scanner) cutLine() (raw string) {
+	end := strings.IndexAny(s.rest, "\r\n")
+	if end < 0 {
+		end = len(s.rest)
 	}
-	s.rest = ""
-	return text, plain
+	raw = s.rest[:end]
+	s.skip(min(end+1, len(s.rest)))
+	return raw
 }
 
-// undress returns a line's command, and notes in l what stood before it.
-func (s *Scanner) undress(l *Line, raw string, plain bool) string {
-	if !plain {
-		raw = replay(raw)
-	}
+// skip passes over some bytes of the text.
+func (s *Scanner) skip(length int) {
+	s.number += strings.Count(s.rest[:length], s.newline)
+	s.rest = s.rest[length:]
+}
+
+// parse gives l the words of a raw line, and notes what stood before them.
+func (s *Scanner) parse(l *Line, raw string) {
 	text := trimIndent(raw)
-	l.indent, l.Prompted = len(raw)-len(text), false
-	if text != "" && (text[0] == '-' || text[0] == '<') {
-		if rest, found := cutPager(text); found {
-			text, l.indent = rest, unknownIndent
-		}
+	l.indent = len(raw) - len(text)
+	l.Prompted = false
+	if !isPlain(text) {
+		text = s.stripTerminal(l, raw)
 	}
-	if plain || text == "" {
+	if isSeparator(text) {
+		l.separated = true
+		s.inOutput = false
+	}
+	l.split(text)
+	if len(l.Words) > 1 && isOneOf(l.Words[0], "do") {
+		l.Words = l.Words[1:]
+	}
+}
+
+// stripTerminal returns the command in a line of a terminal log, and notes its indentation and prompt in l.
+func (s *Scanner) stripTerminal(l *Line, raw string) string {
+	shown := replay(raw)
+	text := trimIndent(shown)
+	l.indent = len(shown) - len(text)
+	text, paged := cutPager(text)
+	typed, prompted := cutPrompt(text)
+	if paged || prompted {
+		l.indent = unknownIndent
+	}
+	if !prompted {
 		return text
 	}
-	p, found := cutPrompt(text)
-	if !found {
-		return text
-	}
-	if p.view != "" {
-		// Host names have hyphens too, so a view is known to be the top one only
-		// from "<host>", or once a longer one has been seen.
-		if p.top || strings.HasPrefix(s.view, p.view+"-") && (s.host == "" || len(p.view) < len(s.host)) {
-			s.host = p.view
-		}
-		s.view, p.top = p.view, p.view == s.host
-	}
-	l.indent, l.Prompted, l.top, s.output = unknownIndent, true, l.top || p.top, false
-	return trimIndent(p.command)
+	l.Prompted = true
+	l.top = s.followPrompt(typed) || l.top
+	return trimIndent(typed.command)
 }
 
-func trimIndent(s string) string {
-	for s != "" && s[0] == ' ' {
-		s = s[1:]
-	}
-	return s
+// isSeparator reports whether text is a bare "!" or "#", as switches print between blocks.
+func isSeparator(text string) bool {
+	return text != "" && (text[0] == '!' || text[0] == '#') && strings.Trim(text, "!# ") == ""
 }
 
-// refused looks below a typed command, past the caret that marks the bad word, for an error.
-func (s *Scanner) refused() bool {
-	const reach = 512
-	return isRefusal(strings.TrimLeft(s.rest[:min(len(s.rest), reach)], " ^\t\r\n"))
-}
-
-// skipPast skips a banner. One that never ends is taken to be empty, so that it hides nothing.
-func (s *Scanner) skipPast(end string) {
-	if s.unclosed[end] {
-		return
+// followPrompt notes a prompt, and reports whether it is that of the top level.
+func (s *Scanner) followPrompt(p prompt) (top bool) {
+	s.inOutput = false
+	if p.view == "" {
+		return p.top
 	}
-	if strings.HasPrefix(s.rest, "EOF") && end == "\nEOF" {
-		return
+	// Host names have hyphens too, so a view is known to be the top one only
+	// from "<host>", or once a longer one has been seen.
+	wentOutwards := strings.HasPrefix(s.lastView, p.view+"-")
+	if p.top || wentOutwards && (s.topView == "" || len(p.view) < len(s.topView)) {
+		s.topView = p.view
 	}
-	i := strings.Index(s.rest, end)
-	if i < 0 {
-		if s.unclosed == nil {
-			s.unclosed = map[string]bool{}
-		}
-		s.unclosed[end] = true
-		return
-	}
-	s.number += strings.Count(s.rest[:i+len(end)], string(s.newline))
-	s.rest = s.rest[i+len(end):]
-	s.cutLine()
+	s.lastView = p.view
+	return p.view == s.topView
 }

@@ -2,11 +2,11 @@ package cli
 
 import "github.com/roce-host/roce-host/internal/fabric"
 
-// A Table is one whose entries are defined by commands.
+// A Table holds the named things of one kind, such as class maps, that commands define and delete.
 type Table[T any] struct{ fabric.Table[T] }
 
 // Define follows a line that opens a definition or, negated, deletes it. It
-// returns nil for a deletion.
+// returns the entry, or nil for a deletion.
 func (t *Table[T]) Define(l *Line, name string) *T {
 	if l.No {
 		t.Delete(name)
