@@ -1,20 +1,17 @@
-// Package tree holds the configuration of a switch that keeps it as a tree of
-// paths, as Junos and NVUE do. A schema says which paths matter; the rest,
-// passwords among them, are dropped as they are read.
 package tree
 
 import (
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/roce-host/roce-host/internal/fabric"
+	"github.com/roce-host/roce-host/internal/fabric/syntax/cli"
 )
 
-// Kind is the shape of what follows a keyword.
+// A Kind is the shape of what follows a keyword.
 type Kind uint8
 
-// The kinds.
+// These are the kinds, each with what follows its keyword.
 const (
 	Branch Kind = iota // more keywords
 	List               // a key, then more keywords
@@ -29,24 +26,24 @@ const (
 type Rule struct {
 	Word  string // "" in a Leaf whose value comes with no keyword
 	Kind  Kind
-	Rules []Rule
+	Rules []Rule // the keywords that may follow
 	// Beside has the keywords that may stand in place of a List's key.
 	Beside []Rule
 	// Open passes over the keywords that Rules lacks; otherwise they are not understood.
 	Open bool
 	// Inline lets the statement go on with another keyword of the parent.
 	Inline bool
-	// Steps is what a statement that is not understood here could affect; 0 is the parent's.
+	// Steps is what a statement that is not understood here could affect; 0 means the same as for the parent.
 	Steps fabric.Step
-	// Valid, if set, tells the values and keys that are understood.
+	// Valid, if set, reports whether a value or a key is understood.
 	Valid func(word string) bool
-	// Max, if not 0, says that the value is a number up to it.
+	// Max, if not 0, says that the value is a number from 0 to Max.
 	Max int
-	// Expand, if set, gives the keys that a range stands for, and none if it is no range.
+	// Expand, if set, gives the keys that a range stands for, and none if the word is not understood.
 	Expand func(word string) ([]string, error)
 }
 
-// exact gives the rule of a keyword that is spelt in full.
+// exact gives the rule of a keyword that is spelt in full, or nil.
 func exact(rules []Rule, word string) *Rule {
 	for i := range rules {
 		if rules[i].Word == word {
@@ -56,28 +53,28 @@ func exact(rules []Rule, word string) *Rule {
 	return nil
 }
 
-// Find gives the rule of a keyword, in any letter case, or of the only one that it abbreviates.
+// Find gives the rule of a keyword, in any letter case, or of the only one that it abbreviates, or nil.
 func (r *Rule) Find(word string) *Rule {
 	if found := exact(r.Rules, word); found != nil || len(word) < 2 {
 		return found
 	}
-	var found *Rule
-	matches := 0
+	var abbreviated []*Rule
 	for i := range r.Rules {
-		full := r.Rules[i].Word
-		if len(full) < len(word) || !strings.EqualFold(full[:len(word)], word) {
-			continue
-		}
-		if found, matches = &r.Rules[i], matches+1; len(full) == len(word) {
-			return found
+		switch rule := &r.Rules[i]; {
+		case !cli.Abbreviates(word, rule.Word):
+		case len(word) == len(rule.Word):
+			return rule
+		default:
+			abbreviated = append(abbreviated, rule)
 		}
 	}
-	if matches != 1 {
+	if len(abbreviated) != 1 {
 		return nil
 	}
-	return found
+	return abbreviated[0]
 }
 
+// accepts reports whether a value or a key is understood.
 func (r *Rule) accepts(word string) bool {
 	if r.Max != 0 {
 		n, err := strconv.Atoi(word)
