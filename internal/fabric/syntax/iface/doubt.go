@@ -9,16 +9,18 @@ import (
 	"github.com/roce-host/roce-host/internal/fabric/syntax/cli"
 )
 
-// Doubts has, for each step, the first line that leaves it undetermined.
+// Doubts has, for each step, the first line that leaves it undetermined, or 0.
+// The index is the number of the step's bit.
 type Doubts [stepBits]fabric.Line
 
+// stepBits is the width of a fabric.Step.
 const stepBits = 16
 
 // Add leaves steps undetermined because of line.
 func (d *Doubts) Add(steps fabric.Step, line fabric.Line) {
-	for rest := uint16(steps); rest != 0; rest &= rest - 1 {
-		if doubt := &d[bits.TrailingZeros16(rest)]; *doubt == 0 {
-			*doubt = line
+	for bit := range bits.Len16(uint16(steps)) {
+		if steps.Has(1<<bit) && d[bit] == 0 {
+			d[bit] = line
 		}
 	}
 }
@@ -29,9 +31,7 @@ func (d *Doubts) Of(step fabric.Step) fabric.Line { return d[bits.TrailingZeros1
 // Merge adds the doubts about something that is used.
 func (d *Doubts) Merge(other *Doubts) {
 	for bit, line := range other {
-		if d[bit] == 0 {
-			d[bit] = line
-		}
+		d[bit] = cmp.Or(d[bit], line)
 	}
 }
 
@@ -73,13 +73,11 @@ func (f *File[Q]) DoubtCurrent(steps fabric.Step, l *cli.Line) { f.Doubt(&f.Curr
 // DoubtAll is Doubt for a line that could affect any port.
 func (f *File[Q]) DoubtAll(steps fabric.Step, l *cli.Line) { f.Doubt(&f.Doubts, steps, l) }
 
-// Unclear adds "START ?" to a mode for each start, with what such a line could affect.
+// Unclear hands to doubt the lines of a mode that begin with one of starts and are not understood, with the steps
+// that such a line could affect. An empty start stands for any line that is indented under the block.
 func Unclear[R any](m *cli.Mode[R], doubt func(R, fabric.Step, *cli.Line), steps fabric.Step, starts ...string) {
 	for _, start := range starts {
-		if start != "" {
-			start += " "
-		}
-		m.On(start+"?", func(r R, l *cli.Line) { doubt(r, steps, l) })
+		m.On(strings.TrimSpace(start+" ?"), func(r R, l *cli.Line) { doubt(r, steps, l) })
 	}
 }
 

@@ -5,7 +5,8 @@ import (
 	"github.com/roce-host/roce-host/internal/fabric/syntax/cli"
 )
 
-// A WRED is a profile that drops early or, with ECN, marks. RoCE is green.
+// A WRED is a profile that drops early or, with ECN, marks. RoCE packets are green,
+// so a dialect keeps only the settings for that colour.
 type WRED struct {
 	Object
 	ECN        fabric.Fact[bool]
@@ -21,30 +22,30 @@ func (w *WRED) Marks(attached Name) fabric.Fact[bool] {
 	return w.ECN.Or(fabric.Assume(false, w.Line))
 }
 
-// Thresholds takes a minimum, a maximum and a percentage.
+// Thresholds reads three arguments: a minimum and a maximum in the unit, and a percentage.
 func Thresholds(args []cli.Arg, unit fabric.Bytes) fabric.Thresholds {
-	return fabric.Thresholds{Min: fabric.Bytes(args[0].N) * unit, Max: fabric.Bytes(args[1].N) * unit, Probability: uint8(args[2].N)}
+	return fabric.Thresholds{
+		Min:         fabric.Bytes(args[0].N) * unit,
+		Max:         fabric.Bytes(args[1].N) * unit,
+		Probability: uint8(args[2].N),
+	}
 }
 
-// ThresholdsInUnits takes a minimum and its unit, a maximum and its unit, and a percentage.
-// Segments, packets and times cannot be converted without knowing the chip.
+// byteUnits has the units of a threshold that convert to bytes.
+var byteUnits = map[string]fabric.Bytes{"bytes": 1, "kbytes": fabric.KB, "mbytes": fabric.MB}
+
+// ThresholdsInUnits reads five arguments: a minimum and its unit, a maximum and its unit, and a percentage.
+// Segments, packets and times cannot be converted without knowing the chip, so they are undetermined.
 func ThresholdsInUnits(l *cli.Line) fabric.Fact[fabric.Thresholds] {
-	size := func(args []cli.Arg) fabric.Bytes {
-		switch n := fabric.Bytes(args[0].N); args[1].Word {
-		case "bytes":
-			return n
-		case "kbytes":
-			return n * fabric.KB
-		case "mbytes":
-			return n * fabric.MB
-		}
-		return -1
-	}
-	t := fabric.Thresholds{Min: size(l.Args[0:]), Max: size(l.Args[2:]), Probability: uint8(l.Args[4].N)}
-	if t.Min < 0 || t.Max < 0 {
+	minUnit, maxUnit := byteUnits[l.Args[1].Word], byteUnits[l.Args[3].Word]
+	if minUnit == 0 || maxUnit == 0 {
 		return fabric.Fact[fabric.Thresholds]{}
 	}
-	return Setting(t, l)
+	return Setting(fabric.Thresholds{
+		Min:         fabric.Bytes(l.Args[0].N) * minUnit,
+		Max:         fabric.Bytes(l.Args[2].N) * maxUnit,
+		Probability: uint8(l.Args[4].N),
+	}, l)
 }
 
 // SetShare follows "bandwidth" or "priority". The negation of one leaves the other in force.

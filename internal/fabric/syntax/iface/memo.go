@@ -1,6 +1,7 @@
 package iface
 
 // A Memo keeps what has been worked out for one port, for the others with the same key.
+// The zero value is empty.
 type Memo[K comparable, V any] map[K]V
 
 // Get returns the value of key, which build makes the first time.

@@ -2,13 +2,12 @@ package iface
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/roce-host/roce-host/internal/fabric"
 	"github.com/roce-host/roce-host/internal/fabric/syntax/cli"
 )
 
-// An Object is what every named map or policy has.
+// An Object is what every named map or policy has. A dialect's own types embed it.
 type Object struct {
 	Line   fabric.Line // of its first definition
 	Doubts Doubts
@@ -22,7 +21,8 @@ type object[T any] interface {
 	object() *Object
 }
 
-// Define follows a line that opens the named object, which becomes current, or, negated, deletes it.
+// Define follows a line that opens the named object, which it returns and makes current.
+// Negated, the line deletes the object, and Define returns nil.
 func Define[T any, P object[T]](current **Object, table *cli.Table[T], name string, l *cli.Line) P {
 	defined := P(table.Define(l, name))
 	if defined != nil {
@@ -40,7 +40,8 @@ type Resolver struct {
 
 // Follow returns the object that name refers to, or nil if there is none. A
 // switch refuses to attach what is not defined, so the file is then a part of
-// the configuration, and steps are undetermined.
+// the configuration, and steps are undetermined. Kind is the
+// vendor's word for such an object, for the warning.
 func Follow[T any, P object[T]](r *Resolver, table *cli.Table[T], name Name, kind string, steps fabric.Step) P {
 	if name.Value == "" {
 		return nil
@@ -52,11 +53,4 @@ func Follow[T any, P object[T]](r *Resolver, table *cli.Table[T], name Name, kin
 	}
 	r.Doubts.Merge(&found.object().Doubts)
 	return found
-}
-
-// Detach notes the command that takes a policy off a port.
-func Detach(p *fabric.Port, steps fabric.Step, command string, name Name) {
-	if name.Value != "" {
-		p.Detach = append(slices.Grow(p.Detach, 2), fabric.Detachment{Steps: steps, Command: command, Name: name.Value})
-	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/roce-host/roce-host/dcb"
 	"github.com/roce-host/roce-host/internal/fabric"
+	"github.com/roce-host/roce-host/internal/policy"
 	"github.com/roce-host/roce-host/internal/text"
 )
 
@@ -14,24 +15,26 @@ import (
 // mean the same without their indentation.
 type Script struct {
 	*fabric.Wanted
-	Steps fabric.Step
-	Name  string // of the maps and policies: groups with different policies must not share them
+	Steps fabric.Step // the steps to write
+	Name  string      // of the maps and policies: groups with different policies must not share them
 	Lines []string
 
-	exit, separator string
-	depth           int
+	exit        string // the command that leaves a block
+	commentSign string // alone on a line, it also separates blocks
+	depth       int    // how many blocks are open
 }
 
-// NewScript takes the dialect's command that leaves a block, and its comment sign.
-func NewScript(w *fabric.Wanted, steps fabric.Step, exit, separator string) *Script {
-	const longest = 20 // with a suffix, within every dialect's 31
+// NewScript returns an empty script. It takes the dialect's command that leaves a block, and its comment sign.
+func NewScript(w *fabric.Wanted, steps fabric.Step, exit, commentSign string) *Script {
+	const longest = 20 // with its prefix and a suffix, a name stays within every dialect's 31 characters
 	name := strings.Map(func(r rune) rune {
 		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' {
 			return r
 		}
 		return '_'
 	}, w.Group.Name)
-	return &Script{Wanted: w, Steps: steps, Name: "roce_" + name[:min(len(name), longest)], exit: exit, separator: separator}
+	name = "roce_" + name[:min(len(name), longest)]
+	return &Script{Wanted: w, Steps: steps, Name: name, exit: exit, commentSign: commentSign}
 }
 
 // Add writes one command.
@@ -40,7 +43,7 @@ func (s *Script) Add(format string, args ...any) {
 }
 
 // Comment writes a remark for the reader.
-func (s *Script) Comment(remark string) { s.Add("%s %s", s.separator, remark) }
+func (s *Script) Comment(remark string) { s.Add("%s %s", s.commentSign, remark) }
 
 // Block writes opener and what body adds under it, or nothing if body adds nothing.
 func (s *Script) Block(opener string, body func()) {
@@ -49,10 +52,11 @@ func (s *Script) Block(opener string, body func()) {
 	s.depth++
 	body()
 	s.Add("%s", s.exit)
-	if s.depth--; len(s.Lines) == start+2 {
+	s.depth--
+	if len(s.Lines) == start+2 { // only the opener and the exit
 		s.Lines = s.Lines[:start]
 	} else if s.depth == 0 {
-		s.Add("%s", s.separator)
+		s.Add("%s", s.commentSign)
 	}
 }
 
@@ -69,30 +73,6 @@ func (s *Script) Interfaces(ports []*fabric.Port, shared, own func(*fabric.Port)
 			s.Block("interface "+p.Channel, func() { shared(p) })
 		}
 	}
-}
-
-// DetachOthers takes off a port the policies that stand in the way of the script's own.
-func (s *Script) DetachOthers(p *fabric.Port) {
-	for _, d := range p.Detach {
-		if s.Steps.Has(d.Steps) {
-			s.Add("%s %s", d.Command, text.Escape(d.Name))
-		}
-	}
-}
-
-// Lossless has the priorities that a PFC policy which is to be amended has now.
-func Lossless(ports []*fabric.Port, policy string) (set dcb.PrioritySet) {
-	for _, p := range ports {
-		if Attached(p, fabric.StepPFC, policy) {
-			set |= p.PFC.Value
-		}
-	}
-	return set
-}
-
-// Attached reports whether the named policy serves a step of the port. Writing that policy then amends it.
-func Attached(p *fabric.Port, step fabric.Step, policy string) bool {
-	return slices.ContainsFunc(p.Detach, func(d fabric.Detachment) bool { return d.Steps.Has(step) && d.Name == policy })
 }
 
 // Together widens the steps: if one of these is to be written, all are.
@@ -114,20 +94,33 @@ func (s *Script) Frame(framing fabric.Framing, least, most int) (int, error) {
 	return max(frame, least), nil
 }
 
+// SetsPause reports whether link-level flow control is to be written.
+func (s *Script) SetsPause() bool {
+	return s.Steps.Has(fabric.StepPause) && (s.Pause == policy.PauseOn || s.Pause == policy.PauseOff)
+}
+
+// Trunk writes the commands that let the VLAN in; allowed is the command that takes the list.
+func (s *Script) Trunk(p *fabric.Port, allowed string) {
+	switch {
+	case !s.Tags():
+	case p.Mode.Value == fabric.Trunk:
+		s.Add("%s add %d", allowed, s.VLAN)
+	default:
+		s.Add("switchport")
+		s.Add("switchport mode trunk")
+		s.Add("%s %d", allowed, s.VLAN)
+	}
+}
+
 // Tags reports whether a VLAN is to be written.
 func (s *Script) Tags() bool { return s.Steps.Has(fabric.StepVLAN) && s.VLAN != 0 }
 
 // Marks reports whether any queue is to mark ECN.
 func (s *Script) Marks() bool {
-	for _, q := range s.Queues {
-		if q.ECN {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(s.Queues, func(q fabric.WantedQueue) bool { return q.ECN })
 }
 
-// DSCPLists has the DSCPs of each priority as "0-25,27", the unnamed ones with priority 0.
+// DSCPLists returns the DSCPs of each priority as "0-25,27". Those that the policy does not name go with priority 0.
 func (s *Script) DSCPLists() (lists [dcb.NumPriorities]string) {
 	var dscps [dcb.NumPriorities][]dcb.DSCP
 	for d := range dcb.DSCP(dcb.NumDSCPs) {
@@ -140,5 +133,5 @@ func (s *Script) DSCPLists() (lists [dcb.NumPriorities]string) {
 	return lists
 }
 
-// List writes priorities as "0-2,4".
+// List formats priorities as "0-2,4".
 func List(set dcb.PrioritySet) string { return text.Ranges(set.Priorities()) }

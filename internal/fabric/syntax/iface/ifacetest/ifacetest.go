@@ -1,4 +1,10 @@
-// Package ifacetest runs a dialect's examples.
+// Package ifacetest runs a dialect's examples. Each is a piece of configuration, and
+// what "switch show --json" must say of one port in it:
+//
+//	ifacetest.Run(t, Dialect(), "Ethernet1", []ifacetest.Case{
+//		{Name: "jumbo", Text: "interface Ethernet1\n mtu 9000", Want: `{"mtu": 9000}`},
+//		{Name: "bad", Text: "interface Ethernet1\n mtu x", Want: `{"mtu": "?"}`, Remarks: []fabric.Line{2}},
+//	})
 package ifacetest
 
 import (
@@ -16,11 +22,12 @@ type Case struct {
 	Name, Text string
 	// Want has fields of the port in "switch show --json". An object is a
 	// subset, and "?" stands for a field or an entry that must be left out.
-	Want    string
+	Want string
+	// Remarks has the lines that must be remarked on, in rising order. No other line may be.
 	Remarks []fabric.Line
 }
 
-// Read fails the test if text cannot be read.
+// Read returns the switch that text describes, and fails the test if text cannot be read.
 func Read(t *testing.T, d *fabric.Dialect, text string) *fabric.Switch {
 	t.Helper()
 	sw, err := d.Read(text)
@@ -51,7 +58,8 @@ func Run(t *testing.T, d *fabric.Dialect, port string, cases []Case) {
 			for _, remark := range sw.Remarks {
 				lines = append(lines, remark.Line)
 			}
-			if slices.Sort(lines); !slices.Equal(lines, c.Remarks) {
+			slices.Sort(lines)
+			if !slices.Equal(lines, c.Remarks) {
 				t.Errorf("got remarks %+v, want them at lines %v", sw.Remarks, c.Remarks)
 			}
 		})
@@ -69,14 +77,21 @@ func decode(t *testing.T, source []byte) (object map[string]any) {
 // Contains compares decoded JSON as Case.Want says.
 func Contains(got, want map[string]any) bool {
 	for key, wanted := range want {
-		value, present := got[key]
-		if subset, ok := wanted.(map[string]any); ok {
-			if object, _ := value.(map[string]any); !Contains(object, subset) {
-				return false
-			}
-		} else if present == (wanted == "?") || present && !reflect.DeepEqual(value, wanted) {
+		if !hasField(got, key, wanted) {
 			return false
 		}
 	}
 	return true
+}
+
+func hasField(got map[string]any, key string, wanted any) bool {
+	value, present := got[key]
+	if subset, ok := wanted.(map[string]any); ok {
+		object, _ := value.(map[string]any)
+		return Contains(object, subset)
+	}
+	if wanted == "?" {
+		return !present
+	}
+	return present && reflect.DeepEqual(value, wanted)
 }

@@ -1,0 +1,48 @@
+// Package iface holds what the dialects that are built on package cli have in
+// common: interface blocks with their MTU, VLANs and channels, named maps and
+// policies, the reach of lines that were not understood, and the layout of
+// written commands.
+//
+// # Reading
+//
+// A dialect's reader embeds a [File], whose type parameter is the QoS settings
+// of one interface. The File's methods are ready handlers for the link, and
+// [Set] adds a command that changes the dialect's own settings:
+//
+//	type settings struct{ pfc fabric.Fact[dcb.PrioritySet] }
+//	type reader struct{ iface.File[settings] }
+//
+//	g := cli.NewGrammar[*reader](kinds)
+//	port := g.Block("[no] interface <ports>", (*reader).Select)
+//	port.On("[no] mtu ; <68-9216>", (*reader).SetMTU)
+//	iface.Set(port, "[no] pfc priority ; <0-7,>", func(s *settings, l *cli.Line) {
+//		s.pfc = iface.Setting(iface.Priorities(l.Args[0].Set), l)
+//	})
+//	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepPFC, "pfc")
+//
+// What could not be read must never pass a check. So end each group of commands
+// with [Unclear], which takes the lines that no pattern matched, and records in
+// [Doubts] the steps that they could affect.
+//
+// A named map or policy embeds [Object], and is opened with [Define].
+//
+// # Resolving
+//
+// Once the whole file is read, [File.Resolve] makes the fabric.Switch. It fills
+// in the link of each physical port, and calls the dialect for the QoS:
+//
+//	r := &reader{iface.File[settings]{Kinds: kinds}}
+//	err := g.Read(text, r)
+//	...
+//	sw := r.Resolve(defaults, func(res *iface.Resolver, p *fabric.Port, own, channel *iface.Interface[settings]) {
+//		p.PFC = own.QoS.pfc.Or(channel.QoS.pfc)
+//	})
+//
+// There, look names up with [Follow], so that a port inherits the doubts about
+// the objects that it uses. A [Classifier] works out an input policy, and a
+// [Memo] lets ports share the tables that are built for them.
+//
+// # Writing
+//
+// A dialect's Write collects its commands in a [Script], and returns the Lines.
+package iface

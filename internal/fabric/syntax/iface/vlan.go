@@ -1,0 +1,113 @@
+package iface
+
+import (
+	"strings"
+
+	"github.com/roce-host/roce-host/internal/fabric"
+	"github.com/roce-host/roce-host/internal/fabric/syntax/cli"
+)
+
+// EveryVLAN returns the list that "all" stands for.
+func EveryVLAN() []cli.Span { return []cli.Span{{First: 1, Last: fabric.MaxVLAN}} }
+
+// OneVLAN returns a list of one VLAN.
+func OneVLAN(id int) []cli.Span { return []cli.Span{{First: id, Last: id}} }
+
+// ChangeVLANs adds VLANs to an interface's own set, or removes them if member is false.
+func ChangeVLANs(set *fabric.Fact[*fabric.VLANSet], spans []cli.Span, member bool, l *cli.Line) {
+	if !l.Spend(len(spans)) {
+		return
+	}
+	if set.Value == nil {
+		set.Value = new(fabric.VLANSet)
+	}
+	for _, span := range spans {
+		set.Value.Set(span.First, span.Last, member)
+	}
+	*set = Stated(set.Value, l)
+}
+
+// Tag is ChangeVLANs for the tagged VLANs of the selected interfaces.
+func (f *File[Q]) Tag(spans []cli.Span, member bool, l *cli.Line) {
+	for _, i := range f.Each(l) {
+		ChangeVLANs(&i.Tagged, spans, member, l)
+	}
+}
+
+// SetTagged adds the <vlans> to the tagged ones or, negated, removes them. No list stands for every VLAN.
+func (f *File[Q]) SetTagged(l *cli.Line) {
+	spans := l.Args[0].Spans
+	if spans == nil {
+		spans = EveryVLAN()
+	}
+	f.Tag(spans, !l.No, l)
+}
+
+// SetNative makes VLAN <n> the untagged one.
+func (f *File[Q]) SetNative(l *cli.Line) {
+	for _, i := range f.Each(l) {
+		i.Native = Setting(l.Args[0].N, l)
+	}
+}
+
+// Terminate notes the <vlans> of each selected subinterface on its parent.
+func (f *File[Q]) Terminate(l *cli.Line) {
+	for _, i := range f.Each(l) {
+		parentName, _, isSubinterface := strings.Cut(i.Name, ".")
+		if parent, ok := f.Kinds.One(parentName); ok && isSubinterface {
+			ChangeVLANs(&f.Open(parent, l).Terminated, l.Args[0].Spans, !l.No, l)
+		}
+	}
+}
+
+// SetMode sets the mode of the selected interfaces.
+func (f *File[Q]) SetMode(mode fabric.Mode, l *cli.Line) {
+	for _, i := range f.Each(l) {
+		i.Mode = Stated(mode, l)
+	}
+}
+
+// SetSwitched follows "switchport" or "portswitch", and their negations.
+func (f *File[Q]) SetSwitched(l *cli.Line) {
+	for _, i := range f.Each(l) {
+		if l.No {
+			i.Mode = Stated(fabric.Routed, l)
+			i.Tagged = fabric.Fact[*fabric.VLANSet]{}
+		} else if i.Mode.Value != fabric.Trunk {
+			i.Mode = Stated(fabric.Access, l)
+		}
+	}
+}
+
+// AllowedVLANs is the end of the pattern that SetAllowed takes.
+const AllowedVLANs = "; [<add|remove|except|all|none>] [<vlans>]"
+
+// SetAllowed follows a list that replaces the trunk's, unless a word before it says otherwise.
+// It is for the switches whose trunks carry every VLAN until they are given a list.
+func (f *File[Q]) SetAllowed(l *cli.Line) {
+	verb := l.Args[0].Word
+	for _, i := range f.Each(l) {
+		switch {
+		case l.No:
+			i.Tagged = fabric.Fact[*fabric.VLANSet]{}
+			continue
+		case verb == "" || verb == "none":
+			i.Tagged.Value = nil
+		case verb == "all" || verb == "except" || i.Tagged.Value == nil:
+			i.Tagged.Value = fabric.AllVLANs()
+		}
+		ChangeVLANs(&i.Tagged, l.Args[1].Spans, verb == "" || verb == "add", l)
+	}
+}
+
+// OpenTrunk gives a trunk with no list every VLAN, and one with no native VLAN the default.
+// It is for the switches whose trunks carry every VLAN until they are given a list.
+func (l *Link) OpenTrunk(native int) {
+	if l.Mode.Value != fabric.Trunk {
+		return
+	}
+	l.Native = l.Native.Or(fabric.Assume(native, 0))
+	if l.Tagged.Value == nil {
+		l.Tagged = fabric.Assume(fabric.AllVLANs(), l.Mode.Line)
+	}
+}
