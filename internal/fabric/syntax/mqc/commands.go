@@ -12,19 +12,19 @@ type Policies struct {
 	Unmarked fabric.Fact[fabric.Class]
 
 	lists     cli.Table[accessList]
-	classMaps cli.Table[ClassMap]
-	policies  cli.Table[Policy]
-	matches   iface.Memo[*ClassMap, *iface.Match]
+	classMaps cli.Table[classMap]
+	policies  cli.Table[policyMap]
+	matches   iface.Memo[*classMap, *iface.Match]
 
-	// What the open block defines.
-	current  *iface.Object
-	list     *accessList
-	classMap *ClassMap
-	policy   *Policy
+	// These are what the last block of each kind defines.
+	current  *iface.Object // the class map or the policy, whichever came later
+	list     *accessList   // nil once the list has ended
+	classMap *classMap
+	policy   *policyMap
 	entry    *entry
 }
 
-// A Reader embeds Policies and an iface.File.
+// A Reader is a dialect's reader that embeds Policies and an iface.File.
 type Reader interface {
 	Doubt(*iface.Doubts, fabric.Step, *cli.Line)
 	Input() *Policies
@@ -33,70 +33,97 @@ type Reader interface {
 // Input gives the handlers their part of a reader.
 func (p *Policies) Input() *Policies { return p }
 
-// Commands adds access lists, class maps and policy maps. set is the pattern that gives a packet its <0-7> class.
-func Commands[R Reader](g *cli.Grammar[R], set string) {
-	g.Intercept = func(r R, l *cli.Line) bool {
-		p := r.Input()
-		if p.list != nil && (l.Output || !p.list.take(l)) {
-			p.list = nil
-		}
-		return p.list != nil
-	}
-	g.Block("[no] ip|ipv6 access-list <word>", func(r R, l *cli.Line) { r.Input().list = r.Input().lists.Define(l, l.Args[0].Word) })
+// Commands adds access lists, class maps and policy maps to a grammar, and sets its Intercept.
+// The pattern setClass is that of the command that gives a packet its <0-7> class.
+func Commands[R Reader](g *cli.Grammar[R], setClass string) {
+	g.Intercept = func(r R, l *cli.Line) bool { return r.Input().takeListLine(l) }
+	g.Block("[no] ip|ipv6 access-list <word>", handler[R]((*Policies).defineList))
 	classMapCommands(&g.Mode)
-	policyCommands(&g.Mode, set)
+	policyCommands(&g.Mode, setClass)
 }
 
+// handler turns a method of Policies into a handler for the reader that embeds it.
+func handler[R Reader](method func(*Policies, *cli.Line)) func(R, *cli.Line) {
+	return func(r R, l *cli.Line) { method(r.Input(), l) }
+}
+
+// doubt notes a line that is not understood against the class map or the policy that is being defined.
 func doubt[R Reader](r R, steps fabric.Step, l *cli.Line) {
 	r.Doubt(&r.Input().current.Doubts, steps, l)
 }
 
 func classMapCommands[R Reader](top *cli.Mode[R]) {
-	m := top.Block("[no] class-map [type qos] [<match-any|match-all>] <word>", func(r R, l *cli.Line) {
-		p := r.Input()
-		if p.classMap = iface.Define(&p.current, &p.classMaps, l.Args[1].Word, l); p.classMap != nil && l.Args[0].Given {
-			p.classMap.all = l.Args[0].Word == "match-all"
-		}
-	})
-	on := func(pattern string, of func(*cli.Arg) match) {
-		m.On("[no] match "+pattern, func(r R, l *cli.Line) { r.Input().classMap.add(l, of(&l.Args[0]), "") })
+	block := top.Block("[no] class-map [type qos] [<match-any|match-all>] <word>",
+		handler[R]((*Policies).defineClassMap))
+	on := func(pattern string, matchOf func(values cli.Set) match) {
+		block.On("[no] match "+pattern, func(r R, l *cli.Line) {
+			r.Input().classMap.add(criterion{match: matchOf(l.Args[0].Set)}, l)
+		})
 	}
-	on("[ip] dscp <dscps>", func(a *cli.Arg) match { return match{dscp: a.Set} })
-	on("cos <0-7,>", func(a *cli.Arg) match { return match{cos: a.Set} })
-	on("precedence <0-7,>", func(a *cli.Arg) (m match) {
-		for p := range a.Set.All() {
-			m.dscp |= 0xff << (8 * p)
-		}
-		return m
+	mayTakeAny := func(cli.Set) match { return match{maybe: everyDSCP} }
+	on("[ip] dscp <dscps>", func(dscps cli.Set) match { return match{dscp: dscps} })
+	on("cos <0-7,>", func(priorities cli.Set) match { return match{cos: priorities} })
+	on("precedence <0-7,>", matchPrecedences)
+	on("[ip] dscp <dscps> ecn ...", func(dscps cli.Set) match { return match{maybe: dscps} })
+	on("vlan|packet|ecn|mac ...", mayTakeAny)
+	on("ip rtp ...", mayTakeAny)
+	on("protocol ...", func(cli.Set) match { return match{} })
+	block.On("[no] match [<ip|ipv6>] access-group [name] <word>", func(r R, l *cli.Line) {
+		r.Input().classMap.add(criterion{list: l.Args[1].Word, ipv6: l.Args[0].Word == "ipv6"}, l)
 	})
-	on("[ip] dscp <dscps> ecn ...", func(a *cli.Arg) match { return match{maybe: a.Set} })
-	on("vlan|packet|ecn|mac ...", func(*cli.Arg) match { return match{maybe: everyDSCP} })
-	on("ip rtp ...", func(*cli.Arg) match { return match{maybe: everyDSCP} })
-	on("protocol ...", func(*cli.Arg) match { return match{} })
-	m.On("[no] match [<ip|ipv6>] access-group [name] <word>", func(r R, l *cli.Line) {
-		var only match
-		if l.Args[0].Word == "ipv6" {
-			only.maybe = everyDSCP
-		}
-		r.Input().classMap.add(l, only, l.Args[1].Word)
-	})
-	m.Ignore("description ...")
-	iface.Unclear(m, doubt[R], fabric.StepsIngress, "match", "")
+	block.Ignore("description ...")
+	iface.Unclear(block, doubt[R], fabric.StepsIngress, "match", "")
 }
 
-func policyCommands[R Reader](top *cli.Mode[R], set string) {
-	policy := top.Block("[no] policy-map [type qos|quality-of-service] [match-first] <word>", func(r R, l *cli.Line) {
-		r.Input().policy = iface.Define(&r.Input().current, &r.Input().policies, l.Args[0].Word, l)
+// matchPrecedences takes the eight DSCPs that share each IP precedence, which is their upper three bits.
+func matchPrecedences(precedences cli.Set) (m match) {
+	const firstEight cli.Set = 0xff
+	for precedence := range precedences.All() {
+		m.dscp |= firstEight << (8 * precedence)
+	}
+	return m
+}
+
+func policyCommands[R Reader](top *cli.Mode[R], setClass string) {
+	policy := top.Block("[no] policy-map [type qos|quality-of-service] [match-first] <word>",
+		handler[R]((*Policies).definePolicy))
+	class := policy.Block("[no] class [type qos] <word> [insert-before [type qos] <word>]",
+		handler[R]((*Policies).defineEntry))
+	class.On("[no] "+setClass, func(r R, l *cli.Line) {
+		r.Input().entry.class = iface.Setting(fabric.Class(l.Args[0].N), l)
 	})
-	class := policy.Block("[no] class [type qos] <word> [insert-before [type qos] <word>]", func(r R, l *cli.Line) {
-		p := r.Input()
-		if p.entry = p.policy.entries.Define(l, l.Args[0].Word); p.entry != nil && p.entry.name.Line == 0 {
-			p.entry.name, p.entry.before = iface.Stated(l.Args[0].Word, l), l.Args[1].Word
-		}
-	})
-	class.On("[no] "+set, func(r R, l *cli.Line) { r.Input().entry.class = iface.Setting(fabric.Class(l.Args[0].N), l) })
 	class.Ignore("set cos|dscp|precedence|drop-precedence|dlb-disable|dlb ...", "police ...")
 	policy.Ignore("description ...", "counter ...")
 	iface.Unclear(class, doubt[R], fabric.StepsIngress, "set", "drop", "")
 	iface.Unclear(policy, doubt[R], fabric.StepsIngress, "class", "")
+}
+
+func (p *Policies) defineList(l *cli.Line) { p.list = p.lists.Define(l, l.Args[0].Word) }
+
+// takeListLine gives l to the open access list, and reports whether it was a line of that list. Such
+// lines pass by the grammar, whose patterns cannot begin with a sequence number. Any other line ends the list.
+func (p *Policies) takeListLine(l *cli.Line) bool {
+	if p.list != nil && (l.Output || !p.list.take(l)) {
+		p.list = nil
+	}
+	return p.list != nil
+}
+
+func (p *Policies) defineClassMap(l *cli.Line) {
+	p.classMap = iface.Define(&p.current, &p.classMaps, l.Args[1].Word, l)
+	if p.classMap != nil && l.Args[0].Given {
+		p.classMap.matchAll = l.Args[0].Word == "match-all"
+	}
+}
+
+func (p *Policies) definePolicy(l *cli.Line) {
+	p.policy = iface.Define(&p.current, &p.policies, l.Args[0].Word, l)
+}
+
+// defineEntry opens an entry of the policy. Only its first mention says where it stands.
+func (p *Policies) defineEntry(l *cli.Line) {
+	p.entry = p.policy.entries.Define(l, l.Args[0].Word)
+	if p.entry != nil && p.entry.name.Line == 0 {
+		*p.entry = entry{name: iface.Stated(l.Args[0].Word, l), before: l.Args[1].Word}
+	}
 }

@@ -9,38 +9,40 @@ import (
 	"github.com/roce-host/roce-host/internal/fabric/syntax/iface"
 )
 
-// A Policy is an input policy map.
-type Policy struct {
+// A policyMap is an input policy.
+type policyMap struct {
 	iface.Object
-	entries cli.Table[entry]
-	effect  *iface.Classifier
+	entries    cli.Table[entry]
+	classifier *iface.Classifier // nil until a port uses the policy
 }
 
+// An entry is a "class" block of a policy map.
 type entry struct {
-	name   iface.Name
-	before string
-	class  fabric.Fact[fabric.Class]
+	name   iface.Name                // of the class map that picks its packets
+	before string                    // the entry that "insert-before" names, or ""
+	class  fabric.Fact[fabric.Class] // undetermined if the entry sets none
 }
 
 // Classify gives a port the named policy, laid over what the port does without it.
-func (ps *Policies) Classify(r *iface.Resolver, p *fabric.Port, name iface.Name, base iface.Ingress) {
-	policy := iface.Follow(r, &ps.policies, name, "policy-map", fabric.StepsIngress)
+func (p *Policies) Classify(r *iface.Resolver, port *fabric.Port, name iface.Name, base iface.Ingress) {
+	policy := iface.Follow(r, &p.policies, name, "policy-map", fabric.StepsIngress)
 	if policy == nil {
-		base.Set(p)
+		base.Set(port)
 		return
 	}
-	if policy.effect == nil {
-		policy.effect = ps.effectOf(policy, r.Switch)
+	if policy.classifier == nil {
+		policy.classifier = p.classifierOf(policy, r.Switch)
 	}
-	policy.effect.Classify(r, p, name.Line, base)
+	policy.classifier.Classify(r, port, name.Line, base)
 }
 
-// ordered follows "insert-before".
-func (p *Policy) ordered() []*entry {
+// ordered returns the entries in the order in which a packet meets them.
+func (m *policyMap) ordered() []*entry {
 	var entries []*entry
 	rank := map[string]int{}
-	for name, e := range p.entries.All() {
-		if rank[name] = 2 * len(entries); e.before != "" {
+	for name, e := range m.entries.All() {
+		rank[name] = 2 * len(entries) // the odd ranks are left for "insert-before"
+		if e.before != "" {
 			rank[name] = rank[e.before] - 1
 		}
 		entries = append(entries, e)
@@ -49,20 +51,22 @@ func (p *Policy) ordered() []*entry {
 	return entries
 }
 
-func (ps *Policies) effectOf(policy *Policy, sw *fabric.Switch) *iface.Classifier {
-	e := &iface.Classifier{Resolver: iface.Resolver{Switch: sw}, Untrusted: fabric.Assume(fabric.Class(0), policy.Line)}
-	for _, entry := range policy.ordered() {
-		given := entry.class.Or(ps.Unmarked)
-		if entry.name.Value == "class-default" {
-			e.Default = entry.class
-			continue
-		}
-		classMap := iface.Follow(&e.Resolver, &ps.classMaps, entry.name, "class-map", fabric.StepsIngress)
-		if classMap == nil {
-			continue
-		}
-		m := ps.matches.Get(classMap, func() *iface.Match { return classMap.resolve(&ps.lists) })
-		e.Add(m, given)
+// classifierOf works out what a policy does. It warns sw of class maps that are not defined.
+func (p *Policies) classifierOf(policy *policyMap, sw *fabric.Switch) *iface.Classifier {
+	classifier := &iface.Classifier{
+		Resolver:  iface.Resolver{Switch: sw},
+		Untrusted: fabric.Assume(fabric.Class(0), policy.Line),
 	}
-	return e
+	for _, e := range policy.ordered() {
+		if e.name.Value == "class-default" {
+			classifier.Default = e.class
+			continue
+		}
+		found := iface.Follow(&classifier.Resolver, &p.classMaps, e.name, "class-map", fabric.StepsIngress)
+		if found != nil {
+			matched := p.matches.Get(found, func() *iface.Match { return found.resolve(&p.lists) })
+			classifier.Add(matched, e.class.Or(p.Unmarked))
+		}
+	}
+	return classifier
 }

@@ -1,0 +1,24 @@
+// Package mqc reads the class maps, access lists and input policies with which
+// EOS and NX-OS classify, and works out what they do to a RoCE packet. The name
+// is that of Cisco's Modular QoS CLI, which both follow.
+//
+// A dialect's reader embeds [Policies] beside its iface.File, and its grammar
+// takes the commands from [Commands]:
+//
+//	type reader struct {
+//		iface.File[settings]
+//		mqc.Policies
+//	}
+//
+//	mqc.Commands(g, "set qos-group ; <0-7>")
+//
+// The dialect itself reads the line that attaches a policy to an interface, as
+// an iface.Name. When it resolves a port, it hands that name to
+// [Policies.Classify], with what the port would do without a policy:
+//
+//	r.Classify(resolver, port, own.QoS.inputPolicy, iface.Ingress{Trust: trust, DSCP: dscpMap})
+//
+// A file does not say which addresses or VLAN the hosts use. A match on such
+// things therefore "may" take a RoCE packet, which gives the port a caveat or
+// leaves the packet's class undetermined.
+package mqc
