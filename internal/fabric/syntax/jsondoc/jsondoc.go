@@ -1,8 +1,30 @@
 // Package jsondoc finds JSON in a file that may have a prompt or a banner
 // around it, and tells the line of each value.
+//
+// A dialect walks the document once, and reads or skips each value as it comes:
+//
+//	doc, err := jsondoc.Open(text)
+//	if err != nil {
+//		return err
+//	}
+//	err = doc.Members(func(name string) error {
+//		if name != "hostname" {
+//			return doc.SkipValue()
+//		}
+//		hostname, err := doc.Scalar()
+//		host = fabric.State(hostname, doc.Line())
+//		return err
+//	})
+//	if err != nil {
+//		return doc.Explain(err)
+//	}
+//
+// [Doc.Members] and [Doc.Elements] nest. Pass every error through [Doc.Explain],
+// since the decoder's own messages quote the file, and so may quote a password.
 package jsondoc
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -15,83 +37,87 @@ import (
 	"github.com/roce-host/roce-host/internal/fabric"
 )
 
-const space = " \t\r\n"
+// trimSpace removes the white space of JSON from the start of s.
+func trimSpace(s string) string { return strings.TrimLeft(s, " \t\r\n") }
 
-// Start is the offset of the first line that opens a JSON object, or an array of them, or -1.
+// Start returns the offset of the first line that opens a JSON object or an array of objects, or -1 if there is none.
 func Start(text string) int {
 	const longestBanner = 200 // lines
-	offset, lines := 0, 0
+	var offset, bannerLines int
 	for line := range strings.Lines(text) {
-		if first := strings.TrimLeft(line, space); first != "" {
-			if opens(text[offset:]) {
-				return offset
-			}
-			if lines++; lines > longestBanner {
-				break
-			}
+		switch {
+		case bannerLines > longestBanner:
+			return -1
+		case trimSpace(line) == "":
+		case opensObject(text[offset:]):
+			return offset
+		default:
+			bannerLines++
 		}
 		offset += len(line)
 	}
 	return -1
 }
 
-func opens(text string) bool {
-	text = strings.TrimLeft(strings.TrimPrefix(strings.TrimLeft(text, space), "["), space)
-	text, isObject := strings.CutPrefix(text, "{")
-	return isObject && strings.HasPrefix(strings.TrimLeft(text, space), `"`)
+// opensObject reports whether text begins with an object that has a member, or with an array of such objects.
+func opensObject(text string) bool {
+	element := strings.TrimPrefix(trimSpace(text), "[")
+	members, isObject := strings.CutPrefix(trimSpace(element), "{")
+	return isObject && strings.HasPrefix(trimSpace(members), `"`)
 }
 
 // A Doc reads the JSON values of a file.
 type Doc struct {
 	*jsontext.Decoder
-	text    string // from where the JSON starts
-	counted int    // the offset that line is of
-	line    fabric.Line
+	text    string      // the file from where the JSON starts
+	counted int         // the offset in text up to which lines have been counted
+	line    fabric.Line // the file's line at that offset
 }
 
-// Open starts at the first JSON object in text.
+// Open returns a Doc that starts at the first JSON object in text.
 func Open(text string) (*Doc, error) {
 	start := Start(text)
 	if start < 0 {
 		return nil, errors.New("there is no JSON object in it")
 	}
-	decoder := jsontext.NewDecoder(strings.NewReader(text[start:]), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	return &Doc{Decoder: decoder, text: text[start:], line: fabric.Line(1 + strings.Count(text[:start], "\n"))}, nil
+	lenient := []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
+	return &Doc{
+		Decoder: jsontext.NewDecoder(strings.NewReader(text[start:]), lenient...),
+		text:    text[start:],
+		line:    fabric.Line(1 + strings.Count(text[:start], "\n")),
+	}, nil
 }
 
 // More reports whether another object follows the one that was read, as opposed to a prompt or nothing.
-func (d *Doc) More() bool { return opens(d.text[d.InputOffset():]) }
+func (d *Doc) More() bool { return opensObject(d.text[d.InputOffset():]) }
 
-// Line is the line on which what was last read ends.
+// Line returns the line on which the last name or value that was read ends.
 func (d *Doc) Line() fabric.Line { return d.lineAt(int(d.InputOffset())) }
 
+// lineAt returns the line of an offset in d.text. It counts on from the last offset, and never goes back.
 func (d *Doc) lineAt(offset int) fabric.Line {
-	if offset = min(offset, len(d.text)); offset > d.counted {
+	if offset > d.counted {
 		d.line += fabric.Line(strings.Count(d.text[d.counted:offset], "\n"))
 		d.counted = offset
 	}
 	return d.line
 }
 
-// Scalar reads the next name or value as text, without copying it. An object or an array gives its source.
+// Scalar reads the next name or value as text. An object or an array gives its source.
 func (d *Doc) Scalar() (string, error) {
 	raw, err := d.ReadValue()
-	if err != nil {
-		return "", err
+	if err != nil || raw.Kind() != '"' {
+		return string(raw), err
 	}
-	end := int(d.InputOffset())
-	source := d.text[end-len(raw) : end]
-	if source[0] != '"' {
-		return source, nil
-	}
-	if strings.IndexByte(source, '\\') < 0 {
-		return source[1 : len(source)-1], nil
+	if !bytes.ContainsRune(raw, '\\') {
+		return string(raw[1 : len(raw)-1]), nil
 	}
 	unquoted, _ := jsontext.AppendUnquote(nil, raw) // invalid UTF-8 becomes U+FFFD
 	return string(unquoted), nil
 }
 
-// Members calls member with each name of the next object; it must read the value. Any other value is skipped.
+// Members calls member with each name of the next object, and member must read or skip the value.
+// If the next value is no object, Members skips it.
 func (d *Doc) Members(member func(name string) error) error {
 	if d.PeekKind() != '{' {
 		return d.SkipValue()
@@ -105,7 +131,8 @@ func (d *Doc) Members(member func(name string) error) error {
 	})
 }
 
-// Elements calls element for each value of the next array, or once for any other value; it must read it.
+// Elements calls element for each value of the next array, or once if the next value is no array.
+// Each call must read or skip one value.
 func (d *Doc) Elements(element func() error) error {
 	if d.PeekKind() != '[' {
 		return element()
@@ -113,6 +140,7 @@ func (d *Doc) Elements(element func() error) error {
 	return d.each(']', element)
 }
 
+// each reads the opening bracket, calls item until the closing one is next, and reads that.
 func (d *Doc) each(end jsontext.Kind, item func() error) error {
 	_, err := d.ReadToken()
 	for err == nil && d.PeekKind() != end {
@@ -140,12 +168,13 @@ func (d *Doc) Explain(err error) error {
 	return fmt.Errorf("line %d: %w", d.Line(), err)
 }
 
-// withoutQuotation is the decoder's message without the piece of the file that it quotes.
+// withoutQuotation returns the decoder's message without the piece of the file that it quotes.
 func withoutQuotation(err error) string {
-	const quotation = ` ('(\\.[^']*|[^\\])'|"(\\.|[^"\\])*"|` + "`[^`]*`)"
-	message := err.Error()
-	if first := regexp.MustCompile(quotation).FindStringIndex(message); first != nil {
-		return message[:first[0]] + message[first[1]:]
-	}
-	return message
+	const (
+		character  = `'(\\.[^']*|[^\\])'`
+		quoted     = `"(\\.|[^"\\])*"`
+		backquoted = "`[^`]*`"
+	)
+	quotation := regexp.MustCompile(" (" + character + "|" + quoted + "|" + backquoted + ")").FindString(err.Error())
+	return strings.Replace(err.Error(), quotation, "", 1)
 }
