@@ -1,6 +1,8 @@
 package setting
 
 import (
+	"slices"
+
 	"github.com/roce-host/roce-host/dcb"
 	"github.com/roce-host/roce-host/internal/host"
 	"github.com/roce-host/roce-host/internal/policy"
@@ -16,10 +18,10 @@ func Adopt(port *host.Port, name string) *policy.Group {
 	case onVF:
 		g.Match.Function = policy.VF
 	default:
-		// What is left of these where the NIC has no DCB.
+		// These values remain where the NIC has no DCB to adopt.
 		g.PFC, g.ETS, g.Pause = 0, nil, policy.PauseKeep
 	}
-	p := newPlanner(port, nil, nil)
+	p := newPlanner(port)
 	// The ToS says which DSCP is RoCE's, and that which priority: all else builds on them.
 	adoptMarking(p, g)
 	for _, s := range p.settings {
@@ -46,16 +48,11 @@ func adoptMarking(p *planner, g *policy.Group) {
 	if lossless != 0 && !lossless.Has(g.RoCE.Priority) {
 		g.RoCE.Priority = lossless.Priorities()[0]
 	}
-	usable := func(priority dcb.Priority) bool { return lossless == 0 || lossless.Has(priority) }
-	if entries := table.ofDSCP(g.RoCE.DSCP); len(entries) == 1 && usable(entries[0].Priority) {
-		g.RoCE.Priority = entries[0].Priority
-	} else if len(table) > 0 {
+	if !adoptPriority(table, lossless, g) && len(table) > 0 {
 		// rdma_cm's own traffic is lossy here, so jobs must be choosing a DSCP themselves.
-		g.RoCE.DSCP = likeliestDSCP(table, usable)
+		g.RoCE.DSCP = likeliestDSCP(table, lossless)
 		g.RoCE.ToS, g.RoCE.KeepToS = rdma.ToSFor(g.RoCE.DSCP), true
-		if entries := table.ofDSCP(g.RoCE.DSCP); len(entries) == 1 && usable(entries[0].Priority) {
-			g.RoCE.Priority = entries[0].Priority
-		}
+		adoptPriority(table, lossless, g)
 	}
 	g.CNP = adoptCNP(p, table, g)
 	if len(table) > 0 {
@@ -64,23 +61,39 @@ func adoptMarking(p *planner, g *policy.Group) {
 	}
 	g.Trust, g.DSCP = policy.TrustPCP, nil
 	for _, vlan := range p.VLANs() {
-		if priority := vlan.Egress[g.RoCE.ToS.SocketPriority()]; priority != 0 && usable(priority) {
+		if priority := vlan.Egress[g.RoCE.ToS.SocketPriority()]; priority != 0 && suitsRoCE(priority, lossless) {
 			g.RoCE.VLAN, g.RoCE.Priority = vlan.VLAN, priority
 		}
 	}
 }
 
-func likeliestDSCP(table appTable, usable func(dcb.Priority) bool) dcb.DSCP {
+// suitsRoCE reports whether RoCE may be using the priority: a lossless one, or any on a port without PFC.
+func suitsRoCE(priority dcb.Priority, lossless dcb.PrioritySet) bool {
+	return lossless == 0 || lossless.Has(priority)
+}
+
+// adoptPriority gives RoCE the priority that the table has for its DSCP, and reports whether there is one that suits.
+func adoptPriority(table appTable, lossless dcb.PrioritySet, g *policy.Group) bool {
+	entries := table.ofDSCP(g.RoCE.DSCP)
+	suits := len(entries) == 1 && suitsRoCE(entries[0].Priority, lossless)
+	if suits {
+		g.RoCE.Priority = entries[0].Priority
+	}
+	return suits
+}
+
+// likeliestDSCP guesses the DSCP that jobs send with: the usual one if it suits RoCE, or else the first that does.
+func likeliestDSCP(table appTable, lossless dcb.PrioritySet) dcb.DSCP {
 	const usual = 26
-	for _, app := range append(append(appTable{}, table.ofDSCP(usual)...), table...) {
-		if app.Priority != 0 && usable(app.Priority) {
+	for _, app := range slices.Concat(table.ofDSCP(usual), table) {
+		if app.Priority != 0 && suitsRoCE(app.Priority, lossless) {
 			return dcb.DSCP(app.Protocol)
 		}
 	}
 	return usual
 }
 
-// adoptCNP gives nil unless the port's CNPs have a class that the policy can name.
+// adoptCNP returns nil unless the port's CNPs have a class that the policy can name.
 func adoptCNP(p *planner, table appTable, g *policy.Group) *policy.CNP {
 	cnp := *g.CNP
 	marking, err := keyCNP.get(p)
@@ -88,12 +101,13 @@ func adoptCNP(p *planner, table appTable, g *policy.Group) *policy.CNP {
 		cnp = policy.CNP(marking)
 	}
 	entries := table.ofDSCP(cnp.DSCP)
-	if len(entries) != 1 || cnp.DSCP == g.RoCE.DSCP || err == nil && entries[0].Priority != cnp.Priority {
+	if len(entries) != 1 || cnp.DSCP == g.RoCE.DSCP {
 		return nil
 	}
-	cnp.Priority = entries[0].Priority
-	if cnp.Priority == 0 || cnp.Priority == g.RoCE.Priority {
+	priority := entries[0].Priority
+	knobDisagrees := err == nil && marking.Priority != priority
+	if knobDisagrees || priority == 0 || priority == g.RoCE.Priority {
 		return nil
 	}
-	return &cnp
+	return &policy.CNP{Priority: priority, DSCP: cnp.DSCP}
 }

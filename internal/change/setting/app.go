@@ -1,6 +1,7 @@
 package setting
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,29 +16,27 @@ import (
 const keyApp key[appTable] = "dcbx.app"
 
 // appSetting is the APP entries that tell firmware which priority is RoCE's.
-func appSetting() definition {
-	return &setting[appTable]{
-		key: keyApp,
-		traits: traits{
-			name: "RoCE's APP entry", policy: "app", scope: onPF, dcb: true,
-			asked:  func(g *policy.Group) bool { return g.App != nil },
-			needed: func(g *policy.Group) bool { return *g.App },
-		},
-		read:   readRoCEApps,
-		show:   showRoCEApps,
-		same:   appTable.equal,
-		doubt:  doubtApps(keyApp),
-		want:   wantRoCEApps,
-		change: changeRoCEApps,
-		adopt: func(_ *planner, have appTable, g *policy.Group) {
-			if have.equal(roceApps(g.RoCE.Priority)) {
-				g.App = new(true)
-			}
-		},
-	}
+var appSetting = &setting[appTable]{
+	key: keyApp,
+	traits: traits{
+		name: "RoCE's APP entry", policyKey: "app", scope: onPF, dcb: true,
+		asked:  func(g *policy.Group) bool { return g.App != nil },
+		needed: func(g *policy.Group) bool { return *g.App },
+	},
+	read:   readRoCEApps,
+	show:   showRoCEApps,
+	same:   appTable.equal,
+	doubt:  doubtApps(keyApp),
+	want:   wantRoCEApps,
+	change: changeRoCEApps,
+	adopt: func(_ *planner, have appTable, g *policy.Group) {
+		if have.equal(roceApps(g.RoCE.Priority)) {
+			g.App = new(true)
+		}
+	},
 }
 
-// roceApps has v1's entry and then v2's.
+// roceApps returns the entries that put RoCE on a priority: that of v1, and then that of v2.
 func roceApps(priority dcb.Priority) appTable {
 	return appTable{
 		{Selector: dcb.SelectEtherType, Protocol: dcb.RoCEv1EtherType, Priority: priority},
@@ -56,7 +55,8 @@ func readRoCEApps(port *host.Port) (appTable, error) {
 	// What firmware learns from the switch never reaches the kernel's own list.
 	state, _ := port.DCB()
 	for _, ours := range roceApps(0) {
-		if i := slices.IndexFunc(state.Peer.Apps, func(a dcb.App) bool { return a.Protocol == ours.Protocol }); i >= 0 {
+		i := slices.IndexFunc(state.Peer.Apps, func(a dcb.App) bool { return a.Protocol == ours.Protocol })
+		if i >= 0 {
 			ours.Priority = state.Peer.Apps[i].Priority
 			table = append(table, ours)
 		}
@@ -73,10 +73,7 @@ func showRoCEApps(t appTable) string {
 		}
 		parts = append(parts, fmt.Sprintf("%s=%d", version, app.Priority))
 	}
-	if parts == nil {
-		return "none"
-	}
-	return strings.Join(parts, " ")
+	return cmp.Or(strings.Join(parts, " "), "none")
 }
 
 func wantRoCEApps(p *planner, have appTable) (appTable, error) {
@@ -85,24 +82,28 @@ func wantRoCEApps(p *planner, have appTable) (appTable, error) {
 	}
 	want := roceApps(p.group.RoCE.Priority)
 	// A switch need only advertise the version in use.
-	if inUse := want[p.group.RoCE.Version-1]; p.group.DCBX == policy.Firmware && have.of(inUse).equal(appTable{inUse}) {
+	inUse := want[p.group.RoCE.Version-rdma.V1]
+	if p.group.DCBX == policy.Firmware && have.of(inUse).equal(appTable{inUse}) {
 		return have, nil
 	}
 	return want, nil
 }
 
 func changeRoCEApps(p *planner, have, want appTable) error {
-	edits := appEdits(have, want, false)
+	const addReplaces = false
+	edits := appEdits(have, want, addReplaces)
 	if doubtApps(keyApp)(p, have) != "" {
-		edits = append(appEdits(have, nil, false), appEdits(nil, want, false)...)
+		// Entries that the firmware may have lost are all deleted, and then added afresh.
+		edits = append(appEdits(have, nil, addReplaces), appEdits(nil, want, addReplaces)...)
 	}
 	if p.Rules.App.NoDelete && len(want) == 0 && p.group != nil {
-		return refuse("%s cannot take an APP entry out of its firmware", p.Driver.Name).fix("remove app from the policy")
+		return refuse("%s cannot take an APP entry out of its firmware", p.Driver.Name).
+			fix("remove app from the policy")
 	}
 	step := Step{
 		Resets:          entryResets(p, edits),
 		Harms:           harmIf(p.Rules.App.TagsTraffic || len(have) > 0, "changes the priority of RoCE packets"),
-		DoubtedIfFailed: []finding.ID{finding.ID(keyApp)},
+		DoubtedIfFailed: []finding.ID{keyApp.id()},
 		write:           writeApps(p.Port, edits),
 	}
 	if p.Rules.App.NoDelete && len(have) < len(want) {

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/roce-host/roce-host/dcb"
-	"github.com/roce-host/roce-host/internal/finding"
 	"github.com/roce-host/roce-host/internal/host"
 	"github.com/roce-host/roce-host/internal/host/driver"
 )
@@ -15,12 +14,19 @@ import (
 // protocol has several, the oldest comes first.
 type appTable []dcb.App
 
+// byProtocol orders entries by selector, and then by protocol.
 func byProtocol(a, b dcb.App) int {
 	return (int(a.Selector)-int(b.Selector))<<16 + int(a.Protocol) - int(b.Protocol)
 }
 
+// listApps returns all of a port's entries as the kernel lists them, with the newest first.
+func listApps(port *host.Port) ([]dcb.App, error) {
+	return readDCB(port, func(s dcb.State) *[]dcb.App { return &s.Apps })
+}
+
+// readApps returns the table of the entries that keep accepts.
 func readApps(port *host.Port, keep func(dcb.App) bool) (appTable, error) {
-	listed, err := readDCB(port, func(s dcb.State) *[]dcb.App { return &s.Apps })
+	listed, err := listApps(port)
 	table := make(appTable, 0, len(listed))
 	for _, app := range slices.Backward(listed) {
 		if keep(app) {
@@ -33,13 +39,9 @@ func readApps(port *host.Port, keep func(dcb.App) bool) (appTable, error) {
 
 func (t appTable) equal(other appTable) bool { return slices.Equal(t, other) }
 
-// of gives the entries for the same protocol as app.
+// of returns the entries for the same protocol as app.
 func (t appTable) of(app dcb.App) appTable {
-	// In a full DSCP table each entry is at its own index.
-	first := int(app.Protocol)
-	if first >= len(t) || byProtocol(t[first], app) != 0 || first > 0 && byProtocol(t[first-1], app) == 0 {
-		first, _ = slices.BinarySearchFunc(t, app, byProtocol)
-	}
+	first, _ := slices.BinarySearchFunc(t, app, byProtocol)
 	end := first
 	for end < len(t) && byProtocol(t[end], app) == 0 {
 		end++
@@ -53,7 +55,7 @@ func doubtApps(k key[appTable]) func(*planner, appTable) string {
 		if len(have) == 0 {
 			return ""
 		}
-		return cmp.Or(p.doubts[finding.ID(k)], doubtIfBlank(p))
+		return cmp.Or(p.doubts[k.id()], doubtIfBlank(p))
 	}
 }
 
@@ -63,12 +65,16 @@ type appEdit struct {
 	entries []dcb.App
 }
 
+func adding(entries []dcb.App) appEdit   { return appEdit{add: true, entries: entries} }
+func deleting(entries []dcb.App) appEdit { return appEdit{entries: entries} }
+
 // appEdits leads from have to want without emptying the table on the way, if
 // that can be helped: an empty DSCP table turns trust off.
 func appEdits(have, want appTable, addReplaces bool) []appEdit {
-	var fresh, stale, again []dcb.App
+	var fresh, stale, again []dcb.App // to add at once, to delete, and to add after the deletes
 	for _, app := range want {
-		switch old := have.of(app); {
+		old := have.of(app)
+		switch {
 		case old.equal(want.of(app)):
 		case len(old) == 0 || addReplaces:
 			fresh = append(fresh, app)
@@ -78,46 +84,45 @@ func appEdits(have, want appTable, addReplaces bool) []appEdit {
 	}
 	// All of a protocol's entries go: on bnxt_en, deleting any of them clears its mapping.
 	for _, app := range have {
-		if wanted := want.of(app); !wanted.equal(have.of(app)) && (len(wanted) == 0 || !addReplaces) {
+		wanted := want.of(app)
+		replaced := addReplaces && len(wanted) > 0
+		if !replaced && !wanted.equal(have.of(app)) {
 			stale = append(stale, app)
 		}
 	}
-	edits := []appEdit{{true, fresh}, {false, stale}, {true, again}}
-	if len(fresh) == 0 && len(stale) == len(have) && len(again) > 0 {
+	edits := []appEdit{adding(fresh), deleting(stale), adding(again)}
+	wouldEmpty := len(fresh) == 0 && len(stale) == len(have)
+	if wouldEmpty && len(again) > 0 {
+		// One protocol moves by itself first, and keeps the table in use while the others move.
 		first := again[0]
-		others := func(all []dcb.App) []dcb.App {
-			return slices.DeleteFunc(slices.Clone(all), func(a dcb.App) bool { return byProtocol(a, first) == 0 })
+		isFirst := func(a dcb.App) bool { return byProtocol(a, first) == 0 }
+		edits = []appEdit{
+			deleting(have.of(first)), adding(want.of(first)),
+			deleting(slices.DeleteFunc(stale, isFirst)), adding(slices.DeleteFunc(again, isFirst)),
 		}
-		edits = []appEdit{{false, have.of(first)}, {true, want.of(first)}, {false, others(stale)}, {true, others(again)}}
 	}
 	return slices.DeleteFunc(edits, func(e appEdit) bool { return len(e.entries) == 0 })
 }
 
-func countEntries(edits []appEdit) (n int) {
+// entryResets returns how often the edits can reset the link. A driver that resets does so for each entry.
+func entryResets(p *planner, edits []appEdit) (resets int) {
 	for _, edit := range edits {
-		n += len(edit.entries)
+		resets += len(edit.entries) * p.resets(driver.ChangeAppEntry)
 	}
-	return n
+	return resets
 }
 
-// writeApps sends each edit as one message, unless the driver reports success
-// with a status at which the kernel would stop.
+// writeApps returns the write that sends each edit as one message. The kernel stops a message at the first status that
+// is not 0, so a driver that reports success with such a status gets one message for each entry.
 func writeApps(port *host.Port, edits []appEdit) func() error {
 	return func() error {
-		rules := port.Rules.DSCP
 		for _, edit := range edits {
 			size := len(edit.entries)
-			if rules.DeletedOK != 0 {
+			if port.Rules.DSCP.DeletedOK != 0 {
 				size = 1
 			}
 			for entries := range slices.Chunk(edit.entries, size) {
-				err := port.WriteDCB(func(c host.DCB, name string) error {
-					if edit.add {
-						return c.AddApps(name, entries...)
-					}
-					return c.DeleteApps(name, entries...)
-				})
-				if refused, ok := errors.AsType[*dcb.RefusedError](err); err != nil && (!ok || edit.add || refused.Status != rules.DeletedOK) {
+				if err := sendApps(port, appEdit{edit.add, entries}); err != nil {
 					return err
 				}
 			}
@@ -126,6 +131,15 @@ func writeApps(port *host.Port, edits []appEdit) func() error {
 	}
 }
 
-func entryResets(p *planner, edits []appEdit) int {
-	return p.resets(driver.ChangeAppEntry) * countEntries(edits)
+func sendApps(port *host.Port, edit appEdit) error {
+	return port.WriteDCB(func(client host.DCB, name string) error {
+		if edit.add {
+			return client.AddApps(name, edit.entries...)
+		}
+		err := client.DeleteApps(name, edit.entries...)
+		if refused, ok := errors.AsType[*dcb.RefusedError](err); ok && refused.Status == port.Rules.DSCP.DeletedOK {
+			return nil
+		}
+		return err
+	})
 }

@@ -21,25 +21,38 @@ func randomTable(random *rand.Rand) (table appTable) {
 func TestEditsReachTheTableWithoutEmptyingIt(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	for range 5000 {
-		have, want, replaces := randomTable(random), randomTable(random), random.IntN(2) == 0
-		onlyEntryMoves := !replaces && len(have) == 1 && len(want) == 1 && have[0].Protocol == want[0].Protocol
-		table := slices.Clone(have)
-		for _, edit := range appEdits(have, want, replaces) {
-			for _, app := range edit.entries {
-				if edit.add == slices.Contains(table, app) || edit.add && !replaces && len(table.of(app)) > 0 {
-					t.Fatalf("%v to %v: the driver would refuse %v on %v", have, want, edit, table)
-				}
-				if table = slices.DeleteFunc(table, func(a dcb.App) bool { return a.Protocol == app.Protocol }); edit.add {
-					table = append(table, app)
-					slices.SortFunc(table, byProtocol)
-				}
-				if len(table) == 0 && len(want) > 0 && !onlyEntryMoves {
-					t.Fatalf("%v to %v passes through an empty table", have, want)
-				}
+		have, want := randomTable(random), randomTable(random)
+		checkEdits(t, have, want, random.IntN(2) == 0)
+	}
+}
+
+func checkEdits(t *testing.T, have, want appTable, replaces bool) {
+	onlyEntryMoves := !replaces && len(have) == 1 && len(want) == 1 && have[0].Protocol == want[0].Protocol
+	mayEmpty := len(want) == 0 || onlyEntryMoves
+	table := slices.Clone(have)
+	for _, edit := range appEdits(have, want, replaces) {
+		for _, app := range edit.entries {
+			occupied := !replaces && len(table.of(app)) > 0
+			if edit.add == slices.Contains(table, app) || edit.add && occupied {
+				t.Fatalf("%v to %v: the driver would refuse %v on %v", have, want, edit, table)
+			}
+			table = edited(table, app, edit.add)
+			if len(table) == 0 && !mayEmpty {
+				t.Fatalf("%v to %v passes through an empty table", have, want)
 			}
 		}
-		if !table.equal(want) {
-			t.Fatalf("%v to %v ends at %v", have, want, table)
-		}
 	}
+	if !table.equal(want) {
+		t.Fatalf("%v to %v ends at %v", have, want, table)
+	}
+}
+
+// edited returns the table after one entry has been added or deleted.
+func edited(table appTable, app dcb.App, add bool) appTable {
+	table = slices.DeleteFunc(table, func(a dcb.App) bool { return a.Protocol == app.Protocol })
+	if add {
+		table = append(table, app)
+		slices.SortFunc(table, byProtocol)
+	}
+	return table
 }

@@ -3,10 +3,8 @@ package setting
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/roce-host/roce-host/dcb"
-	"github.com/roce-host/roce-host/internal/finding"
 	"github.com/roce-host/roce-host/internal/host"
 	"github.com/roce-host/roce-host/internal/host/driver"
 	"github.com/roce-host/roce-host/internal/policy"
@@ -19,56 +17,41 @@ const keyDCBX key[dcbxControl] = "dcbx.mode"
 type dcbxControl struct {
 	Owner policy.Owner `json:"owner"`
 	Mode  dcb.Mode     `json:"mode"`
-	Agent bool         `json:"agent"` // the driver's private flag
+	Agent bool         `json:"agent"` // the private flag that runs the firmware's LLDP agent
 }
 
+// ceeOnly reports whether the host owns DCB, but in a mode that takes no IEEE settings.
 func (c dcbxControl) ceeOnly() bool { return c.Owner == policy.Host && c.Mode&dcb.ModeIEEE == 0 }
 
-func dcbxSetting() definition {
-	return &setting[dcbxControl]{
-		key:    keyDCBX,
-		traits: traits{name: "DCB's owner", policy: "dcbx", scope: onPF, needed: func(g *policy.Group) bool { return g.DCBX == policy.Firmware }},
-		read:   readDCBX,
-		show: func(c dcbxControl) string {
-			if c.ceeOnly() {
-				return "host, without IEEE"
-			}
-			return string(c.Owner)
-		},
-		same:   func(a, b dcbxControl) bool { return a.Owner == b.Owner && a.ceeOnly() == b.ceeOnly() },
-		want:   wantDCBX,
-		change: changeDCBX,
-		adopt:  func(_ *planner, have dcbxControl, g *policy.Group) { g.DCBX = have.Owner },
-	}
-}
-
-// readDCB gives one part of the port's DCB state.
-func readDCB[T any](port *host.Port, part func(dcb.State) *T) (value T, err error) {
-	state, err := port.DCB()
-	switch {
-	case errors.Is(err, dcb.ErrNoDCB):
-		cause := fmt.Sprintf("%s has no DCB", port.Name)
-		if port.Rules.NoDCB != "" {
-			cause += ": " + port.Rules.NoDCB
+// dcbxSetting is whether the host or the firmware owns DCB.
+var dcbxSetting = &setting[dcbxControl]{
+	key: keyDCBX,
+	traits: traits{
+		name: "DCB's owner", policyKey: "dcbx", scope: onPF,
+		needed: func(g *policy.Group) bool { return g.DCBX == policy.Firmware },
+	},
+	read: readDCBX,
+	show: func(c dcbxControl) string {
+		if c.ceeOnly() {
+			return "host, without IEEE"
 		}
-		return value, unsupported("%s", cause).fix("run lossy RoCE on it: pfc = [], and no other DCB key")
-	case err != nil:
-		return value, err
-	case part(state) == nil:
-		return value, errLeftOut
-	}
-	return *part(state), nil
+		return string(c.Owner)
+	},
+	same:   func(a, b dcbxControl) bool { return a.Owner == b.Owner && a.ceeOnly() == b.ceeOnly() },
+	want:   wantDCBX,
+	change: changeDCBX,
+	adopt:  func(_ *planner, have dcbxControl, g *policy.Group) { g.DCBX = have.Owner },
 }
-
-var errLeftOut = errors.New("the driver leaves it out of its answer")
 
 func readDCBX(port *host.Port) (c dcbxControl, err error) {
-	if c.Mode, err = readDCB(port, func(s dcb.State) *dcb.Mode { return s.Mode }); errors.Is(err, errLeftOut) {
-		return c, unsupported("%s has no DCBX mode", port.Driver.Name)
-	} else if err != nil {
-		return c, err
+	c.Mode, err = readDCB(port, func(s dcb.State) *dcb.Mode { return s.Mode })
+	if errors.Is(err, errLeftOut) {
+		err = unsupported("%s has no DCBX mode", port.Driver.Name)
 	}
-	if c.Agent, err = port.FirmwareAgent(); err != nil {
+	if err == nil {
+		c.Agent, err = port.FirmwareAgent()
+	}
+	if err != nil {
 		return c, err
 	}
 	hostOwns := c.Mode&(dcb.ModeHost|dcb.ModeFirmware) == dcb.ModeHost && !c.Agent
@@ -87,7 +70,8 @@ func wantDCBX(p *planner, have dcbxControl) (dcbxControl, error) {
 	rules := p.Rules.DCBX
 	if rules.Negotiated && p.group.DCBX == policy.Firmware {
 		if have.Mode&(dcb.ModeIEEE|dcb.ModeCEE) == 0 {
-			return have, notYet("%s has not agreed on DCBX with the switch", p.Name).fix("%s", rules.FirmwareFix)
+			return have, notYet("%s has not agreed on DCBX with the switch", p.Name).
+				fix("%s", vendorFix(p, policy.Firmware))
 		}
 		return have, nil
 	}
@@ -100,18 +84,25 @@ func wantDCBX(p *planner, have dcbxControl) (dcbxControl, error) {
 	return dcbxControl{Owner: policy.Firmware, Agent: rules.AgentFlag != ""}, nil
 }
 
+// vendorFix words the vendor's way to give DCB to an owner. It is empty if there is none.
+func vendorFix(p *planner, owner policy.Owner) string {
+	advice := p.Rules.DCBX.FirmwareFix
+	if owner == policy.Host {
+		advice = p.Rules.DCBX.HostFix
+	}
+	if advice == nil {
+		return ""
+	}
+	return advice(text.ShellWord(p.Driver.Bus))
+}
+
 func changeDCBX(p *planner, have, want dcbxControl) error {
 	rules := p.Rules.DCBX
-	vendorFix := strings.ReplaceAll(rules.FirmwareFix, "PCI", text.ShellWord(p.Driver.Bus))
-	if want.Owner == policy.Host {
-		vendorFix = strings.ReplaceAll(rules.HostFix, "PCI", text.ShellWord(p.Driver.Bus))
-	}
 	step := Step{Harms: []string{"changes who owns DCB"}, Resets: p.resets(driver.ChangeOwner), NeedsReplan: true}
-	if vendorFix != "" {
-		step.hint = "if it is fixed in NVRAM: " + vendorFix
-	}
-	setMode := func(mode dcb.Mode) func() error {
-		return func() error { return p.WriteDCB(func(c host.DCB, name string) error { return c.SetMode(name, mode) }) }
+	way := fmt.Sprintf("set dcbx = %q", have.Owner)
+	if fix := vendorFix(p, want.Owner); fix != "" {
+		step.hint = "if it is fixed in NVRAM: " + fix
+		way = fix + "; or " + way
 	}
 	switch {
 	case want.Agent && len(keyDSCP.orZero(p)) > 0:
@@ -121,26 +112,23 @@ func changeDCBX(p *planner, have, want dcbxControl) error {
 		step.write = func() error { return p.SetFirmwareAgent(want.Agent) }
 		step.Note = fmt.Sprintf("%s %s, which outlasts a reboot", rules.AgentFlag, text.OnOff(want.Agent))
 	case want.Owner == policy.Host && rules.ToHost != 0:
-		step.write = setMode(want.Mode)
+		step.write = dcbWrite(p.Port, host.DCB.SetMode, want.Mode)
 	case want.Owner == policy.Firmware && rules.ToFirmware != nil:
-		step.write = setMode(*rules.ToFirmware)
+		step.write = dcbWrite(p.Port, host.DCB.SetMode, *rules.ToFirmware)
 	default:
-		way := fmt.Sprintf("set dcbx = %q", have.Owner)
-		if vendorFix != "" && (!rules.Negotiated || want.Owner != policy.Host) {
-			way = vendorFix + "; or " + way
-		}
-		return refuse("%s cannot move DCB from the %s to the %s at run time", p.Driver.Name, have.Owner, want.Owner).fix("%s", way)
+		return refuse("%s cannot move DCB from the %s to the %s at run time", p.Driver.Name, have.Owner, want.Owner).
+			fix("%s", way)
 	}
 	keyDCBX.step(p, want, step)
 	for _, s := range p.settings {
 		if s.about().dcb {
-			p.touch(s.id())
+			p.keepForUndo(s.id())
 		}
 	}
 	if want.Agent != have.Agent && want.Owner == policy.Host {
 		// The driver starts again from its own defaults.
-		wipeTables(p)
+		predictWipedTables(p)
 	}
-	p.touch(finding.ID(keyPause))
+	p.keepForUndo(keyPause.id())
 	return nil
 }

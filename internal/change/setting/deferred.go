@@ -5,21 +5,18 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/roce-host/roce-host/dcb"
 	"github.com/roce-host/roce-host/internal/finding"
-	"github.com/roce-host/roce-host/internal/host"
-	"github.com/roce-host/roce-host/internal/policy"
-	"github.com/roce-host/roce-host/rdma"
 )
 
-// Present gives what the port has now of each setting in the bundle that its group would write.
+// Present returns what the port has now of each setting in the bundle that its group would write.
 // These are the values that stay in force if the bundle's change is deferred.
 func (d *Diff) Present(bundle Bundle) State {
-	p, present := d.planned, State{}
+	p := d.planned
+	present := State{}
 	for _, s := range p.settings {
 		t := s.about()
 		_, changes := p.predicted[s.id()]
-		governed := p.asks(t) && !p.onlyVerifies(t) || changes && t.dcb
+		governed := t.askedBy(p.group) && !t.onlyVerifiedBy(p.group) || changes && t.dcb
 		found, wasRead := p.found[s.id()]
 		if t.bundle == bundle && governed && wasRead && found.err == nil {
 			present[s.id()] = stored(s.ownPart(p.group, found.value))
@@ -32,7 +29,7 @@ func (d *Diff) Present(bundle Bundle) State {
 func (d *Diff) keepInForce(doubts Doubts) {
 	for _, bundle := range Bundles() {
 		inForce := d.Goal.InForce.Of(bundle)
-		if len(inForce) == 0 || !d.Goal.waitsOn && d.hasReachedGroup(bundle) {
+		if len(inForce) == 0 || !d.Goal.keepsDeferred && d.hasReachedGroup(bundle) {
 			continue
 		}
 		d.InForce = d.InForce.Or(inForce)
@@ -70,15 +67,16 @@ func (d *Diff) ExplainDeferred(bundle Bundle) {
 	for i := range steps {
 		v := d.VerdictOf(&steps[i])
 		if v.Status == "" || v.Status == finding.Pass {
-			v.Handling, v.Got, v.Want = Repairable, steps[i].From, steps[i].To
+			v.Handling = Repairable
+			v.Got, v.Want = steps[i].From, steps[i].To
 		}
 	}
 	for i := range d.Verdicts {
 		v := &d.Verdicts[i]
 		if v.Bundle == bundle && v.Handling == Repairable {
-			v.Status, v.Handling = finding.Warn, Held
-			v.Message = fmt.Sprintf("%s → %s waits for the next boot or driver reload", v.Got, v.Want)
-			v.Fix = "reboot, or reload the NIC's driver; or run roce-host apply when the port is idle"
+			v.Handling = Held
+			v.warn(fmt.Sprintf("%s → %s waits for the next boot or driver reload", v.Got, v.Want),
+				"reboot, or reload the NIC's driver; or run roce-host apply when the port is idle")
 		}
 	}
 }
@@ -92,29 +90,9 @@ func (d *Diff) explainDrift(bundle Bundle, inForce State, doubts Doubts) {
 		if v.Handling >= Blocking {
 			continue
 		}
-		v.Status, v.Handling, v.Got, v.Want = finding.Fail, Repairable, step.From, step.To
-		v.Message = fmt.Sprintf("%s is %s, but %s is in force until the deferred change is made",
-			d.planned.definition(step.Setting).about().name, step.From, step.To)
+		v.Got, v.Want = step.From, step.To
+		v.fail(fmt.Sprintf("%s is %s, but %s is in force until the deferred change is made",
+			traitsOf(step.Setting).name, step.From, step.To))
 		v.Fix = "the service restores it: systemctl start roce-host"
 	}
-}
-
-// A Marking is what jobs have to put on their packets to get RoCE's treatment.
-type Marking struct {
-	ToS      rdma.ToS     `json:"tos"`
-	Priority dcb.Priority `json:"priority"`
-}
-
-func (m Marking) String() string { return fmt.Sprintf("ToS %d on priority %d", m.ToS, m.Priority) }
-
-// MarkingOf gives the marking that a group asks for.
-func MarkingOf(g *policy.Group) Marking { return Marking{ToS: g.RoCE.ToS, Priority: g.RoCE.Priority} }
-
-// PresentMarking gives the marking that suits the port as it is now.
-func PresentMarking(port *host.Port) Marking {
-	g := Adopt(port, "")
-	if g.PFC == 0 && g.Trust == policy.TrustPCP && g.RoCE.VLAN == 0 {
-		g.RoCE.Priority = 0 // Nothing on the port sets one priority apart.
-	}
-	return MarkingOf(g)
 }

@@ -1,8 +1,6 @@
 package setting
 
 import (
-	"encoding/json"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -11,12 +9,9 @@ import (
 	"github.com/roce-host/roce-host/internal/policy"
 )
 
-// A State has the values of some of a port's settings, in the form in which they are stored.
-type State map[finding.ID]json.RawMessage
-
 // A Goal is where a port should be: as a policy's group says, or else at a saved State.
 type Goal struct {
-	Group *policy.Group
+	Group *policy.Group // nil if the goal is Saved
 	Saved State
 	// InForce has the values that take the place of the group's, in each bundle whose change was deferred.
 	InForce State
@@ -25,8 +20,8 @@ type Goal struct {
 	// Leave has the settings that are judged, but for now not written.
 	Leave map[finding.ID]bool
 
-	// waitsOn keeps all of InForce in force, even in a bundle that reads as the group wants it.
-	waitsOn bool
+	// keepsDeferred keeps all of InForce in force, even in a bundle that reads as the group wants it.
+	keepsDeferred bool
 }
 
 // Leaving returns the goal with one more setting that is not to be written.
@@ -63,16 +58,17 @@ func Compare(port *host.Port, goal Goal, doubts Doubts) *Diff {
 // can lead through those of the policy.
 func (d *Diff) Again(doubts Doubts) *Diff {
 	goal := d.Goal
-	goal.InForce, goal.waitsOn = d.InForce, true
+	goal.InForce = d.InForce
+	goal.keepsDeferred = true
 	return Compare(d.Port, goal, doubts)
 }
 
 // compare takes the settings in found as they are, and adds those that it reads.
 func compare(port *host.Port, goal Goal, doubts Doubts, found readings) *Diff {
 	d := planSteps(port, goal, doubts, found)
-	writesPause := func(s Step) bool { return s.Writes == finding.ID(keyPause) }
+	writesPause := func(s Step) bool { return s.Writes == keyPause.id() }
 	if d.LosesFlowControl && slices.ContainsFunc(d.Steps, writesPause) {
-		d = planSteps(port, goal.Leaving(finding.ID(keyPause)), doubts, found)
+		d = planSteps(port, goal.Leaving(keyPause.id()), doubts, found)
 		d.Goal = goal
 		d.explainKeptPause()
 	}
@@ -84,90 +80,22 @@ func compare(port *host.Port, goal Goal, doubts Doubts, found readings) *Diff {
 }
 
 func planSteps(port *host.Port, goal Goal, doubts Doubts, found readings) *Diff {
-	p := newPlanner(port, goal.Group, doubts)
-	p.thorough, p.leave, p.found = goal.Thorough, goal.Leave, found
+	p := newPlanner(port)
+	p.group, p.thorough, p.leave = goal.Group, goal.Thorough, goal.Leave
+	p.found = found
+	maps.Copy(p.doubts, doubts)
 	d := &Diff{Port: port, Goal: goal, planned: p}
-	asFound := *p
-	asFound.predicted, asFound.doubts = nil, maps.Clone(p.doubts)
 	if goal.Group == nil {
 		d.Verdicts = p.restore(goal.Saved)
 	} else {
-		d.Verdicts = asFound.judgeAll(p.follow())
+		d.Verdicts = p.followPolicy()
 	}
 	d.Steps = p.steps
-	d.LosesFlowControl = goal.wantsFlowControl() && !p.hasFlowControl() && asFound.hasFlowControl()
+	d.LosesFlowControl = goal.wantsFlowControl() && !p.hasFlowControl() && p.hadFlowControl()
 	return d
 }
 
-// follow plans the steps of the policy, and returns what stands in their way.
-func (p *planner) follow() map[finding.ID]error {
-	obstacles := map[finding.ID]error{}
-	if p.group.VerifyOnly {
-		return obstacles
-	}
-	if p.group.DCBX == policy.Host {
-		clearRejectedETS(p)
-	}
-	for _, s := range p.settings {
-		if p.asks(s.about()) && !p.onlyVerifies(s.about()) && !p.leave[s.id()] {
-			if err := s.planPolicy(p); err != nil {
-				obstacles[s.id()] = err
-			}
-		}
-	}
-	return obstacles
-}
-
-func (p *planner) asks(t *traits) bool {
-	if t.dcb && p.group.DCBX == policy.Firmware && t.policy != "pfc" && !p.group.Gives(t.policy) {
-		return false
-	}
-	return t.asked == nil || t.asked(p.group)
-}
-
-func (p *planner) onlyVerifies(t *traits) bool {
-	return p.group.VerifyOnly || t.dcb && p.group.DCBX == policy.Firmware
-}
-
-// restore plans the way back to saved, and returns a verdict for each setting that has no such way.
-func (p *planner) restore(saved State) (failures []Verdict) {
-	order, firmwareKeeps := p.settings, false
-	if keyDCBX.storedIn(saved).Owner == policy.Firmware {
-		// Control returns to the firmware last, since the host cannot write DCB after that.
-		control := p.definition(finding.ID(keyDCBX))
-		order = slices.DeleteFunc(slices.Clone(order), func(s definition) bool { return s == control })
-		order = append(order, control)
-		firmwareKeeps = keyDCBX.orZero(p).Owner == policy.Firmware
-	}
-	clearRejectedETS(p)
-	for _, s := range order {
-		value, wasChanged := saved[s.id()]
-		if !wasChanged || s.about().dcb && firmwareKeeps || p.leave[s.id()] {
-			continue
-		}
-		if err := s.planRestore(p, value); err != nil {
-			failures = append(failures, Verdict{Handling: Blocking, Bundle: s.about().bundle, Finding: finding.Finding{
-				ID: s.id(), Port: p.Name, Status: finding.Fail,
-				Message: fmt.Sprintf("%s cannot be restored: %v", s.about().name, err),
-			}})
-		}
-	}
-	return failures
-}
-
-// storedIn gives the setting's value in a State, or the zero value if it has none that can be read.
-func (k key[T]) storedIn(state State) (value T) {
-	_ = json.Unmarshal(state[finding.ID(k)], &value)
-	return value
-}
-
-// stored gives a value as a State has it. Values are numbers, strings, and structs and maps of them, which always encode.
-func stored(value any) json.RawMessage {
-	encoded, _ := json.Marshal(value)
-	return encoded
-}
-
-// Before is what the port has now, of every setting that the steps may change.
+// Before returns what the port has now, of every setting that the steps may change.
 func (d *Diff) Before() State {
 	before := State{}
 	for id := range d.planned.predicted {
@@ -176,7 +104,7 @@ func (d *Diff) Before() State {
 	return before
 }
 
-// StepsOf gives the steps of one bundle.
+// StepsOf returns the steps of one bundle.
 func (d *Diff) StepsOf(bundle Bundle) []Step {
 	first := 0
 	for first < len(d.Steps) && d.Steps[first].Bundle != bundle {

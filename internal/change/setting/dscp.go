@@ -1,6 +1,7 @@
 package setting
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -16,35 +17,34 @@ import (
 
 const keyDSCP key[appTable] = "dscp"
 
-func dscpSetting() definition {
-	return &setting[appTable]{
-		key: keyDSCP,
-		traits: traits{
-			name: "the DSCP map", policy: "dscp", scope: onPF, object: driver.ObjectDSCP, dcb: true,
-			// Where there is no DSCP trust, it is the trust finding that fails.
-			needed: func(g *policy.Group) bool { return g.Gives("dscp") },
-			quiet:  func(g *policy.Group) bool { return g.Trust == policy.TrustPCP },
-		},
-		read: func(port *host.Port) (appTable, error) {
-			if port.Rules.DSCP.Unsupported {
-				return nil, cannotTrustDSCP(port)
-			}
-			return readApps(port, isDSCPEntry)
-		},
-		show:   showDSCP,
-		same:   appTable.equal,
-		want:   wantDSCP,
-		change: changeDSCP,
-		doubt:  doubtApps(keyDSCP),
-		remark: remarkDSCP,
-	}
+// dscpSetting is the map from DSCP to priority. Its first and last entries also turn DSCP trust on and off.
+var dscpSetting = &setting[appTable]{
+	key: keyDSCP,
+	traits: traits{
+		name: "the DSCP map", policyKey: "dscp", scope: onPF, dcb: true,
+		// Where there is no DSCP trust, it is the trust finding that fails.
+		needed: func(g *policy.Group) bool { return g.Gives("dscp") },
+		quiet:  func(g *policy.Group) bool { return g.Trust == policy.TrustPCP },
+	},
+	read: func(port *host.Port) (appTable, error) {
+		if port.Rules.DSCP.Unsupported {
+			return nil, cannotTrustDSCP(port)
+		}
+		return readApps(port, isDSCPEntry)
+	},
+	show:   showDSCP,
+	same:   appTable.equal,
+	want:   wantDSCP,
+	change: changeDSCP,
+	doubt:  doubtApps(keyDSCP),
+	remark: remarkDSCP,
 }
 
 func isDSCPEntry(a dcb.App) bool { return a.Selector == dcb.SelectDSCP && a.Protocol < dcb.NumDSCPs }
 
 func (t appTable) ofDSCP(d dcb.DSCP) appTable { return t.of(dcb.DSCPApp(d, 0)) }
 
-// showDSCP gives "26=3 48=6 rest=0".
+// showDSCP words a map as "26=3 48=6 rest=0".
 func showDSCP(t appTable) string {
 	var dscps [dcb.NumPriorities][]uint16
 	complete := len(t) == dcb.NumDSCPs
@@ -59,27 +59,26 @@ func showDSCP(t appTable) string {
 		}
 	}
 	switch {
-	case len(t) == 0:
-		return "none"
 	case dscps[0] != nil && complete:
 		parts = append(parts, "rest=0")
 	case dscps[0] != nil:
 		parts = append(parts, text.Ranges(dscps[0])+"=0")
 	}
-	return strings.Join(parts, " ")
+	return cmp.Or(strings.Join(parts, " "), "none")
 }
 
 func wantDSCP(p *planner, have appTable) (appTable, error) {
 	if p.group.Trust == policy.TrustPCP {
 		return appTable{}, nil
 	}
-	want, ets := make(appTable, 0, dcb.NumDSCPs), keyETS.orZero(p)
+	ets := keyETS.orZero(p)
+	want := make(appTable, 0, dcb.NumDSCPs)
 	for d := range dcb.DSCP(dcb.NumDSCPs) {
 		priority, named := p.group.DSCP[d]
 		switch {
 		case named && p.Rules.DSCP.OwnsETS && dcb.Class(priority) >= classLimit(ets):
 			return have, beyondClasses(p, priority, ets)
-		case !named && (p.group.KeepOtherDSCPs || harmlessAsItIs(p, have, d, ets)):
+		case !named && (p.group.KeepOtherDSCPs || harmlessAsItIs(p, have, d, ets.Classes)):
 			want = append(want, have.ofDSCP(d)...)
 		default:
 			want = append(want, dcb.DSCPApp(d, priority))
@@ -90,18 +89,17 @@ func wantDSCP(p *planner, have appTable) (appTable, error) {
 
 // harmlessAsItIs spares the write of a DSCP that the policy does not name, if
 // it is on priority 0 already or, where each entry costs a link reset, out of RoCE's way.
-func harmlessAsItIs(p *planner, have appTable, d dcb.DSCP, ets dcb.ETS) bool {
+func harmlessAsItIs(p *planner, have appTable, d dcb.DSCP, classes uint8) bool {
 	if p.Rules.DSCP.Unlisted == nil {
 		return false
 	}
-	var lands dcb.Priority
-	switch listed := have.ofDSCP(d); {
-	case len(listed) > 1:
+	listed := have.ofDSCP(d)
+	if len(listed) > 1 {
 		return false
-	case len(listed) == 1:
+	}
+	lands := p.Rules.DSCP.Unlisted(d, classes)
+	if len(listed) == 1 {
 		lands = listed[0].Priority
-	default:
-		lands = p.Rules.DSCP.Unlisted(d, ets.Classes)
 	}
 	reserved := p.group.PFC
 	if p.group.CNP != nil {
@@ -116,124 +114,144 @@ func remarkDSCP(p *planner, have appTable, v *Verdict) {
 		return
 	}
 	want, _ := wantDSCP(p, have)
-	var wrong []dcb.DSCP
-	for d := range dcb.DSCP(dcb.NumDSCPs) {
-		if !have.ofDSCP(d).equal(want.ofDSCP(d)) {
-			wrong = append(wrong, d)
-		}
-	}
-	if len(wrong) > 0 {
+	if wrong := differingDSCPs(have, want); len(wrong) > 0 {
 		v.Message = fmt.Sprintf("DSCP %s is mapped wrongly: %s", text.Ranges(wrong), v.Message)
 	}
 }
 
+// differingDSCPs lists the DSCPs whose entries are not the same in both tables.
+func differingDSCPs(a, b appTable) (differing []dcb.DSCP) {
+	for d := range dcb.DSCP(dcb.NumDSCPs) {
+		if !a.ofDSCP(d).equal(b.ofDSCP(d)) {
+			differing = append(differing, d)
+		}
+	}
+	return differing
+}
+
+// changeDSCP plans up to three steps: leaving DSCP trust, entering it with one entry, and finishing the table.
 func changeDSCP(p *planner, have, want appTable) error {
-	// Only a pass through PCP trust mends a table that the hardware may have dropped.
-	doubted := doubtApps(keyDSCP)(p, have) != ""
-	edits := appEdits(have, want, p.Rules.DSCP.AddReplaces)
-	lastEntryMoves := len(edits) > 0 && !edits[0].add && len(edits[0].entries) == len(have)
-	if len(have) > 0 && (doubted || lastEntryMoves) {
-		stepTrust(p, appTable{}, appEdit{false, have})
+	if len(have) > 0 && mustLeaveTrust(p, have, want) {
+		stepTrust(p, appTable{}, deleting(have))
 		have = nil
 	}
 	if len(want) == 0 {
 		return nil
 	}
-	forgotten := ""
-	if rules := p.Rules.DSCP; len(have) > 0 || rules.ForgetsWithoutUse {
-		if slices.ContainsFunc(want, func(a dcb.App) bool { return len(have.of(a)) == 0 }) {
-			forgotten = rules.Forgets
-		}
-	}
+	forgotten := forgottenByDriver(p.Rules.DSCP, have, want)
 	if len(have) == 0 {
 		have = want[:1]
-		stepTrust(p, have, appEdit{true, have})
-		p.steps[len(p.steps)-1].NoUndo = forgotten
+		stepTrust(p, have, adding(have))
+		p.lastStep().NoUndo = forgotten
 	}
-	if edits = appEdits(have, want, p.Rules.DSCP.AddReplaces); len(edits) == 0 {
+	edits := appEdits(have, want, p.Rules.DSCP.AddReplaces)
+	if len(edits) == 0 {
 		return nil
 	}
-	if last := len(p.steps) - 1; last >= 0 && p.steps[last].Writes == finding.ID(keyDSCP) {
-		p.steps[last].NeedsReplan = false // the table is finished first
+	if len(p.steps) > 0 && p.lastStep().Writes == keyDSCP.id() {
+		p.lastStep().NeedsReplan = false // The table is finished first.
 	}
-	cnpLast(p, edits[len(edits)-1])
+	putCNPLast(p, &edits[len(edits)-1])
 	step := dscpStep(p, edits)
-	found, _ := p.found[finding.ID(keyDSCP)].value.(appTable)
-	step.Setting, step.From, step.To = finding.ID(keyDSCP), showDSCP(found), showDSCP(want)
-	if len(found) > 0 { // otherwise it is the step of trust that does the harm
+	found := keyDSCP.asFound(p)
+	step.Setting = keyDSCP.id()
+	step.From, step.To = showDSCP(found), showDSCP(want)
+	// On a port that had no table, it is the step of trust that does the harm.
+	if len(found) > 0 {
 		moved := movedInUse(p, found, want)
-		step.Harms, step.NoUndo = harmIf(moved != nil, "moves DSCP "+text.Ranges(moved)+", which jobs may be using"), forgotten
+		step.Harms = harmIf(len(moved) > 0, "moves DSCP "+text.Ranges(moved)+", which jobs may be using")
+		step.NoUndo = forgotten
 	}
 	keyDSCP.step(p, want, step)
 	return nil
 }
 
-func dscpStep(p *planner, edits []appEdit) Step {
-	return Step{Resets: entryResets(p, edits), DoubtedIfFailed: []finding.ID{finding.ID(keyDSCP)}, write: writeApps(p.Port, edits)}
+// mustLeaveTrust reports whether the way from a table to want leads through an empty one, and so through PCP trust.
+func mustLeaveTrust(p *planner, have, want appTable) bool {
+	edits := appEdits(have, want, p.Rules.DSCP.AddReplaces)
+	deletesAllFirst := len(edits) > 0 && !edits[0].add && len(edits[0].entries) == len(have)
+	// Only a pass through PCP trust mends a table that the hardware may have dropped.
+	return deletesAllFirst || doubtApps(keyDSCP)(p, have) != ""
 }
 
-// stepTrust adds a table's first entry, or deletes all that it has.
-func stepTrust(p *planner, to appTable, edit appEdit) {
-	from, trust := policy.TrustDSCP, policy.TrustPCP
+// forgottenByDriver names what a rollback cannot bring back once a DSCP that had no entry is given one.
+func forgottenByDriver(rules driver.DSCP, have, want appTable) string {
+	isNew := func(a dcb.App) bool { return len(have.of(a)) == 0 }
+	if (len(have) > 0 || rules.ForgetsWithoutUse) && slices.ContainsFunc(want, isNew) {
+		return rules.Forgets
+	}
+	return ""
+}
+
+func dscpStep(p *planner, edits []appEdit) Step {
+	return Step{
+		Resets:          entryResets(p, edits),
+		DoubtedIfFailed: []finding.ID{keyDSCP.id()},
+		write:           writeApps(p.Port, edits),
+	}
+}
+
+// stepTrust plans the edit that adds a table's first entry, or that deletes all that it has.
+func stepTrust(p *planner, table appTable, edit appEdit) {
+	from, to := policy.TrustDSCP, policy.TrustPCP
 	step := dscpStep(p, []appEdit{edit})
 	if edit.add {
-		from, trust = trust, from
+		from, to = to, from
 		step.hint = `if this card or its firmware has no DSCP trust, set trust = "pcp"`
 	}
-	step.Setting, step.From, step.To = finding.ID(keyTrust), string(from), string(trust)
-	step.Harms, step.NeedsReplan = []string{"changes trust"}, p.Rules.DSCP.OwnsETS
-	keyDSCP.step(p, to, step)
-	keyTrust.becomes(p, trust)
+	step.Setting = keyTrust.id()
+	step.From, step.To = string(from), string(to)
+	step.Harms = []string{"changes trust"}
+	step.NeedsReplan = p.Rules.DSCP.OwnsETS
+	keyDSCP.step(p, table, step)
+	keyTrust.becomes(p, to)
 	switch {
 	case p.Rules.DSCP.OwnsETS && edit.add:
-		ets := keyETS.orZero(p)
-		for class := range classLimit(ets) {
-			ets.ClassOf[class], ets.TSA[class], ets.Bandwidth[class] = class, dcb.TSAETS, 0
-		}
-		ets.Bandwidth[0] = 100
-		keyETS.becomes(p, ets)
+		predictPinnedClasses(p)
 	case p.Rules.DSCP.OwnsETS:
-		wipeTables(p)
+		predictWipedTables(p)
 	}
 }
 
-// cnpLast follows Broadcom, whose own RDMA driver takes the last entry for the CNP's.
-func cnpLast(p *planner, edit appEdit) {
+// putCNPLast moves the entry of CNPs to the end of an edit, since Broadcom's own RDMA driver looks for it there.
+func putCNPLast(p *planner, edit *appEdit) {
 	if p.group == nil || p.group.CNP == nil || !edit.add {
 		return
 	}
-	if i := slices.Index(edit.entries, dcb.DSCPApp(p.group.CNP.DSCP, p.group.CNP.Priority)); i >= 0 {
-		cnp := edit.entries[i]
-		copy(edit.entries[i:], edit.entries[i+1:])
-		edit.entries[len(edit.entries)-1] = cnp
+	cnp := dcb.DSCPApp(p.group.CNP.DSCP, p.group.CNP.Priority)
+	if i := slices.Index(edit.entries, cnp); i >= 0 {
+		edit.entries = append(slices.Delete(edit.entries, i, i+1), cnp)
 	}
 }
 
 // movedInUse lists the DSCPs that change priority and that running jobs may
 // send with: rdma_cm's, the policy's, and any that is lossless or may be so unseen.
-func movedInUse(p *planner, have, want appTable) (moved []dcb.DSCP) {
-	lossless := keyPFC.orZero(p)
-	if found, read := p.found[finding.ID(keyPFC)].value.(dcb.PrioritySet); read {
-		lossless |= found
-	}
+func movedInUse(p *planner, have, want appTable) []dcb.DSCP {
+	lossless := keyPFC.asFound(p) | keyPFC.orZero(p)
 	tos, tosErr := keyToS.get(p)
-	for d := range dcb.DSCP(dcb.NumDSCPs) {
-		old := have.ofDSCP(d)
-		if old.equal(want.ofDSCP(d)) {
-			continue
-		}
-		if len(old) == 0 {
-			old = appTable{dcb.DSCPApp(d, dcb.Priority(d/8))} // the usual factory map
-			if unlisted := p.Rules.DSCP.Unlisted; unlisted != nil {
-				old[0].Priority = unlisted(d, keyETS.orZero(p).Classes)
-			}
-		}
-		ours := p.group != nil && (d == p.group.RoCE.DSCP || p.group.CNP != nil && d == p.group.CNP.DSCP)
-		if ours || tosErr == nil && d == tos.DSCP() || slices.ContainsFunc(old, func(a dcb.App) bool { return lossless.Has(a.Priority) }) {
-			moved = append(moved, d)
-		}
+	return slices.DeleteFunc(differingDSCPs(have, want), func(d dcb.DSCP) bool {
+		ofRDMACM := tosErr == nil && d == tos.DSCP()
+		return !ofRDMACM && !marksWith(p.group, d) && prioritiesOf(p, have, d)&lossless == 0
+	})
+}
+
+// marksWith reports whether the group, which may be nil, puts the DSCP on RoCE packets or on CNPs.
+func marksWith(g *policy.Group, d dcb.DSCP) bool {
+	return g != nil && (d == g.RoCE.DSCP || g.CNP != nil && d == g.CNP.DSCP)
+}
+
+// prioritiesOf returns the priorities on which a table may put a DSCP.
+func prioritiesOf(p *planner, table appTable, d dcb.DSCP) (priorities dcb.PrioritySet) {
+	for _, app := range table.ofDSCP(d) {
+		priorities |= dcb.SetOf(app.Priority)
 	}
-	return moved
+	switch {
+	case len(table.ofDSCP(d)) > 0:
+		return priorities
+	case p.Rules.DSCP.Unlisted != nil:
+		return dcb.SetOf(p.Rules.DSCP.Unlisted(d, keyETS.orZero(p).Classes))
+	}
+	return dcb.SetOf(dcb.Priority(d / 8)) // This is the usual factory map.
 }
 
 // adoptDSCP describes the table, once the group has RoCE's marking.

@@ -1,10 +1,10 @@
 package setting
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
-	"github.com/roce-host/roce-host/internal/finding"
 	"github.com/roce-host/roce-host/internal/host"
 	"github.com/roce-host/roce-host/internal/policy"
 	"github.com/roce-host/roce-host/internal/text"
@@ -15,26 +15,26 @@ const (
 	keyIPoIBMode  key[rdma.IPoIBMode] = "ipoib.mode"
 	keyIPoIBPeers key[ipoibReach]     = "ipoib.peers"
 
-	connectedMTU = 65520
+	connectedMTU = 65520 // what the driver sets on entering connected mode
 	ipoibHeader  = 4
 )
 
-func ipoibModeSetting() definition {
-	return &setting[rdma.IPoIBMode]{
-		key:    keyIPoIBMode,
-		traits: traits{name: "the IPoIB mode", policy: "ipoib.mode", scope: onIPoIB, bundle: BundleSize},
-		read:   readIPoIBMode,
-		show:   func(mode rdma.IPoIBMode) string { return string(mode) },
-		want: func(p *planner, have rdma.IPoIBMode) (rdma.IPoIBMode, error) {
-			if p.group.IPoIB == rdma.Connected && !rdma.CanConnect(p.Address) {
-				return have, refuse("%s has datagram mode only: connected mode is optional, and this adapter, as it is set up, lacks it", p.Name).
-					fix(`set ipoib.mode = "datagram" and mtu = %d or less`, datagramLimit(p.Port))
-			}
-			return p.group.IPoIB, nil
-		},
-		change: changeIPoIBMode,
-		adopt:  func(_ *planner, have rdma.IPoIBMode, g *policy.Group) { g.IPoIB = have },
-	}
+// ipoibModeSetting is whether IPoIB runs in datagram or in connected mode.
+var ipoibModeSetting = &setting[rdma.IPoIBMode]{
+	key:    keyIPoIBMode,
+	traits: traits{name: "the IPoIB mode", policyKey: "ipoib.mode", scope: onIPoIB, bundle: BundleSize},
+	read:   readIPoIBMode,
+	show:   func(mode rdma.IPoIBMode) string { return string(mode) },
+	want: func(p *planner, have rdma.IPoIBMode) (rdma.IPoIBMode, error) {
+		if p.group.IPoIB == rdma.Connected && !rdma.CanConnect(p.Address) {
+			return have, refuse("%s has datagram mode only: "+
+				"connected mode is optional, and this adapter, as it is set up, lacks it", p.Name).
+				fix(`set ipoib.mode = "datagram" and mtu = %d or less`, datagramLimit(p.Port))
+		}
+		return p.group.IPoIB, nil
+	},
+	change: changeIPoIBMode,
+	adopt:  func(_ *planner, have rdma.IPoIBMode, g *policy.Group) { g.IPoIB = have },
 }
 
 func readIPoIBMode(port *host.Port) (rdma.IPoIBMode, error) {
@@ -50,7 +50,8 @@ func changeIPoIBMode(p *planner, _, want rdma.IPoIBMode) error {
 	}})
 	// The driver moves the MTU to suit the mode.
 	mtu := keyMTU.orZero(p)
-	if mtu.Port = min(mtu.Port, datagramLimit(p.Port)); want == rdma.Connected {
+	mtu.Port = min(mtu.Port, datagramLimit(p.Port))
+	if want == rdma.Connected {
 		mtu.Port = connectedMTU
 	}
 	if p.Bond == nil {
@@ -60,22 +61,18 @@ func changeIPoIBMode(p *planner, _, want rdma.IPoIBMode) error {
 	return nil
 }
 
-// datagramLimit is the most that the port allows. The broadcast group, which
-// the kernel does not show, may allow less.
+// datagramLimit returns the largest MTU that the port allows in datagram mode.
+// The broadcast group, which the kernel does not show, may allow less.
 func datagramLimit(port *host.Port) int {
-	if port.RDMA != nil {
-		if attributes, err := port.RDMA.Attributes(); err == nil && attributes.ActiveMTU != 0 {
-			return int(attributes.ActiveMTU) - ipoibHeader
-		}
-	}
-	return int(rdma.MaxMTU) - ipoibHeader
+	return int(cmp.Or(activeMTU(port), rdma.MaxMTU)) - ipoibHeader
 }
 
 // ipoibReach is how large a packet gets to whom.
 type ipoibReach struct {
-	connected     bool
-	mtu, datagram int
-	fallBack      []string // peers without connected mode
+	connected bool
+	mtu       int
+	datagram  int      // the MTU for multicast, and for peers without connected mode
+	fallBack  []string // peers without connected mode
 }
 
 func (r ipoibReach) String() string {
@@ -94,23 +91,22 @@ func (r ipoibReach) String() string {
 	return limits + ": " + peers
 }
 
-func ipoibPeersSetting() definition {
-	return &setting[ipoibReach]{
-		key: keyIPoIBPeers,
-		traits: traits{
-			name: "the neighbour table", policy: "ipoib.mode", scope: onIPoIB, needed: never,
-			asked: func(g *policy.Group) bool { return g.IPoIB == rdma.Connected },
-		},
-		read: readIPoIBReach,
-		show: ipoibReach.String,
-		want: func(_ *planner, have ipoibReach) (ipoibReach, error) { return have, nil },
-		remark: func(_ *planner, have ipoibReach, v *Verdict) {
-			if have.fallBack != nil && have.mtu > have.datagram {
-				v.Status, v.Message = finding.Warn, "some peers lack connected mode, so the MTU is "+v.Got
-				v.Fix = `set ipoib.mode = "connected" on those peers, or "datagram" everywhere`
-			}
-		},
-	}
+// ipoibPeersSetting has no writes. It warns of peers that a port in connected mode reaches only with a smaller MTU.
+var ipoibPeersSetting = &setting[ipoibReach]{
+	key: keyIPoIBPeers,
+	traits: traits{
+		name: "the neighbour table", policyKey: "ipoib.mode", scope: onIPoIB, needed: never,
+		asked: func(g *policy.Group) bool { return g.IPoIB == rdma.Connected },
+	},
+	read: readIPoIBReach,
+	show: ipoibReach.String,
+	want: func(_ *planner, have ipoibReach) (ipoibReach, error) { return have, nil },
+	remark: func(_ *planner, have ipoibReach, v *Verdict) {
+		if have.fallBack != nil && have.mtu > have.datagram {
+			v.warn("some peers lack connected mode, so the MTU is "+v.Got,
+				`set ipoib.mode = "connected" on those peers, or "datagram" everywhere`)
+		}
+	},
 }
 
 func readIPoIBReach(port *host.Port) (ipoibReach, error) {

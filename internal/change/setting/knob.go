@@ -13,7 +13,8 @@ func readKnob(port *host.Port, what, path string) (uint8, error) {
 	content, err := port.Host.Kernel.Files.Read(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return 0, unsupported("%s has no knob for %s", port.Driver.Name, what)
-	} else if err != nil {
+	}
+	if err != nil {
 		return 0, err
 	}
 	n, err := strconv.ParseUint(content, 0, 8)

@@ -1,6 +1,7 @@
 package setting
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"strconv"
@@ -22,56 +23,55 @@ type linkMTU struct {
 	Carrier int `json:"carrier"`
 }
 
-func mtuSetting() definition {
-	return &setting[linkMTU]{
-		key: keyMTU,
-		traits: traits{
-			name: "the MTU", policy: "mtu", scope: onPF | onVF | onIPoIB, bundle: BundleSize,
-			asked: func(g *policy.Group) bool { return g.MTU != 0 || g.RoCE.MTU != 0 },
-			quiet: func(g *policy.Group) bool { return g.MTU == 0 },
-			owner: bondOf,
-		},
-		read: func(port *host.Port) (linkMTU, error) { return linkMTU{port.MTU, port.Carrier().MTU}, nil },
-		show: func(m linkMTU) string {
-			if m.Port != m.Carrier {
-				return fmt.Sprintf("%d in a bond of %d", m.Port, m.Carrier)
-			}
-			return strconv.Itoa(m.Port)
-		},
-		want:   wantMTU,
-		change: changeMTU,
-		adopt:  func(_ *planner, have linkMTU, g *policy.Group) { g.MTU = have.Carrier },
-	}
+// mtuSetting is the MTU of the port and of its bond.
+var mtuSetting = &setting[linkMTU]{
+	key: keyMTU,
+	traits: traits{
+		name: "the MTU", policyKey: "mtu", scope: onPF | onVF | onIPoIB, bundle: BundleSize,
+		asked:     func(g *policy.Group) bool { return g.MTU != 0 || g.RoCE.MTU != 0 },
+		quiet:     func(g *policy.Group) bool { return g.MTU == 0 },
+		belongsTo: theCarrier,
+	},
+	read: func(port *host.Port) (linkMTU, error) { return linkMTU{port.MTU, port.Carrier().MTU}, nil },
+	show: func(m linkMTU) string {
+		if m.Port != m.Carrier {
+			return fmt.Sprintf("%d in a bond of %d", m.Port, m.Carrier)
+		}
+		return strconv.Itoa(m.Port)
+	},
+	want:   wantMTU,
+	change: changeMTU,
+	adopt:  func(_ *planner, have linkMTU, g *policy.Group) { g.MTU = have.Carrier },
 }
 
-func bondOf(port *host.Port) string {
-	if port.Bond == nil {
-		return ""
-	}
-	return port.Bond.Name
-}
-
+// wantMTU returns the MTU that the group gives or, failing that, one that yields the RDMA MTU that it gives.
 func wantMTU(p *planner, have linkMTU) (linkMTU, error) {
-	mtu, limit := p.group.MTU, p.group.RoCE.MTU
-	switch {
-	case mtu != 0:
-	case p.group.RoCE.VLAN != 0 && have.Carrier >= limit.LeastNetdevMTU():
-		mtu = have.Carrier
-	case p.group.RoCE.VLAN == 0 && rdmaMTUOf(p.Port, have.Carrier, have.Carrier == p.Carrier().MTU).is(limit):
-		mtu = have.Carrier
-	default:
+	mtu := cmp.Or(p.group.MTU, have.Carrier)
+	if p.group.MTU == 0 && !allowsRDMAMTU(p, have.Carrier) {
 		var err error
-		if mtu, err = usualMTU(limit); err != nil {
+		mtu, err = usualMTU(p.group.RoCE.MTU)
+		if err != nil {
 			return have, err
 		}
 	}
 	if mtu < p.MinMTU || p.MaxMTU != 0 && mtu > p.MaxMTU {
-		return have, refuse("%s takes an MTU from %d to %d, not %d", p.Name, p.MinMTU, p.MaxMTU, mtu).fix("set mtu = %d", min(max(mtu, p.MinMTU), p.MaxMTU))
+		return have, refuse("%s takes an MTU from %d to %d, not %d", p.Name, p.MinMTU, p.MaxMTU, mtu).
+			fix("set mtu = %d", min(max(mtu, p.MinMTU), p.MaxMTU))
 	}
 	return linkMTU{mtu, mtu}, nil
 }
 
-// usualMTU is a netdev MTU that gives m on every driver.
+// allowsRDMAMTU reports whether the carrier can keep its MTU under the group's RDMA MTU.
+// On a VLAN it need only be large enough, since the VLAN's own MTU then sets the limit.
+func allowsRDMAMTU(p *planner, mtu int) bool {
+	roce := p.group.RoCE
+	if roce.VLAN != 0 {
+		return mtu >= roce.MTU.LeastNetdevMTU()
+	}
+	return rdmaMTUOf(p.Port, mtu, mtu == p.Carrier().MTU).is(roce.MTU)
+}
+
+// usualMTU returns a round netdev MTU that gives the RDMA MTU m on every driver.
 func usualMTU(m rdma.MTU) (int, error) {
 	const ethernet, roundTo = 1500, 100
 	if m.GreatestNetdevMTU() < leastIPv6MTU {
@@ -92,9 +92,9 @@ func changeMTU(p *planner, have, want linkMTU) error {
 }
 
 func stepMTU(p *planner, link *host.Link, to linkMTU) {
-	have := keyMTU.orZero(p)
-	step := sizeStep(p, link, have.Port, to.Port)
-	step.Resets, step.WholeBond = p.resets(driver.ChangeMTU), link == p.Bond
+	step := sizeStep(p, link, keyMTU.orZero(p).Port, to.Port)
+	step.Resets = p.resets(driver.ChangeMTU)
+	step.WholeBond = link == p.Bond
 	switch {
 	case p.IPoIB:
 		step.hint = "in datagram mode the MTU is clamped to the broadcast group's, which the subnet manager sets"
@@ -116,6 +116,7 @@ func stepMTU(p *planner, link *host.Link, to linkMTU) {
 	}
 }
 
+// sizeStep returns the step that sets the MTU of the port, its bond or a VLAN.
 func sizeStep(p *planner, link *host.Link, from, to int) Step {
 	step := Step{Harms: harmIf(to < from, "shrinks the MTU"), write: func() error { return p.SetMTU(link, to) }}
 	if to < leastIPv6MTU && from >= leastIPv6MTU {

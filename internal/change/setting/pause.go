@@ -5,7 +5,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/roce-host/roce-host/internal/finding"
 	"github.com/roce-host/roce-host/internal/host"
 	"github.com/roce-host/roce-host/internal/host/driver"
 	"github.com/roce-host/roce-host/internal/policy"
@@ -14,6 +13,7 @@ import (
 
 const keyPause key[pauseState] = "pause"
 
+// pauseState is global pause in each direction.
 type pauseState struct {
 	host.Pause
 	Fixed bool `json:"-"` // the NIC has no such control, so it is off
@@ -24,62 +24,61 @@ func (s pauseState) on() bool { return s.RX || s.TX }
 // takesPauseAway is the harm to a job that may have no other flow control.
 const takesPauseAway = "takes global pause away"
 
-func pauseSetting() definition {
-	return &setting[pauseState]{
-		key: keyPause,
-		traits: traits{
-			name: "global pause", policy: "pause", scope: onPF, object: driver.ObjectPFC,
-			asked: func(g *policy.Group) bool { return g.Pause != policy.PauseKeep },
-		},
-		read: func(port *host.Port) (pauseState, error) {
-			pause, err := port.Pause()
-			if errors.Is(err, unix.EOPNOTSUPP) {
-				return pauseState{Fixed: true}, nil
-			}
-			return pauseState{Pause: pause}, err
-		},
-		show: func(s pauseState) string {
-			if s.RX == s.TX {
-				return text.OnOff(s.RX)
-			}
-			return "rx " + text.OnOff(s.RX) + ", tx " + text.OnOff(s.TX)
-		},
-		same: func(a, b pauseState) bool { return a.RX == b.RX && a.TX == b.TX },
-		want: func(p *planner, have pauseState) (pauseState, error) {
-			on := p.group.Pause == policy.PauseOn
-			if on && have.Fixed {
-				return have, refuse("%s has no pause control", p.Name).fix(`set pause = "keep"`)
-			}
-			have.RX, have.TX = on, on
-			return have, nil
-		},
-		change: changePause,
-		adopt: func(p *planner, have pauseState, g *policy.Group) {
-			switch {
-			case !have.RX && !have.TX:
-				g.Pause = policy.PauseOff
-			case have.RX && have.TX && keyPFC.orZero(p) == 0:
-				g.Pause = policy.PauseOn
-			}
-		},
-	}
+// pauseSetting is global (802.3x) pause, which stops every priority at once.
+var pauseSetting = &setting[pauseState]{
+	key: keyPause,
+	traits: traits{
+		name: "global pause", policyKey: "pause", scope: onPF,
+		asked: func(g *policy.Group) bool { return g.Pause != policy.PauseKeep },
+	},
+	read: func(port *host.Port) (pauseState, error) {
+		pause, err := port.Pause()
+		if errors.Is(err, unix.EOPNOTSUPP) {
+			return pauseState{Fixed: true}, nil
+		}
+		return pauseState{Pause: pause}, err
+	},
+	show: func(s pauseState) string {
+		if s.RX == s.TX {
+			return text.OnOff(s.RX)
+		}
+		return "rx " + text.OnOff(s.RX) + ", tx " + text.OnOff(s.TX)
+	},
+	same: func(a, b pauseState) bool { return a.RX == b.RX && a.TX == b.TX },
+	want: func(p *planner, have pauseState) (pauseState, error) {
+		on := p.group.Pause == policy.PauseOn
+		if on && have.Fixed {
+			return have, refuse("%s has no pause control", p.Name).fix(`set pause = "keep"`)
+		}
+		have.RX, have.TX = on, on
+		return have, nil
+	},
+	change: changePause,
+	adopt: func(p *planner, have pauseState, g *policy.Group) {
+		switch {
+		case !have.RX && !have.TX:
+			g.Pause = policy.PauseOff
+		case have.RX && have.TX && keyPFC.orZero(p) == 0:
+			g.Pause = policy.PauseOn
+		}
+	},
 }
 
 func changePause(p *planner, have, want pauseState) error {
 	lossless := keyPFC.orZero(p)
 	if lossless != 0 && p.Rules.PFC.LocksPause {
-		if keyDCBX.orZero(p).Owner == policy.Firmware || p.leave[finding.ID(keyPFC)] {
-			return refuse("%s takes no pause setting while another owner has PFC on", p.Driver.Name).fix(`set pause = "keep"`)
+		if keyDCBX.orZero(p).Owner == policy.Firmware || p.leave[keyPFC.id()] {
+			return refuse("%s takes no pause setting while another owner has PFC on", p.Driver.Name).
+				fix(`set pause = "keep"`)
 		}
 		stepPFC(p, 0)
 	}
 	clearsPFC := p.Rules.PFC.ExcludesPause && want.on() && lossless != 0
 	takesPause := have.RX && !want.RX || have.TX && !want.TX
-	harms := append(harmIf(takesPause, takesPauseAway), harmIf(clearsPFC, "takes PFC off priority "+lossless.String())...)
-	touchFlowControl(p)
+	keepFlowControlForUndo(p)
 	keyPause.step(p, want, Step{
 		Resets: p.resets(driver.ChangePause),
-		Harms:  harms,
+		Harms:  append(harmIf(takesPause, takesPauseAway), harmIf(clearsPFC, takesPFCOff(lossless))...),
 		write:  func() error { return p.SetPause(want.Pause) },
 	})
 	if clearsPFC {

@@ -6,7 +6,6 @@ import (
 	"math/bits"
 
 	"github.com/roce-host/roce-host/dcb"
-	"github.com/roce-host/roce-host/internal/finding"
 	"github.com/roce-host/roce-host/internal/host"
 	"github.com/roce-host/roce-host/internal/host/driver"
 	"github.com/roce-host/roce-host/internal/policy"
@@ -14,32 +13,31 @@ import (
 
 const keyPFC key[dcb.PrioritySet] = "pfc"
 
-func pfcSetting() definition {
-	return &setting[dcb.PrioritySet]{
-		key: keyPFC,
-		traits: traits{
-			name: "PFC", policy: "pfc", scope: onPF, object: driver.ObjectPFC, dcb: true,
-			needed: func(g *policy.Group) bool { return g.PFC != 0 },
-		},
-		read: func(port *host.Port) (dcb.PrioritySet, error) {
-			pfc, err := readPFC(port)
-			return pfc.Enabled, err
-		},
-		show: dcb.PrioritySet.String,
-		want: wantPFC,
-		doubt: func(p *planner, _ dcb.PrioritySet) string {
-			return cmp.Or(p.doubts[finding.ID(keyPFC)], doubtIfBlank(p))
-		},
-		change: changePFC,
-		adopt:  func(_ *planner, have dcb.PrioritySet, g *policy.Group) { g.PFC = have },
-	}
+// pfcSetting is the set of lossless priorities.
+var pfcSetting = &setting[dcb.PrioritySet]{
+	key: keyPFC,
+	traits: traits{
+		name: "PFC", policyKey: "pfc", scope: onPF, dcb: true, alwaysVerified: true,
+		needed: func(g *policy.Group) bool { return g.PFC != 0 },
+	},
+	read: func(port *host.Port) (dcb.PrioritySet, error) {
+		pfc, err := readPFC(port)
+		return pfc.Enabled, err
+	},
+	show: dcb.PrioritySet.String,
+	want: wantPFC,
+	doubt: func(p *planner, _ dcb.PrioritySet) string {
+		return cmp.Or(p.doubts[keyPFC.id()], doubtIfBlank(p))
+	},
+	change: changePFC,
+	adopt:  func(_ *planner, have dcb.PrioritySet, g *policy.Group) { g.PFC = have },
 }
 
 func readPFC(port *host.Port) (dcb.PFC, error) {
 	return readDCB(port, func(s dcb.State) *dcb.PFC { return s.PFC })
 }
 
-// editPFC changes some fields of the structure, which a write replaces as a whole.
+// editPFC returns the write that changes some fields of the PFC structure, which is sent as a whole.
 func editPFC(port *host.Port, edit func(*dcb.PFC)) func() error {
 	return func() error {
 		pfc, err := readPFC(port)
@@ -47,7 +45,7 @@ func editPFC(port *host.Port, edit func(*dcb.PFC)) func() error {
 			return err
 		}
 		edit(&pfc)
-		return port.WriteDCB(func(c host.DCB, name string) error { return c.SetPFC(name, pfc) })
+		return dcbWrite(port, host.DCB.SetPFC, pfc)()
 	}
 }
 
@@ -65,7 +63,8 @@ func changePFC(p *planner, have, want dcb.PrioritySet) error {
 	pfc, _ := readPFC(p.Port)
 	if ets, err := keyETS.get(p); err == nil && p.group != nil && pfc.Classes > 0 {
 		if needed := bits.OnesCount16(classesOf(want, ets)); needed > int(pfc.Classes) {
-			return refuse("pfc needs %d lossless classes, but %s has %d", needed, p.Name, pfc.Classes).fix("set pfc = [%d]", p.group.RoCE.Priority)
+			return refuse("pfc needs %d lossless classes, but %s has %d", needed, p.Name, pfc.Classes).
+				fix("set pfc = [%d]", p.group.RoCE.Priority)
 		}
 	}
 	if have == want && p.Rules.PFC.IgnoresEqualMask {
@@ -73,22 +72,26 @@ func changePFC(p *planner, have, want dcb.PrioritySet) error {
 	}
 	stepPFC(p, want)
 	if have == 0 && p.Rules.BlankUntilWritten && p.group != nil {
-		p.steps[len(p.steps)-1].NoUndo = firmwareTables
+		p.lastStep().NoUndo = firmwareTables
 	}
 	return nil
+}
+
+// takesPFCOff words the harm to jobs on priorities that stop being lossless.
+func takesPFCOff(priorities dcb.PrioritySet) string {
+	return "takes PFC off priority " + priorities.String()
 }
 
 func stepPFC(p *planner, to dcb.PrioritySet) {
 	dropped := keyPFC.orZero(p) &^ to
 	clearsPause := p.Rules.PFC.ExcludesPause && to != 0
-	harms := harmIf(dropped != 0, "takes PFC off priority "+dropped.String())
-	harms = append(harms, harmIf(clearsPause && keyPause.orZero(p).on(), takesPauseAway)...)
-	touchFlowControl(p)
+	takesPause := clearsPause && keyPause.orZero(p).on()
+	keepFlowControlForUndo(p)
 	keyPFC.step(p, to, Step{
 		Resets:      p.resets(driver.ChangePFC),
-		Harms:       harms,
+		Harms:       append(harmIf(dropped != 0, takesPFCOff(dropped)), harmIf(takesPause, takesPauseAway)...),
 		write:       editPFC(p.Port, func(pfc *dcb.PFC) { pfc.Enabled = to }),
-		NeedsReplan: p.Rules.PFC.LocksPause, // pause may only have been hidden
+		NeedsReplan: p.Rules.PFC.LocksPause, // PFC may only have hidden pause.
 	})
 	if clearsPause {
 		keyPause.becomes(p, pauseState{Pause: host.Pause{Autoneg: keyPause.orZero(p).Autoneg}})

@@ -1,7 +1,7 @@
 package setting
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -16,46 +16,33 @@ import (
 const keyRateLimit key[dcb.MaxRate] = "rate_limit"
 
 // rateLimitSetting limits the class of each named priority, and no other.
-func rateLimitSetting() definition {
-	return &setting[dcb.MaxRate]{
-		key: keyRateLimit,
-		traits: traits{
-			name: "the rate limit", policy: "rate_limit", scope: onPF, dcb: true,
-			asked: func(g *policy.Group) bool { return g.RateLimit != nil },
-		},
-		read: func(port *host.Port) (dcb.MaxRate, error) {
-			return readOptionalDCB(port, "rate_limit", func(s dcb.State) *dcb.MaxRate { return s.MaxRate })
-		},
-		show: func(rates dcb.MaxRate) string {
-			var parts []string
-			for class, rate := range rates {
-				if rate != 0 {
-					parts = append(parts, fmt.Sprintf("%s on class %d", rate, class))
-				}
+var rateLimitSetting = &setting[dcb.MaxRate]{
+	key: keyRateLimit,
+	traits: traits{
+		name: "the rate limit", policyKey: "rate_limit", scope: onPF, dcb: true,
+		asked: func(g *policy.Group) bool { return g.RateLimit != nil },
+	},
+	read: func(port *host.Port) (dcb.MaxRate, error) {
+		return readOptionalDCB(port, "rate_limit", func(s dcb.State) *dcb.MaxRate { return s.MaxRate })
+	},
+	show: func(rates dcb.MaxRate) string {
+		var parts []string
+		for class, rate := range rates {
+			if rate != 0 {
+				parts = append(parts, fmt.Sprintf("%s on class %d", rate, class))
 			}
-			if parts == nil {
-				return "none"
-			}
-			return strings.Join(parts, ", ")
-		},
-		want: wantRateLimit,
-		change: func(p *planner, _, want dcb.MaxRate) error {
-			keyRateLimit.step(p, want, Step{Resets: p.resets(driver.ChangeLimits), write: func() error {
-				return p.WriteDCB(func(c host.DCB, name string) error { return c.SetMaxRate(name, want) })
-			}})
-			return nil
-		},
-		adopt: adoptRateLimit,
-	}
-}
-
-// readOptionalDCB is for the tables that most drivers lack.
-func readOptionalDCB[T any](port *host.Port, policyKey string, part func(dcb.State) *T) (T, error) {
-	value, err := readDCB(port, part)
-	if errors.Is(err, errLeftOut) {
-		err = unsupported("%s offers no %s", port.Driver.Name, policyKey).fix("remove %s from the policy", policyKey)
-	}
-	return value, err
+		}
+		return cmp.Or(strings.Join(parts, ", "), "none")
+	},
+	want: wantRateLimit,
+	change: func(p *planner, _, want dcb.MaxRate) error {
+		keyRateLimit.step(p, want, Step{
+			Resets: p.resets(driver.ChangeLimits),
+			write:  dcbWrite(p.Port, host.DCB.SetMaxRate, want),
+		})
+		return nil
+	},
+	adopt: adoptRateLimit,
 }
 
 func wantRateLimit(p *planner, have dcb.MaxRate) (want dcb.MaxRate, err error) {
@@ -66,24 +53,28 @@ func wantRateLimit(p *planner, have dcb.MaxRate) (want dcb.MaxRate, err error) {
 	for _, priority := range slices.Sorted(maps.Keys(p.group.RateLimit)) {
 		rate, class := p.group.RateLimit[priority], ets.ClassOf[priority]
 		if top := p.Rules.TopRate; top != 0 && rate > top {
-			return have, refuse("%s takes no limit above %s", p.Driver.Name, top).fix("limit priority %d to %q or less", priority, top)
+			return have, refuse("%s takes no limit above %s", p.Driver.Name, top).
+				fix("limit priority %d to %q or less", priority, top)
 		}
 		if p.Rules.RoundRate != nil && rate != 0 {
 			rate = p.Rules.RoundRate(rate)
 		}
 		if class >= dcb.NumClasses || want[class] != 0 && want[class] != rate {
-			return have, refuse("priority %d has no class of its own to limit", priority).fix("give it a share in ets")
+			return have, refuse("priority %d has no class of its own to limit", priority).
+				fix("give it a share in ets")
 		}
 		want[class] = rate
 	}
 	return want, nil
 }
 
-func adoptRateLimit(p *planner, have dcb.MaxRate, g *policy.Group) {
-	limits, left := map[dcb.Priority]dcb.Rate{}, have
+// adoptRateLimit names the first priority of each limited class. It adopts nothing if such a class has no priority.
+func adoptRateLimit(p *planner, left dcb.MaxRate, g *policy.Group) {
+	limits := map[dcb.Priority]dcb.Rate{}
 	for priority, class := range keyETS.orZero(p).ClassOf {
 		if class < dcb.NumClasses && left[class] != 0 {
-			limits[dcb.Priority(priority)], left[class] = left[class], 0
+			limits[dcb.Priority(priority)] = left[class]
+			left[class] = 0
 		}
 	}
 	if len(limits) > 0 && left == (dcb.MaxRate{}) {

@@ -2,53 +2,64 @@ package setting
 
 import (
 	"slices"
-	"sync"
 
+	"github.com/roce-host/roce-host/internal/finding"
 	"github.com/roce-host/roce-host/internal/host"
 	"github.com/roce-host/roce-host/internal/host/driver"
 )
 
-// registry has every setting, in the order of writing. Each driver puts the
-// DSCP, ETS and PFC tables in an order of its own.
-var registry = sync.OnceValue(func() []definition {
-	return []definition{
-		dcbxSetting(),
-		ipoibModeSetting(),
-		mtuSetting(),
-		vlanMTUSetting(),
-		rdmaMTUSetting(),
-		ipoibPeersSetting(),
-		trustSetting(),
-		dscpSetting(),
-		etsSetting(),
-		pauseSetting(),
-		pfcSetting(),
-		cableSetting(),
-		rateLimitSetting(),
-		buffersSetting(),
-		appSetting(),
-		congestionSetting(),
-		cnpSetting(),
-		egressSetting(),
-		versionSetting(),
-		tosSetting(),
-		trafficClassSetting(),
+// The registry has every setting, in the order of writing. Each driver takes the DCB tables in an order of its own.
+var (
+	beforeTables = []definition{
+		dcbxSetting,
+		ipoibModeSetting,
+		mtuSetting,
+		vlanMTUSetting,
+		rdmaMTUSetting,
+		ipoibPeersSetting,
 	}
-})
+	tables = [...][]definition{
+		driver.ObjectDSCP: {trustSetting, dscpSetting},
+		driver.ObjectETS:  {etsSetting},
+		driver.ObjectPFC:  {pauseSetting, pfcSetting},
+	}
+	afterTables = []definition{
+		cableSetting,
+		rateLimitSetting,
+		buffersSetting,
+		appSetting,
+		congestionSetting,
+		cnpSetting,
+		egressSetting,
+		versionSetting,
+		tosSetting,
+		trafficClassSetting,
+	}
 
-// settingsOf lists those that the port has, in the order in which its driver takes them.
+	allSettings = slices.Concat(beforeTables, slices.Concat(tables[:]...), afterTables)
+)
+
+// settingsOf lists the settings that the port has, in the order in which its driver takes them.
 func settingsOf(port *host.Port) []definition {
-	scope := scopeOf(port)
-	all := slices.DeleteFunc(slices.Clone(registry()), func(s definition) bool { return s.about().scope&scope == 0 })
-	isTable := func(s definition) bool { return s.about().object != driver.Object(0) }
-	if first := slices.IndexFunc(all, isTable); first >= 0 {
-		end := first
-		for isTable(all[end]) {
-			end++
+	order, kind := port.Rules.Order, scopeOf(port)
+	all := slices.Concat(beforeTables, tables[order[0]], tables[order[1]], tables[order[2]], afterTables)
+	return slices.DeleteFunc(all, func(s definition) bool { return s.about().scope&kind == 0 })
+}
+
+// find returns the setting with that id, or nil if the list lacks it.
+func find(settings []definition, id finding.ID) definition {
+	for _, s := range settings {
+		if s.id() == id {
+			return s
 		}
-		slices.SortStableFunc(all[first:end], func(a, b definition) int {
-			return slices.Index(port.Rules.Order, a.about().object) - slices.Index(port.Rules.Order, b.about().object)
-		})
 	}
-	return all
+	return nil
+}
+
+// traitsOf returns the traits of a setting. They are zero for an id that names none.
+func traitsOf(id finding.ID) *traits {
+	if s := find(allSettings, id); s != nil {
+		return s.about()
+	}
+	return &traits{}
 }

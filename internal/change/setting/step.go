@@ -14,7 +14,7 @@ type Step struct {
 	Setting  finding.ID // what the user is told that it changes
 	Writes   finding.ID // the setting that is written and read back: the DSCP map, where Setting is trust
 	From, To string
-	Note     string // what follows from it
+	Note     string // what follows from the change
 	Bundle   Bundle
 	Shared   string // the bond, VLAN or RDMA device that it writes, which other ports may have too
 
@@ -29,15 +29,15 @@ type Step struct {
 	DoubtedIfFailed []finding.ID
 
 	write      func() error
-	hint       string // the likely cause of a failure
-	definition definition
-	want       any
+	hint       string     // the likely cause of a failure
+	definition definition // the setting that Writes names
+	want       any        // the value that has to be read back
 }
 
 // Disruptive reports whether the step must wait while the port is busy.
 func (s *Step) Disruptive() bool { return len(s.Harms) > 0 }
 
-// Disruptive reports whether any of the steps is.
+// Disruptive reports whether any of the steps must wait while the port is busy.
 func Disruptive(steps []Step) bool {
 	return slices.ContainsFunc(steps, func(s Step) bool { return s.Disruptive() })
 }
@@ -65,7 +65,7 @@ func (s *Step) Run() error {
 }
 
 func (s *Step) readBack() error {
-	got, err := s.definition.reading(s.Port)
+	got, err := s.definition.readFrom(s.Port)
 	if err != nil {
 		return fmt.Errorf("the write could not be read back: %w", err)
 	}
@@ -75,7 +75,7 @@ func (s *Step) readBack() error {
 	return nil
 }
 
-// harmIf gives the harm where it applies.
+// harmIf returns a list of the one harm if it applies, and otherwise nil.
 func harmIf(applies bool, harm string) []string {
 	if applies {
 		return []string{harm}

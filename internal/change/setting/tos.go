@@ -4,7 +4,6 @@ import (
 	"errors"
 	"strconv"
 
-	"github.com/roce-host/roce-host/internal/finding"
 	"github.com/roce-host/roce-host/internal/host"
 	"github.com/roce-host/roce-host/internal/policy"
 	"github.com/roce-host/roce-host/rdma"
@@ -13,42 +12,42 @@ import (
 const keyToS key[rdma.ToS] = "roce.tos"
 
 // tosSetting is what rdma_cm marks new connections with. Those that exist keep theirs.
-func tosSetting() definition {
-	return &setting[rdma.ToS]{
-		key:    keyToS,
-		traits: traits{name: "rdma_cm's ToS", policy: "roce.dscp", scope: onPF | onVF, asked: setsToS, owner: deviceOf, inKernel: true},
-		read: func(port *host.Port) (rdma.ToS, error) {
-			defaults, err := readDefaults(port)
-			return defaults.ToS, err
-		},
-		show: func(tos rdma.ToS) string { return strconv.Itoa(int(tos)) },
-		want: func(p *planner, _ rdma.ToS) (rdma.ToS, error) { return p.group.RoCE.ToS, nil },
-		change: func(p *planner, _, want rdma.ToS) error {
-			keyToS.step(p, want, Step{Note: "DSCP " + strconv.Itoa(int(want.DSCP())), write: func() error { return p.RDMA.SetToS(want) }})
-			return nil
-		},
-	}
+var tosSetting = &setting[rdma.ToS]{
+	key: keyToS,
+	traits: traits{
+		name: "rdma_cm's ToS", policyKey: "roce.dscp", scope: onPF | onVF,
+		belongsTo: theDevice, inKernel: true, asked: setsToS,
+	},
+	read: func(port *host.Port) (rdma.ToS, error) {
+		defaults, err := readDefaults(port)
+		return defaults.ToS, err
+	},
+	show: func(tos rdma.ToS) string { return strconv.Itoa(int(tos)) },
+	want: func(p *planner, _ rdma.ToS) (rdma.ToS, error) { return p.group.RoCE.ToS, nil },
+	change: func(p *planner, _, want rdma.ToS) error {
+		keyToS.step(p, want, Step{
+			Note:  "DSCP " + strconv.Itoa(int(want.DSCP())),
+			write: func() error { return p.RDMA.SetToS(want) },
+		})
+		return nil
+	},
 }
 
 func usesV2(g *policy.Group) bool { return g.RoCE.Version == rdma.V2 }
 
 func setsToS(g *policy.Group) bool { return usesV2(g) && !g.RoCE.KeepToS }
 
-func deviceOf(port *host.Port) string {
-	if port.RDMA == nil {
-		return ""
-	}
-	return port.RDMA.String()
-}
-
+// readDefaults returns what rdma_cm gives new connections on the port's RDMA device.
 func readDefaults(port *host.Port) (rdma.Defaults, error) {
 	switch {
 	case port.RDMA == nil && port.Host.Unlisted != nil:
 		return rdma.Defaults{}, port.Host.Unlisted
 	case port.RDMA == nil:
-		return rdma.Defaults{}, notYet("%s has no RDMA device", port.Name).fix("modprobe %s, and see that RoCE is enabled on the NIC", port.Rules.Module)
+		return rdma.Defaults{}, notYet("%s has no RDMA device", port.Name).
+			fix("modprobe %s, and see that RoCE is enabled on the NIC", port.Rules.Module)
 	case port.RDMA.Protocol != rdma.RoCE:
-		return rdma.Defaults{}, refuse("%s runs %s, not RoCE", port.Name, port.RDMA.Protocol).fix("roce-host check gives the command that switches it")
+		return rdma.Defaults{}, refuse("%s runs %s, not RoCE", port.Name, port.RDMA.Protocol).
+			fix("roce-host check gives the command that switches it")
 	}
 	defaults, err := port.RDMA.Defaults()
 	if errors.Is(err, rdma.ErrNoConfigfs) {
@@ -56,9 +55,4 @@ func readDefaults(port *host.Port) (rdma.Defaults, error) {
 			fix("modprobe rdma_cm; mount -t configfs none /sys/kernel/config")
 	}
 	return defaults, err
-}
-
-// OfDevice reports whether a setting belongs to the RDMA device, and starts afresh with a new one.
-func OfDevice(id finding.ID) bool {
-	return id == finding.ID(keyToS) || id == finding.ID(keyVersion) || id == finding.ID(keyTrafficClass)
 }

@@ -11,37 +11,40 @@ import (
 
 const keyTrafficClass key[host.Override] = "roce.traffic_class"
 
-func trafficClassSetting() definition {
-	return &setting[host.Override]{
-		key: keyTrafficClass,
-		traits: traits{
-			name: "the traffic_class override", policy: "roce.traffic_class", scope: onPF | onVF,
-			asked: func(g *policy.Group) bool { return usesV2(g) && !g.RoCE.KeepTrafficClass }, needed: never, owner: deviceOf,
-		},
-		read: func(port *host.Port) (o host.Override, err error) {
-			if err = fs.ErrNotExist; port.RDMA != nil {
-				o, err = port.RDMA.Override()
-			}
-			if errors.Is(err, fs.ErrNotExist) {
-				err = unsupported("only NVIDIA's own driver has the traffic_class override")
-			}
-			return o, err
-		},
-		show: func(o host.Override) string {
-			if !o.Set {
-				return "unset"
-			}
-			return strconv.Itoa(int(o.ToS))
-		},
-		want: func(p *planner, _ host.Override) (host.Override, error) {
-			return host.Override{Set: true, ToS: p.group.RoCE.ToS}, nil
-		},
-		change: func(p *planner, _, want host.Override) error {
-			keyTrafficClass.step(p, want, Step{Harms: []string{"re-marks live queue pairs"}, write: func() error { return p.RDMA.SetOverride(want) }})
-			return nil
-		},
-		adopt: func(_ *planner, have host.Override, g *policy.Group) {
-			g.RoCE.KeepTrafficClass = have != host.Override{Set: true, ToS: g.RoCE.ToS}
-		},
-	}
+// trafficClassSetting is the ToS that NVIDIA's own driver forces on every queue pair, whatever programs ask for.
+var trafficClassSetting = &setting[host.Override]{
+	key: keyTrafficClass,
+	traits: traits{
+		name: "the traffic_class override", policyKey: "roce.traffic_class", scope: onPF | onVF,
+		belongsTo: theDevice, needed: never,
+		asked: func(g *policy.Group) bool { return usesV2(g) && !g.RoCE.KeepTrafficClass },
+	},
+	read: func(port *host.Port) (o host.Override, err error) {
+		if port.RDMA != nil {
+			o, err = port.RDMA.Override()
+		}
+		if port.RDMA == nil || errors.Is(err, fs.ErrNotExist) {
+			err = unsupported("only NVIDIA's own driver has the traffic_class override")
+		}
+		return o, err
+	},
+	show: func(o host.Override) string {
+		if !o.Set {
+			return "unset"
+		}
+		return strconv.Itoa(int(o.ToS))
+	},
+	want: func(p *planner, _ host.Override) (host.Override, error) {
+		return host.Override{Set: true, ToS: p.group.RoCE.ToS}, nil
+	},
+	change: func(p *planner, _, want host.Override) error {
+		keyTrafficClass.step(p, want, Step{
+			Harms: []string{"re-marks live queue pairs"},
+			write: func() error { return p.RDMA.SetOverride(want) },
+		})
+		return nil
+	},
+	adopt: func(_ *planner, have host.Override, g *policy.Group) {
+		g.RoCE.KeepTrafficClass = have != host.Override{Set: true, ToS: g.RoCE.ToS}
+	},
 }

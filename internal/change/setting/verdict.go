@@ -1,24 +1,26 @@
 package setting
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"strings"
 
 	"github.com/roce-host/roce-host/internal/finding"
+	"github.com/roce-host/roce-host/internal/policy"
 )
 
 // A Handling says what apply makes of a finding.
 type Handling uint8
 
-// The handlings.
+// These are the handlings.
 const (
-	Reported   Handling = iota // nothing: it passes, or it is not apply's to change
+	Reported   Handling = iota // the finding passes, or is not apply's to change
 	Repairable                 // the steps put it right
-	Held                       // they would, but must wait
+	Held                       // the steps would put it right, but must wait
 	Blocking                   // the port cannot have the policy, so nothing is written
-	Waiting                    // the same, until a VLAN or an RDMA device appears
+	Waiting                    // nothing is written until a VLAN or an RDMA device appears
 )
 
 // A Verdict is the finding of one setting on one port.
@@ -31,84 +33,119 @@ type Verdict struct {
 	Contested bool
 }
 
-// judgeAll compares the port as it was found. obstacles are those met in planning.
-func (p *planner) judgeAll(obstacles map[finding.ID]error) (verdicts []Verdict) {
-	const usual = 10
-	verdicts, v := make([]Verdict, 0, usual), new(Verdict)
-	for _, s := range p.settings {
-		t := s.about()
-		if !p.asks(t) {
-			continue
-		}
-		judged := s.judge(p, v)
-		if err := obstacles[s.id()]; err != nil {
-			p.obstructed(t, err, v)
-		}
-		if !judged || t.quiet != nil && t.quiet(p.group) && v.Handling < Blocking && v.Status != finding.Warn {
-			continue
-		}
-		if p.onlyVerifies(t) {
-			p.handOver(v)
-		}
-		if t.owner != nil {
-			v.Shared = t.owner(p.Port)
-		}
-		if v.Status != finding.Pass {
-			v.Source = p.group.Source(t.policy)
-		}
-		verdicts = append(verdicts, *v)
-	}
-	return verdicts
+// A judgement is a verdict in the making: planning may still meet an obstacle.
+type judgement struct {
+	Verdict
+	setting definition
+	// foundRight says that the port was found with the wanted value, and that nothing casts doubt on the reading.
+	foundRight bool
+	// irrelevant says that the NIC lacks the setting, and that the policy neither names nor needs it.
+	irrelevant bool
 }
 
-// judge says nothing of a setting that the NIC lacks and the policy neither names nor needs.
-func (s *setting[T]) judge(p *planner, v *Verdict) bool {
-	*v = Verdict{Bundle: s.bundle, Finding: finding.Finding{ID: s.id(), Port: p.Name, Status: finding.Pass}}
-	have, err := s.key.get(p)
-	want := have
+// judgeAll judges each setting that the group asks about. It has to run before any step is planned.
+func (p *planner) judgeAll() []*judgement {
+	judgements := make([]*judgement, 0, len(p.settings))
+	for _, s := range p.settings {
+		if s.about().askedBy(p.group) {
+			judgements = append(judgements, s.judge(p))
+		}
+	}
+	return judgements
+}
+
+func (s *setting[T]) judge(p *planner) *judgement {
+	j := &judgement{setting: s, Verdict: Verdict{
+		Bundle: s.bundle, Shared: s.belongsTo.sharedName(p.Port),
+		Finding: finding.Finding{ID: s.id(), Port: p.Name, Status: finding.Pass},
+	}}
+	have, err := s.get(p)
+	var want T
 	if err == nil {
-		v.Got = s.show(have)
+		j.Got = s.show(have)
 		want, err = s.want(p, have)
 	}
 	if err != nil {
-		p.obstructed(&s.traits, err, v)
+		j.explain(err, p.group)
 		// Whether it blocks is for the plan to say: an earlier step may clear the way.
-		v.Handling = Reported
-		if v.Status == finding.Fail {
-			v.Handling = Repairable
+		j.Handling = Reported
+		if j.Status == finding.Fail {
+			j.Handling = Repairable
 		}
-		return v.Status == finding.Fail || s.dcb || s.needed == nil || s.needed(p.group) || p.group.Gives(s.policy)
+		matters := s.dcb || s.neededBy(p.group) || s.policyKey.givenIn(p.group)
+		j.irrelevant = j.Status != finding.Fail && !matters
+		return j
 	}
-	if v.Want = v.Got; !s.equal(have, want) {
-		v.Status, v.Handling, v.Want = finding.Fail, Repairable, s.show(want)
-		v.Message = s.name + " is " + v.Got + ", but the policy wants " + v.Want
-	} else if why := s.doubted(p, have); why != "" {
-		v.Status, v.Handling = finding.Fail, Repairable
-		v.Message = fmt.Sprintf("%s reads right, but %s", s.name, why)
+	j.Want = j.Got
+	if !s.equal(have, want) {
+		j.Want = s.show(want)
+		j.fail(s.name + " is " + j.Got + ", but the policy wants " + j.Want)
+	} else if why := s.whyDoubted(p, have); why != "" {
+		j.fail(s.name + " reads right, but " + why)
 	}
+	j.foundRight = j.Status == finding.Pass
 	if s.remark != nil {
-		s.remark(p, have, v)
+		s.remark(p, have, &j.Verdict)
 	}
-	return true
+	return j
 }
 
-// obstructed keeps apart "the NIC has none", "it cannot be done" and "it could not be read".
-func (p *planner) obstructed(t *traits, err error, v *Verdict) {
-	needed := t.needed == nil || t.needed(p.group)
+// fail makes the verdict a failure that the steps put right.
+func (v *Verdict) fail(message string) {
+	v.Status, v.Handling, v.Message = finding.Fail, Repairable, message
+}
+
+// warn makes the verdict a warning.
+func (v *Verdict) warn(message, fix string) { v.Status, v.Message, v.Fix = finding.Warn, message, fix }
+
+// explain puts an error in the verdict. It keeps apart "it could not be read", "the NIC has none" and "it cannot
+// be done".
+func (j *judgement) explain(err error, g *policy.Group) {
+	t := j.setting.about()
 	o, isObstacle := errors.AsType[*obstacle](err)
 	switch {
 	case !isObstacle:
-		v.Status, v.Message = finding.Unknown, fmt.Sprintf("%s could not be read: %s", t.name, whyUnread(err))
-		if needed && !errors.Is(err, fs.ErrPermission) {
-			v.Handling, v.Fix = Blocking, unreadFix(t)
+		j.Status, j.Message = finding.Unknown, fmt.Sprintf("%s could not be read: %s", t.name, whyUnread(err))
+		if t.neededBy(g) && !errors.Is(err, fs.ErrPermission) {
+			j.Handling, j.Fix = Blocking, t.unreadFix
 		}
-	case o.absent && !needed:
-		v.Status, v.Message, v.Handling = finding.Unsupported, o.cause, Reported
+	case o.absent && !t.neededBy(g):
+		j.Status, j.Handling, j.Message = finding.Unsupported, Reported, o.cause
 	case o.late:
-		v.Status, v.Message, v.Fix, v.Handling = finding.Fail, o.cause, o.remedy, Waiting
+		j.Status, j.Handling, j.Message, j.Fix = finding.Fail, Waiting, o.cause, o.remedy
 	default:
-		v.Status, v.Message, v.Fix, v.Handling = finding.Fail, o.cause, o.remedy, Blocking
+		j.Status, j.Handling, j.Message, j.Fix = finding.Fail, Blocking, o.cause, o.remedy
 	}
+}
+
+// worthReporting reports whether the verdict tells the user anything that other verdicts do not.
+func (j *judgement) worthReporting(g *policy.Group) bool {
+	quiet := j.setting.about().quiet
+	standsOut := j.Handling >= Blocking || j.Status == finding.Warn
+	return !j.irrelevant && (standsOut || quiet == nil || !quiet(g))
+}
+
+// conclude returns the finished verdict, which points at the policy's line and at whoever can mend the setting.
+func (j *judgement) conclude(g *policy.Group) Verdict {
+	t := j.setting.about()
+	if j.Status != finding.Pass {
+		j.Source = g.Source(string(t.policyKey))
+	}
+	if t.onlyVerifiedBy(g) {
+		if j.Handling == Repairable {
+			j.Fix = cmp.Or(j.Fix, fixByOwner(g))
+		}
+		j.Handling = Reported
+	}
+	return j.Verdict
+}
+
+// fixByOwner says how to change a setting that the group only verifies.
+func fixByOwner(g *policy.Group) string {
+	if g.VerifyOnly {
+		return "the group is verify_only: change it with the tool that owns the port"
+	}
+	return "the NIC follows the switch: change the switch port, or the policy"
 }
 
 // onlyRoot is a permission error, with what could be learnt all the same.
@@ -123,22 +160,4 @@ func whyUnread(err error) string {
 		return root.Error()
 	}
 	return err.Error()
-}
-
-func unreadFix(t *traits) string {
-	if t.policy == "ets" {
-		return `if the NIC has no ETS, set ets = "keep"`
-	}
-	return ""
-}
-
-// handOver points a finding at whoever owns a setting that we only verify.
-func (p *planner) handOver(v *Verdict) {
-	if v.Handling == Repairable && v.Fix == "" {
-		v.Fix = "the NIC follows the switch: change the switch port, or the policy"
-		if p.group.VerifyOnly {
-			v.Fix = "the group is verify_only: change it with the tool that owns the port"
-		}
-	}
-	v.Handling = Reported
 }

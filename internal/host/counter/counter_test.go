@@ -30,6 +30,19 @@ func TestOneSetOfNames(t *testing.T) {
 	}
 }
 
+func TestASumNeedsAllItsParts(t *testing.T) {
+	m := hosttest.New(t)
+	nic := m.AddPort("eth0", "qede", "roce0")
+	nic.Statistics = map[string]uint64{"brb_discards": 2}
+	if n, present := Read(m.Scan().Ports()[0]).Port(Discards); present {
+		t.Errorf("half of the discards were given as %d", n)
+	}
+	nic.Statistics["no_buff_discards"] = 3
+	if n, _ := Read(m.Scan().Ports()[0]).Port(Discards); n != 5 {
+		t.Errorf("got %d discards, want 5", n)
+	}
+}
+
 func TestBondCountsItsDeviceOnce(t *testing.T) {
 	m := hosttest.New(t)
 	bond := m.AddLink("bond0", host.KindBond)

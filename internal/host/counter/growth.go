@@ -8,14 +8,16 @@ type Growth struct {
 	Elapsed time.Duration
 }
 
-// Since leaves out each counter that was reset or wrapped meanwhile, as its growth is not known.
+// Since returns the growth from an earlier reading to this one.
+// It leaves out each counter that was reset or wrapped meanwhile, as its growth is not known.
 func (r Reading) Since(before Reading) Growth {
 	g := Growth{Values: Values{}, Elapsed: r.At.Sub(before.At)}
 	if r.netdev != before.netdev {
 		return g
 	}
 	for key, now := range r.Values {
-		if then, present := before.Values[key]; present && now >= then && r.possible(key.Name, now-then, g.Elapsed) {
+		then, present := before.Values[key]
+		if present && now >= then && r.possible(key.Name, now-then, g.Elapsed) {
 			g.Values[key] = now - then
 		}
 	}
@@ -27,7 +29,9 @@ func (r Reading) possible(name Name, grown uint64, elapsed time.Duration) bool {
 	const refresh = 2 * time.Second // some drivers fetch their counters on a timer
 	switch name {
 	case RxBytes, TxBytes:
-		return r.speedMbit == 0 || float64(grown)*8 <= 2*float64(r.speedMbit)*1e6*(elapsed+refresh).Seconds()
+		const bytesPerMbit, margin = 1e6 / 8, 2
+		lineRate := float64(r.speedMbit) * bytesPerMbit
+		return lineRate == 0 || float64(grown) <= margin*lineRate*(elapsed+refresh).Seconds()
 	case RxPFCMicros, TxPFCMicros:
 		return grown <= uint64((elapsed + refresh).Microseconds())
 	}

@@ -7,7 +7,7 @@ import "github.com/roce-host/roce-host/internal/host/driver"
 // A Name is what a counter is called in JSON and metrics. Each only ever grows, until a reset.
 type Name string
 
-// The names. "rx" is what the port received: a pause frame that stops its sending.
+// These are the names. "rx" is what the port received, such as a pause frame that stops its sending.
 const (
 	RxBytes       Name = "rx_bytes"
 	TxBytes       Name = "tx_bytes"

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
-	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -34,7 +33,8 @@ func (v Values) Port(name Name) (sum uint64, present bool) {
 	}
 	for priority := range WholePort {
 		n, counted := v[Key{name, priority}]
-		sum, present = sum+n, present || counted
+		sum += n
+		present = present || counted
 	}
 	return sum, present
 }
@@ -43,96 +43,118 @@ func (v Values) Port(name Name) (sum uint64, present bool) {
 type Reading struct {
 	Values
 	At time.Time
-	// Err says why some that the driver has are absent.
+	// Err says why some counters that the driver has are absent.
 	Err error
 
-	netdev    int
-	speedMbit int
+	netdev    int // the port's index, which changes when its driver is reloaded
+	speedMbit int // 0 while the link has no speed
 }
 
 // Read reads the port's counters afresh. Those of an RDMA device that a bond's
 // members share are given for the first member only.
-func Read(p *host.Port) Reading {
-	r := Reading{Values: Values{}, netdev: p.Index, speedMbit: p.SpeedMbit()}
-	from := sources{port: p, hasRDMA: p.SpeaksForDevice()}
-	var err error
-	if from.statistics, err = p.Host.Kernel.Ethtool.Statistics(p.Name); err != nil && !errors.Is(err, unix.EOPNOTSUPP) {
-		r.Err = fmt.Errorf("read the statistics of %s: %w", p.Name, err)
-	}
-	r.At = time.Now()
+func Read(port *host.Port) Reading {
+	statistics, err := port.Host.Kernel.Ethtool.Statistics(port.Name)
+	reading := Reading{Values: Values{}, At: time.Now(), netdev: port.Index, speedMbit: port.SpeedMbit()}
+	r := reader{port: port, ownsRDMA: port.SpeaksForDevice(), softRoCE: port.SoftRoCE(), statistics: statistics}
 
-	names, soft := p.Rules.Counters, p.SoftRoCE()
-	if soft {
-		names = driver.SoftRoCE(names)
+	sources := port.Rules.Counters
+	if r.softRoCE {
+		sources = driver.SoftRoCE(sources)
 	}
-	for _, d := range definitions(names) {
-		if n, ok := from.sum(d.source.Port); ok {
-			r.Values[Key{d.Name, WholePort}] = n
-		}
-		for priority := range WholePort {
-			if n, ok := from.sum(strings.ReplaceAll(d.source.Priority, "#", strconv.Itoa(int(priority)))); ok {
-				r.Values[Key{d.Name, priority}] = n
-			}
-		}
+	for _, d := range definitions(sources) {
+		r.addCounter(reading.Values, d)
 	}
-	if n, ok := from.file(p.Sysfs("carrier_down_count")); ok {
-		r.Values[Key{LinkDowns, WholePort}] = n
+	if n, ok := r.file(port.Sysfs("carrier_down_count")); ok {
+		reading.Values[Key{LinkDowns, WholePort}] = n
 	}
-	if r.Err == nil { // or else the bytes would change their source between two readings
-		from.completeBytes(r.Values, RxBytes, RxRDMABytes, "counters/port_rcv_data", soft)
-		from.completeBytes(r.Values, TxBytes, TxRDMABytes, "counters/port_xmit_data", soft)
+	if err != nil && !errors.Is(err, unix.EOPNOTSUPP) {
+		// The bytes are not completed, or they would change their source between two readings.
+		reading.Err = fmt.Errorf("read the statistics of %s: %w", port.Name, err)
+		return reading
 	}
-	return r
+	r.completeBytes(reading.Values, RxBytes, RxRDMABytes, "counters/port_rcv_data")
+	r.completeBytes(reading.Values, TxBytes, TxRDMABytes, "counters/port_xmit_data")
+	return reading
 }
 
-type sources struct {
+// A reader looks up one port's counters by the driver's names for them.
+type reader struct {
 	port       *host.Port
-	hasRDMA    bool
-	statistics map[string]uint64
+	ownsRDMA   bool // the counters of the RDMA device are given for this port
+	softRoCE   bool
+	statistics map[string]uint64 // from ethtool
+}
+
+// addCounter adds whatever the driver has of one counter, for the whole port and for each priority.
+func (r reader) addCounter(values Values, d Definition) {
+	n, ok := sum(d.source.Ethtool, r.statistic)
+	if !ok {
+		n, ok = sum(d.source.RDMA, func(name string) (uint64, bool) { return r.rdmaFile("hw_counters/" + name) })
+	}
+	if ok {
+		values[Key{d.Name, WholePort}] = n
+	}
+	if d.source.ByPriority == "" {
+		return
+	}
+	for priority := range WholePort {
+		if n, ok := r.statistic(fmt.Sprintf(d.source.ByPriority, priority)); ok {
+			values[Key{d.Name, priority}] = n
+		}
+	}
 }
 
 // sum is absent unless every part is there, since a part that came later would look like growth.
-func (s sources) sum(names string) (sum uint64, ok bool) {
-	for name := range strings.SplitSeq(names, "+") {
-		n, ok := s.statistics[name]
-		if strings.Contains(name, "/") && s.hasRDMA {
-			n, ok = s.file(s.port.RDMA.PortSysfs(name))
-		}
+func sum(parts driver.Sum, lookUp func(name string) (uint64, bool)) (total uint64, present bool) {
+	for _, name := range parts {
+		n, ok := lookUp(name)
 		if !ok {
 			return 0, false
 		}
-		sum += n
+		total += n
 	}
-	return sum, true
+	return total, len(parts) > 0
 }
 
-func (s sources) file(path string) (uint64, bool) {
-	text, _ := s.port.Host.Kernel.Files.Read(path)
+func (r reader) statistic(name string) (uint64, bool) {
+	n, ok := r.statistics[name]
+	return n, ok
+}
+
+func (r reader) rdmaFile(name string) (uint64, bool) {
+	if !r.ownsRDMA {
+		return 0, false
+	}
+	return r.file(r.port.RDMA.PortSysfs(name))
+}
+
+func (r reader) file(path string) (uint64, bool) {
+	text, _ := r.port.Host.Kernel.Files.Read(path)
 	n, err := strconv.ParseUint(text, 10, 64)
 	return n, err == nil
 }
 
 // completeBytes turns to the kernel's standard counters where the driver has none
 // of its own. A netdev's statistics leave out RDMA that the NIC does itself.
-func (s sources) completeBytes(v Values, all, rdma Name, standard string, soft bool) {
+func (r reader) completeBytes(values Values, all, rdma Name, wordsFile string) {
 	allKey, rdmaKey := Key{all, WholePort}, Key{rdma, WholePort}
-	if _, present := v[rdmaKey]; !present {
+	if _, present := values[rdmaKey]; !present {
 		const bytesPerWord = 4
-		if words, ok := s.sum(standard); ok {
-			v[rdmaKey] = words * bytesPerWord
+		if words, ok := r.rdmaFile(wordsFile); ok {
+			values[rdmaKey] = words * bytesPerWord
 		}
 	}
-	if _, present := v[allKey]; present {
+	if _, present := values[allKey]; present {
 		return
 	}
-	offloaded, counted := v[rdmaKey]
-	netdev, ok := s.file(s.port.Sysfs("statistics/" + string(all)))
+	rdmaBytes, hasRDMABytes := values[rdmaKey]
+	netdevBytes, hasNetdevBytes := r.file(r.port.Sysfs("statistics/" + string(all)))
 	switch {
-	case s.port.IPoIB && counted:
-		v[allKey] = offloaded
-	case ok && (soft || s.port.RDMA == nil):
-		v[allKey] = netdev
-	case ok && counted:
-		v[allKey] = netdev + offloaded
+	case r.port.IPoIB && hasRDMABytes:
+		values[allKey] = rdmaBytes
+	case hasNetdevBytes && (r.softRoCE || r.port.RDMA == nil):
+		values[allKey] = netdevBytes
+	case hasNetdevBytes && hasRDMABytes:
+		values[allKey] = netdevBytes + rdmaBytes
 	}
 }

@@ -8,8 +8,14 @@ func init() {
 		Order:  []Object{ObjectETS, ObjectPFC, ObjectDSCP},
 		Resets: ChangeClasses | ChangePFC | ChangePause | ChangeMTU,
 		DCBX: DCBX{
-			HostFix:     "niccli --dev PCI nvm --setoption dcbx_mode --value 0 --scope 0, the same for lldp_nearest_bridge and lldp_nearest_non_tpmr_bridge, then reboot",
-			FirmwareFix: "niccli --dev PCI nvm --setoption dcbx_mode --value 1 --scope 0, the same for lldp_nearest_bridge, then reboot",
+			HostFix: func(bus string) string {
+				return "niccli --dev " + bus + " nvm --setoption dcbx_mode --value 0 --scope 0, " +
+					"the same for lldp_nearest_bridge and lldp_nearest_non_tpmr_bridge, then reboot"
+			},
+			FirmwareFix: func(bus string) string {
+				return "niccli --dev " + bus + " nvm --setoption dcbx_mode --value 1 --scope 0, " +
+					"the same for lldp_nearest_bridge, then reboot"
+			},
 		},
 		ETS:               ETS{NoZeroShare: true},
 		PFC:               PFC{ByClass: true},
@@ -18,26 +24,26 @@ func init() {
 		ClassesHideEgress: true,
 		Counters: Counters{
 			RX: Direction{
-				Bytes:       Source{Port: "rx_bytes", Priority: "rx_bytes_pri#"},
-				RDMABytes:   Source{Port: "hw_counters/rx_bytes"},
-				PFCFrames:   Source{Priority: "rx_pfc_ena_frames_pri#"},
-				PFCMicros:   Source{Priority: "pfc_pri#_rx_duration_us"},
-				PauseFrames: Source{Port: "rx_pause_frames"},
+				Bytes:       Source{Ethtool: Sum{"rx_bytes"}, ByPriority: "rx_bytes_pri%d"},
+				RDMABytes:   Source{RDMA: Sum{"rx_bytes"}},
+				PFCFrames:   Source{ByPriority: "rx_pfc_ena_frames_pri%d"},
+				PFCMicros:   Source{ByPriority: "pfc_pri%d_rx_duration_us"},
+				PauseFrames: Source{Ethtool: Sum{"rx_pause_frames"}},
 			},
 			TX: Direction{
-				Bytes:       Source{Port: "tx_bytes", Priority: "tx_bytes_pri#"},
-				RDMABytes:   Source{Port: "hw_counters/tx_bytes"},
-				PFCFrames:   Source{Priority: "tx_pfc_ena_frames_pri#"},
-				PFCMicros:   Source{Priority: "pfc_pri#_tx_duration_us"},
-				PauseFrames: Source{Port: "tx_pause_frames"},
+				Bytes:       Source{Ethtool: Sum{"tx_bytes"}, ByPriority: "tx_bytes_pri%d"},
+				RDMABytes:   Source{RDMA: Sum{"tx_bytes"}},
+				PFCFrames:   Source{ByPriority: "tx_pfc_ena_frames_pri%d"},
+				PFCMicros:   Source{ByPriority: "pfc_pri%d_tx_duration_us"},
+				PauseFrames: Source{Ethtool: Sum{"tx_pause_frames"}},
 			},
-			Discards:      Source{Port: "rx_stat_discard"},
-			LinkErrors:    Source{Port: "rx_fcs_err_frames"},
-			ECNMarks:      Source{Port: "hw_counters/rx_ecn_marked_pkts"},
-			CNPsSent:      Source{Port: "hw_counters/tx_cnp_pkts"},
-			CNPsReceived:  Source{Port: "hw_counters/rx_cnp_pkts"},
-			Retransmits:   Source{Port: "hw_counters/seq_err_naks_rcvd+hw_counters/to_retransmits"},
-			OutOfSequence: Source{Port: "hw_counters/oos_drop_count"},
+			Discards:      Source{Ethtool: Sum{"rx_stat_discard"}},
+			LinkErrors:    Source{Ethtool: Sum{"rx_fcs_err_frames"}},
+			ECNMarks:      Source{RDMA: Sum{"rx_ecn_marked_pkts"}},
+			CNPsSent:      Source{RDMA: Sum{"tx_cnp_pkts"}},
+			CNPsReceived:  Source{RDMA: Sum{"rx_cnp_pkts"}},
+			Retransmits:   Source{RDMA: Sum{"seq_err_naks_rcvd", "to_retransmits"}},
+			OutOfSequence: Source{RDMA: Sum{"oos_drop_count"}},
 		},
 		Provider: Provider{Name: "bnxt_re", StockABI: "1"},
 	})

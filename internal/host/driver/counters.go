@@ -14,7 +14,7 @@ type Counters struct {
 	OutOfSequence Source // gaps seen by the receiver
 }
 
-// Direction has what is counted both ways.
+// A Direction holds the counters that exist once for receiving and once for sending.
 type Direction struct {
 	Bytes       Source // on the wire, RDMA included
 	RDMABytes   Source
@@ -23,15 +23,22 @@ type Direction struct {
 	PauseFrames Source // global pause
 }
 
-// A Source names ethtool statistics or, where a name holds a slash, files of the RDMA port.
+// A Source says where a driver keeps one counter. The zero value means that the driver lacks it.
 type Source struct {
-	Port     string // one name, or several joined by "+"
-	Priority string // the same, with # for the priority
+	// Ethtool names the ethtool statistics that count for the whole port.
+	Ethtool Sum
+	// RDMA names the files that count for the whole port, in the hw_counters folder of its RDMA port.
+	RDMA Sum
+	// ByPriority is the fmt format that turns a priority into the name of its ethtool statistic.
+	ByPriority string
 }
 
-// SoftRoCE gives the counters of rxe, on any NIC: sw/rxe/rxe_hw_counters.c.
+// A Sum names counters whose values are added up.
+type Sum []string
+
+// SoftRoCE returns a NIC's counters with those of the rxe device on top of it, from sw/rxe/rxe_hw_counters.c.
 func SoftRoCE(nic Counters) Counters {
-	nic.Retransmits = Source{Port: "hw_counters/completer_retry_err"}
-	nic.OutOfSequence = Source{Port: "hw_counters/out_of_seq_request"}
+	nic.Retransmits = Source{RDMA: Sum{"completer_retry_err"}}
+	nic.OutOfSequence = Source{RDMA: Sum{"out_of_seq_request"}}
 	return nic
 }

@@ -6,11 +6,11 @@ import "github.com/roce-host/roce-host/dcb"
 
 // Rules is how one driver departs from the standard. The zero value of each field is the standard.
 type Rules struct {
-	Name    string // as ethtool -i gives it; empty for an unknown driver
-	VFName  string // where VFs have a driver of their own
-	Module  string // provides the RDMA device
-	Order   []Object
-	Resets  Change // the changes that can take the link down
+	Name    string   // as ethtool -i gives it; empty for an unknown driver
+	VFName  string   // where VFs have a driver of their own
+	Module  string   // provides the RDMA device
+	Order   []Object // all three DCB tables, in the order in which they have to be written
+	Resets  Change   // the changes that can take the link down
 	DCBX    DCBX
 	ETS     ETS
 	PFC     PFC
@@ -20,28 +20,35 @@ type Rules struct {
 
 	Counters Counters
 	Provider Provider
-	// EnableRoCE is the command that undoes devlink's enable_roce false, or iWARP mode. PCI stands for the bus address.
+	// EnableRoCE is the command that undoes devlink's enable_roce false, or iWARP mode.
+	// PCI stands for the bus address.
 	EnableRoCE string
 
-	// RoundRate is the limit that the NIC really sets when asked for one.
+	// RoundRate returns the limit that the NIC really sets when asked for one. Nil means that it sets any.
 	RoundRate func(dcb.Rate) dcb.Rate
-	TopRate   dcb.Rate
+	// TopRate is the highest limit that the NIC takes, or 0 if it takes any.
+	TopRate dcb.Rate
 
-	// CNPFiles lists the places where the DSCP and the priority of CNPs may be
-	// set, the preferred one first. NETDEV and PCI stand for the port's.
-	CNPFiles [][2]string
+	// CNPKnobs lists the places where a port's marking of CNPs may be set, the preferred one first.
+	// It is nil if the driver has none.
+	CNPKnobs func(netdev, bus string) []CNPKnobs
 
 	NoDCB string // how else the NIC is configured, if not through dcbnl
 	// KeepsPending says that writes edit a pending copy of the tables, which the
 	// next write applies whole: refused values, and those from before a wipe, too.
 	KeepsPending bool
 
-	RefusesInBond       bool // DCB writes
+	RefusesInBond       bool // it takes no DCB writes while the port is in a bond
 	BusyWhileResetting  bool // calls give EBUSY, and reads leave everything out
 	BlankUntilWritten   bool // in host mode, reads are a cache that starts as zeros
 	MTUWithoutHeaders   bool // the active MTU leaves no room for headers
 	PriorityThroughVLAN bool // under DSCP trust, the priority still passes the egress map
 	ClassesHideEgress   bool // ETS gives the netdev classes, so rdma_cm ignores egress maps
+}
+
+// CNPKnobs are the paths of the two files that hold the marking of CNPs.
+type CNPKnobs struct {
+	DSCP, Priority string
 }
 
 // Provider is the driver's plug-in for libibverbs.
@@ -54,7 +61,7 @@ type Provider struct {
 // An Object is one of the DCB tables whose order of writing matters.
 type Object uint8
 
-// The objects.
+// These are the tables. Trust is written with the DSCP map, and global pause with PFC.
 const (
 	ObjectDSCP Object = iota + 1
 	ObjectETS
@@ -64,7 +71,7 @@ const (
 // A Change is a set of kinds of write.
 type Change uint16
 
-// The kinds.
+// These are the kinds of write.
 const (
 	ChangeOwner     Change = 1 << iota // the DCBX mode
 	ChangeClasses                      // which priority is in which class
@@ -76,7 +83,8 @@ const (
 	ChangePause
 	ChangeMTU
 
-	changeAnyDCB = ChangeOwner | ChangeClasses | ChangeAlgorithm | ChangeShares | ChangePFC | ChangeAppEntry | ChangeLimits
+	changeAnyDCB = ChangeOwner | ChangeClasses | ChangeAlgorithm | ChangeShares |
+		ChangePFC | ChangeAppEntry | ChangeLimits
 )
 
 // DCBX is how control passes between host and firmware.
@@ -87,13 +95,16 @@ type DCBX struct {
 	// Negotiated says that the mode is the version agreed with the switch, and
 	// that a NIC which is willing keeps the switch's values whatever is written.
 	Negotiated bool
-	// HostFix and FirmwareFix are the vendor's way, for what lives in NVRAM. PCI stands for the bus address.
-	HostFix, FirmwareFix string
+	// HostFix and FirmwareFix are the vendor's ways to give DCB to each, where the choice lives in NVRAM.
+	HostFix, FirmwareFix Advice
 }
+
+// Advice words what a user can do about the NIC at a bus address, which is quoted for a shell. Nil is no advice.
+type Advice func(bus string) string
 
 // ETS is what a driver demands of a schedule.
 type ETS struct {
-	NoZeroShare bool
+	NoZeroShare bool // a class that shares the link needs at least 1%
 }
 
 // PFC is how PFC meets global pause and ETS.
@@ -102,30 +113,32 @@ type PFC struct {
 	ExcludesPause bool // turning either on silently turns the other off
 	// ByClass says that the lossless classes are worked out when PFC is written,
 	// so it has to be written again when a lossless priority changes class.
-	ByClass          bool
+	ByClass bool
+	// IgnoresEqualMask says that the driver skips a write of the priorities that it has already.
 	IgnoresEqualMask bool
-	// LongestCable is set where the delay field is a cable length, in metres.
+	// LongestCable is the most metres that the delay field takes, or 0 if that field is not a cable length.
 	LongestCable uint16
 }
 
 // DSCP is how APP entries reach the NIC's DSCP map.
 type DSCP struct {
-	Unsupported bool
-	AddReplaces bool // otherwise an old entry has to be deleted first
-	// Unlisted gives the priority of a DSCP that has no entry, where that is known.
+	Unsupported bool // the NIC cannot trust DSCP
+	AddReplaces bool // a new entry replaces the old one, which otherwise has to be deleted first
+	// Unlisted gives the priority of a DSCP that has no entry. It is nil where that is not known.
 	Unlisted func(d dcb.DSCP, classes uint8) dcb.Priority
 	// OwnsETS says that the first entry pins each priority to the class of its
 	// number and overwrites the shares, and that deleting the last wipes ETS and PFC.
 	OwnsETS   bool
 	DeletedOK int8 // a status of delete that means success
-	// Forgets names what deleting an entry does not put back, under DSCP trust or at any time.
+	// Forgets names what deleting an entry does not put back. It is a loss only to a port
+	// that trusted DSCP already, unless ForgetsWithoutUse is set.
 	Forgets           string
 	ForgetsWithoutUse bool
 }
 
 // App is how a driver takes the APP entries that name RoCE.
 type App struct {
-	Unsupported bool
+	Unsupported bool // the driver takes no such entries
 	NoDelete    bool // deletes never reach the firmware
 	TagsTraffic bool // untagged RoCE gets a priority tag
 }
@@ -141,11 +154,18 @@ type Buffers struct {
 
 var known []*Rules
 
-func register(r Rules) { known = append(known, &r) }
+var standardOrder = []Object{ObjectDSCP, ObjectETS, ObjectPFC}
+
+func register(rules Rules) {
+	if rules.Order == nil {
+		rules.Order = standardOrder
+	}
+	known = append(known, &rules)
+}
 
 // unknown assumes the standard, and the worst about the link.
 var unknown = &Rules{
-	Order:  []Object{ObjectDSCP, ObjectETS, ObjectPFC},
+	Order:  standardOrder,
 	Resets: changeAnyDCB | ChangePause | ChangeMTU,
 	DCBX:   DCBX{ToHost: dcb.ModeHost | dcb.ModeIEEE, ToFirmware: new(dcb.ModeFirmware | dcb.ModeIEEE)},
 }

@@ -8,22 +8,11 @@ func init() {
 		Name:   "ice",
 		VFName: "iavf",
 		Module: "irdma",
-		Order:  []Object{ObjectDSCP, ObjectETS, ObjectPFC},
 		Resets: changeAnyDCB | ChangePause | ChangeMTU,
 		DCBX:   DCBX{ToHost: dcb.ModeHost | dcb.ModeIEEE, AgentFlag: "fw-lldp-agent"},
 		PFC:    PFC{LocksPause: true},
 		DSCP: DSCP{
-			// The driver lays runs of 8 DSCPs over each other, one for each class,
-			// and with fewer than 8 classes repeats the pattern once.
-			Unlisted: func(d dcb.DSCP, classes uint8) dcb.Priority {
-				if classes == 0 || classes >= dcb.NumClasses {
-					return dcb.Priority(d / 8)
-				}
-				if n := uint8(d) % (classes * 8); n < classes*(classes-1)+8 {
-					return dcb.Priority(min(n/classes, classes-1))
-				}
-				return 0
-			},
+			Unlisted:  iceUnlisted,
 			OwnsETS:   true,
 			DeletedOK: 2,
 			Forgets:   "the priority of DSCPs that had no entry, which fall to DSCP mod 8",
@@ -35,23 +24,37 @@ func init() {
 		PriorityThroughVLAN: true,
 		Counters: Counters{
 			RX: Direction{
-				Bytes:       Source{Port: "rx_bytes.nic"},
-				PFCFrames:   Source{Priority: "rx_priority_#_xoff.nic"},
-				PauseFrames: Source{Port: "link_xoff_rx.nic"},
+				Bytes:       Source{Ethtool: Sum{"rx_bytes.nic"}},
+				PFCFrames:   Source{ByPriority: "rx_priority_%d_xoff.nic"},
+				PauseFrames: Source{Ethtool: Sum{"link_xoff_rx.nic"}},
 			},
 			TX: Direction{
-				Bytes:       Source{Port: "tx_bytes.nic"},
-				PFCFrames:   Source{Priority: "tx_priority_#_xoff.nic"},
-				PauseFrames: Source{Port: "link_xoff_tx.nic"},
+				Bytes:       Source{Ethtool: Sum{"tx_bytes.nic"}},
+				PFCFrames:   Source{ByPriority: "tx_priority_%d_xoff.nic"},
+				PauseFrames: Source{Ethtool: Sum{"link_xoff_tx.nic"}},
 			},
-			Discards:     Source{Port: "rx_dropped.nic"},
-			LinkErrors:   Source{Port: "rx_crc_errors.nic"},
-			ECNMarks:     Source{Port: "hw_counters/RxECNMrkd"},
-			CNPsSent:     Source{Port: "hw_counters/cnpSent"},
-			CNPsReceived: Source{Port: "hw_counters/cnpHandled"},
-			CNPsIgnored:  Source{Port: "hw_counters/cnpIgnored"},
+			Discards:     Source{Ethtool: Sum{"rx_dropped.nic"}},
+			LinkErrors:   Source{Ethtool: Sum{"rx_crc_errors.nic"}},
+			ECNMarks:     Source{RDMA: Sum{"RxECNMrkd"}},
+			CNPsSent:     Source{RDMA: Sum{"cnpSent"}},
+			CNPsReceived: Source{RDMA: Sum{"cnpHandled"}},
+			CNPsIgnored:  Source{RDMA: Sum{"cnpIgnored"}},
 		},
-		Provider:   Provider{Name: "irdma"},
-		EnableRoCE: "devlink dev param set pci/PCI name enable_iwarp value false cmode runtime && devlink dev param set pci/PCI name enable_roce value true cmode runtime",
+		Provider: Provider{Name: "irdma"},
+		EnableRoCE: "devlink dev param set pci/PCI name enable_iwarp value false cmode runtime && " +
+			"devlink dev param set pci/PCI name enable_roce value true cmode runtime",
 	})
+}
+
+// iceUnlisted follows the driver, which lays runs of 8 DSCPs over each other, one for each class.
+// With fewer than 8 classes, it repeats the pattern once.
+func iceUnlisted(dscp dcb.DSCP, classes uint8) dcb.Priority {
+	const run = 8
+	if classes == 0 || classes >= dcb.NumClasses {
+		return dcb.Priority(dscp / run)
+	}
+	if offset := uint8(dscp) % (classes * run); offset < classes*(classes-1)+run {
+		return dcb.Priority(min(offset/classes, classes-1))
+	}
+	return 0
 }

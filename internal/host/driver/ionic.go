@@ -5,7 +5,6 @@ func init() {
 	register(Rules{
 		Name:     "ionic",
 		Module:   "ionic_rdma",
-		Order:    []Object{ObjectDSCP, ObjectETS, ObjectPFC},
 		Resets:   ChangePause | ChangeMTU,
 		NoDCB:    "only AMD's nicctl configures its QoS",
 		Provider: Provider{Name: "ionic"},

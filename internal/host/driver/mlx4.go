@@ -15,24 +15,24 @@ func init() {
 		DSCP:   DSCP{Unsupported: true},
 		App:    App{Unsupported: true},
 		RoundRate: func(r dcb.Rate) dcb.Rate {
-			const unit = 100_000
+			const unit = 100_000 // 100 Mbit/s
 			return (r + unit - 1) / unit * unit
 		},
 		Counters: Counters{
 			RX: Direction{
-				Bytes:       Source{Priority: "rx_prio_#_bytes"},
-				PFCFrames:   Source{Priority: "rx_pause_prio_#"},
-				PFCMicros:   Source{Priority: "rx_pause_duration_prio_#"},
-				PauseFrames: Source{Port: "rx_pause"},
+				Bytes:       Source{ByPriority: "rx_prio_%d_bytes"},
+				PFCFrames:   Source{ByPriority: "rx_pause_prio_%d"},
+				PFCMicros:   Source{ByPriority: "rx_pause_duration_prio_%d"},
+				PauseFrames: Source{Ethtool: Sum{"rx_pause"}},
 			},
 			TX: Direction{
-				Bytes:       Source{Priority: "tx_prio_#_bytes"},
-				PFCFrames:   Source{Priority: "tx_pause_prio_#"},
-				PFCMicros:   Source{Priority: "tx_pause_duration_prio_#"},
-				PauseFrames: Source{Port: "tx_pause"},
+				Bytes:       Source{ByPriority: "tx_prio_%d_bytes"},
+				PFCFrames:   Source{ByPriority: "tx_pause_prio_%d"},
+				PFCMicros:   Source{ByPriority: "tx_pause_duration_prio_%d"},
+				PauseFrames: Source{Ethtool: Sum{"tx_pause"}},
 			},
-			Discards:   Source{Port: "rx_dropped"},
-			LinkErrors: Source{Port: "rx_crc_errors"},
+			Discards:   Source{Ethtool: Sum{"rx_dropped"}},
+			LinkErrors: Source{Ethtool: Sum{"rx_crc_errors"}},
 		},
 		Provider: Provider{Name: "mlx4"},
 	})

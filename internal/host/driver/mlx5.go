@@ -7,13 +7,17 @@ func init() {
 	register(Rules{
 		Name:   "mlx5_core",
 		Module: "mlx5_ib",
-		Order:  []Object{ObjectDSCP, ObjectETS, ObjectPFC},
 		Resets: ChangePFC | ChangeOwner,
 		DCBX: DCBX{
-			ToHost:      dcb.ModeHost | dcb.ModeCEE | dcb.ModeIEEE,
-			ToFirmware:  new(dcb.Mode(0)),
-			HostFix:     "mlxconfig -d PCI set LLDP_NB_DCBX_P1=FALSE (P2 for the second port), then reboot",
-			FirmwareFix: "mlxconfig -d PCI set LLDP_NB_DCBX_P1=TRUE LLDP_NB_RX_MODE_P1=2 LLDP_NB_TX_MODE_P1=2 (P2 for the second port), then reboot",
+			ToHost:     dcb.ModeHost | dcb.ModeCEE | dcb.ModeIEEE,
+			ToFirmware: new(dcb.Mode(0)),
+			HostFix: func(bus string) string {
+				return "mlxconfig -d " + bus + " set LLDP_NB_DCBX_P1=FALSE (P2 for the second port), then reboot"
+			},
+			FirmwareFix: func(bus string) string {
+				return "mlxconfig -d " + bus + " set LLDP_NB_DCBX_P1=TRUE LLDP_NB_RX_MODE_P1=2 LLDP_NB_TX_MODE_P1=2 " +
+					"(P2 for the second port), then reboot"
+			},
 		},
 		PFC: PFC{LongestCable: 999},
 		App: App{Unsupported: true},
@@ -23,51 +27,69 @@ func init() {
 			ForgetsWithoutUse: true,
 		},
 		Buffers: Buffers{
-			Cell:    128,
-			Forgets: "its own sizing of buffers when PFC changes",
-			LeastLossless: func(metres uint16, speedGbit, mtu, maxMTU int) uint32 {
-				xoff := (301+216*int(metres)/100)*max(speedGbit, 40) + 272*mtu/100
-				return uint32(xoff + max(maxMTU, 9216) + 128)
-			},
+			Cell:          mlx5Cell,
+			Forgets:       "its own sizing of buffers when PFC changes",
+			LeastLossless: mlx5LeastLossless,
 		},
-		RoundRate: func(r dcb.Rate) dcb.Rate {
-			const fine, coarse = 100_000, 1_000_000
-			if r <= 255*fine {
-				return max(r/fine, 1) * fine
-			}
-			return r / coarse * coarse
-		},
-		TopRate: 255_000_000,
-		CNPFiles: [][2]string{
-			{"sys/class/net/NETDEV/ecn/roce_np/cnp_dscp", "sys/class/net/NETDEV/ecn/roce_np/cnp_802p_prio"},
-			{"sys/kernel/debug/mlx5/PCI/cc_params/np_cnp_dscp", "sys/kernel/debug/mlx5/PCI/cc_params/np_cnp_prio"},
-		},
+		RoundRate: mlx5RoundRate,
+		TopRate:   255_000_000,
+		CNPKnobs:  mlx5CNPKnobs,
 		Counters: Counters{
 			RX: Direction{
-				Bytes:       Source{Port: "rx_bytes_phy", Priority: "rx_prio#_bytes"},
-				RDMABytes:   Source{Port: "rx_vport_rdma_unicast_bytes"},
-				PFCFrames:   Source{Priority: "rx_prio#_pause"},
-				PFCMicros:   Source{Priority: "rx_prio#_pause_duration"},
-				PauseFrames: Source{Port: "rx_global_pause"},
+				Bytes:       Source{Ethtool: Sum{"rx_bytes_phy"}, ByPriority: "rx_prio%d_bytes"},
+				RDMABytes:   Source{Ethtool: Sum{"rx_vport_rdma_unicast_bytes"}},
+				PFCFrames:   Source{ByPriority: "rx_prio%d_pause"},
+				PFCMicros:   Source{ByPriority: "rx_prio%d_pause_duration"},
+				PauseFrames: Source{Ethtool: Sum{"rx_global_pause"}},
 			},
 			TX: Direction{
-				Bytes:       Source{Port: "tx_bytes_phy", Priority: "tx_prio#_bytes"},
-				RDMABytes:   Source{Port: "tx_vport_rdma_unicast_bytes"},
-				PFCFrames:   Source{Priority: "tx_prio#_pause"},
-				PFCMicros:   Source{Priority: "tx_prio#_pause_duration"},
-				PauseFrames: Source{Port: "tx_global_pause"},
+				Bytes:       Source{Ethtool: Sum{"tx_bytes_phy"}, ByPriority: "tx_prio%d_bytes"},
+				RDMABytes:   Source{Ethtool: Sum{"tx_vport_rdma_unicast_bytes"}},
+				PFCFrames:   Source{ByPriority: "tx_prio%d_pause"},
+				PFCMicros:   Source{ByPriority: "tx_prio%d_pause_duration"},
+				PauseFrames: Source{Ethtool: Sum{"tx_global_pause"}},
 			},
-			Discards:      Source{Port: "rx_discards_phy", Priority: "rx_prio#_discards"},
-			LinkErrors:    Source{Port: "rx_crc_errors_phy"},
-			PauseStorms:   Source{Port: "tx_pause_storm_error_events"},
-			ECNMarks:      Source{Port: "hw_counters/np_ecn_marked_roce_packets"},
-			CNPsSent:      Source{Port: "hw_counters/np_cnp_sent"},
-			CNPsReceived:  Source{Port: "hw_counters/rp_cnp_handled"},
-			CNPsIgnored:   Source{Port: "hw_counters/rp_cnp_ignored"},
-			Retransmits:   Source{Port: "hw_counters/packet_seq_err+hw_counters/local_ack_timeout_err"},
-			OutOfSequence: Source{Port: "hw_counters/out_of_sequence"},
+			Discards:      Source{Ethtool: Sum{"rx_discards_phy"}, ByPriority: "rx_prio%d_discards"},
+			LinkErrors:    Source{Ethtool: Sum{"rx_crc_errors_phy"}},
+			PauseStorms:   Source{Ethtool: Sum{"tx_pause_storm_error_events"}},
+			ECNMarks:      Source{RDMA: Sum{"np_ecn_marked_roce_packets"}},
+			CNPsSent:      Source{RDMA: Sum{"np_cnp_sent"}},
+			CNPsReceived:  Source{RDMA: Sum{"rp_cnp_handled"}},
+			CNPsIgnored:   Source{RDMA: Sum{"rp_cnp_ignored"}},
+			Retransmits:   Source{RDMA: Sum{"packet_seq_err", "local_ack_timeout_err"}},
+			OutOfSequence: Source{RDMA: Sum{"out_of_sequence"}},
 		},
-		Provider:   Provider{Name: "mlx5"},
-		EnableRoCE: "devlink dev param set pci/PCI name enable_roce value true cmode driverinit && devlink dev reload pci/PCI",
+		Provider: Provider{Name: "mlx5"},
+		EnableRoCE: "devlink dev param set pci/PCI name enable_roce value true cmode driverinit && " +
+			"devlink dev reload pci/PCI",
 	})
+}
+
+// mlx5Cell is the unit of buffer memory, in bytes.
+const mlx5Cell = 128
+
+// mlx5LeastLossless is the driver's formula: the headroom for what arrives after a pause is sent, a frame and a cell.
+func mlx5LeastLossless(metres uint16, speedGbit, mtu, maxMTU int) uint32 {
+	const leastSpeedGbit, leastMaxMTU = 40, 9216
+	headroom := (301+216*int(metres)/100)*max(speedGbit, leastSpeedGbit) + 272*mtu/100
+	return uint32(headroom + max(maxMTU, leastMaxMTU) + mlx5Cell)
+}
+
+// mlx5RoundRate rounds down to what fits in one byte, in units of 100 Mbit/s or else of 1 Gbit/s.
+func mlx5RoundRate(rate dcb.Rate) dcb.Rate {
+	const fine, coarse = 100_000, 1_000_000
+	if rate <= 255*fine {
+		return max(rate/fine, 1) * fine
+	}
+	return rate / coarse * coarse
+}
+
+// mlx5CNPKnobs prefers the sysfs files of NVIDIA's own driver to the debugfs files of the kernel's.
+func mlx5CNPKnobs(netdev, bus string) []CNPKnobs {
+	sysfs := "sys/class/net/" + netdev + "/ecn/roce_np/"
+	debugfs := "sys/kernel/debug/mlx5/" + bus + "/cc_params/"
+	return []CNPKnobs{
+		{DSCP: sysfs + "cnp_dscp", Priority: sysfs + "cnp_802p_prio"},
+		{DSCP: debugfs + "np_cnp_dscp", Priority: debugfs + "np_cnp_prio"},
+	}
 }

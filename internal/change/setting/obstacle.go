@@ -1,0 +1,41 @@
+package setting
+
+import (
+	"errors"
+	"fmt"
+)
+
+// An obstacle is why a port cannot have what the policy asks.
+type obstacle struct {
+	cause, remedy string
+	absent        bool // the NIC has no such thing
+	late          bool // the thing is not there yet, and others will make it
+}
+
+func (o *obstacle) Error() string { return o.cause }
+
+// refuse returns the obstacle of a NIC that has the setting, but cannot take the value.
+func refuse(format string, args ...any) *obstacle {
+	return &obstacle{cause: fmt.Sprintf(format, args...)}
+}
+
+// unsupported returns the obstacle of a NIC that lacks the setting.
+func unsupported(format string, args ...any) *obstacle {
+	return &obstacle{cause: fmt.Sprintf(format, args...), absent: true}
+}
+
+// notYet returns an obstacle that may go away by itself, as when a VLAN appears.
+func notYet(format string, args ...any) *obstacle {
+	return &obstacle{cause: fmt.Sprintf(format, args...), late: true}
+}
+
+// fix adds the way forward: a command, or the nearest policy that would work.
+func (o *obstacle) fix(format string, args ...any) *obstacle {
+	o.remedy = fmt.Sprintf(format, args...)
+	return o
+}
+
+func isAbsent(err error) bool {
+	o, ok := errors.AsType[*obstacle](err)
+	return ok && o.absent
+}
