@@ -35,7 +35,8 @@ var variants = []variant{
 func scramble(t *testing.T, random *rand.Rand, k *host.Kernel) {
 	h, err := host.Scan(t.Context(), k)
 	must(t, err)
-	p, maybe := h.Ports()[0], func() bool { return random.IntN(3) > 0 }
+	p := h.Ports()[0]
+	maybe := func() bool { return random.IntN(3) > 0 }
 	must(t, k.Links.SetMTU(p.Index, []int{1500, 1500, 2100, 4096, 4180, 9000}[random.IntN(6)]))
 	must(t, os.WriteFile(tosFile(t, 0), fmt.Append(nil, []int{0, 96, 104, 106}[random.IntN(4)]), 0))
 	if pause, err := p.Pause(); err == nil && maybe() {
@@ -47,7 +48,8 @@ func scramble(t *testing.T, random *rand.Rand, k *host.Kernel) {
 	}
 	if maybe() && !p.Rules.DSCP.Unsupported {
 		for range 1 + random.IntN(6) {
-			_ = k.DCB.AddApps(port, dcb.DSCPApp([]dcb.DSCP{26, 48, 24, dcb.DSCP(random.IntN(64))}[random.IntN(4)], dcb.Priority(random.IntN(8))))
+			dscp := []dcb.DSCP{26, 48, 24, dcb.DSCP(random.IntN(64))}[random.IntN(4)]
+			_ = k.DCB.AddApps(port, dcb.DSCPApp(dscp, dcb.Priority(random.IntN(8))))
 		}
 	}
 	if state.ETS != nil && maybe() {
@@ -74,16 +76,23 @@ func randomPolicy(t *testing.T, random *rand.Rand, v variant) (string, *policy.P
 		source := policytest.Random(random, port)
 		p, err := policy.Parse("random", []byte(source))
 		must(t, err)
-		g := p.Groups[0]
-		unlikely := (v.personality == nic.Qede || v.personality == nic.Mlx4) && g.Trust == policy.TrustDSCP ||
-			v.personality == nic.NoDCB && g.PFC != 0 || strings.Contains(v.options, "no_getter") && g.ETS != nil ||
-			(strings.Contains(v.options, "peer") || strings.Contains(v.options, "0x0a")) && g.DCBX == policy.Host
-		if !unlikely || random.IntN(25) == 0 {
+		if !v.isLikelyToRefuse(p.Groups[0]) || random.IntN(25) == 0 {
 			return source, p
 		}
 	}
 }
 
+func (v variant) isLikelyToRefuse(g *policy.Group) bool {
+	lacksDSCP := v.personality == nic.Qede || v.personality == nic.Mlx4
+	lacksETS := strings.Contains(v.options, "no_getter")
+	staysWithFirmware := strings.Contains(v.options, "peer") || strings.Contains(v.options, "0x0a")
+	return lacksDSCP && g.Trust == policy.TrustDSCP ||
+		lacksETS && g.ETS != nil ||
+		staysWithFirmware && g.DCBX == policy.Host ||
+		v.personality == nic.NoDCB && g.PFC != 0
+}
+
+// eachPair calls try with pairs of a scrambled port and a random policy, so many for each variant.
 func eachPair(t *testing.T, perVariant int, try func(t *testing.T, k *host.Kernel, source string, p *policy.Policy)) {
 	k, err := host.Open()
 	must(t, err)
@@ -100,70 +109,55 @@ func eachPair(t *testing.T, perVariant int, try func(t *testing.T, k *host.Kerne
 	}
 }
 
-func listedApps(k *host.Kernel) []dcb.App {
-	state, _ := k.DCB.Get(port)
-	return state.Apps
-}
-
-func missingFrom(all, some []dcb.App) int {
-	return len(slices.DeleteFunc(slices.Clone(all), func(a dcb.App) bool { return slices.Contains(some, a) }))
-}
-
-// withEffect fills in what the generic NIC, which has no APP hook, leaves to the kernel's list.
-func withEffect(s portState, apps []dcb.App) portState {
-	for _, app := range apps {
-		switch {
-		case s.Personality != nic.Generic:
-		case app.Selector == dcb.SelectDSCP:
-			s.Trust, s.DSCP[app.Protocol] = "dscp", s.DSCP[app.Protocol]+uint8(app.Priority)
-		case app.Selector == dcb.SelectUDP:
-			s.RoCEv2 = int(app.Priority)
-		default:
-			s.RoCEv1 = int(app.Priority)
+// applyAndRollBack holds one pair to the oracle. It reports false if the policy was refused.
+func applyAndRollBack(t *testing.T, source string, g *policy.Group) bool {
+	path := writePolicy(t, source)
+	first, firstApps := observeWithApps(t)
+	must(t, nic.Zero(port))
+	r := run(t, "apply", path)
+	now, apps := observeWithApps(t)
+	switch {
+	case r.status == 0 && !g.VerifyOnly:
+		etsUnknown := func(f finding.Finding) bool { return f.ID == "ets" && f.Status == finding.Unknown }
+		if g.PFC == 0 && slices.ContainsFunc(r.Findings, etsUnknown) {
+			g.ETS = nil // Lossy RoCE does without it, and the report does not call it a pass.
 		}
+		if c := violations(g, first, now); c != nil {
+			t.Fatalf("%q after\n%s", c, r)
+		}
+	case r.status > 1 || r.Changed && g.DCBX != policy.Firmware:
+		t.Fatal(r)
+	case !r.Changed:
+		if now.Writes > 0 || notRestored(first, now, result{}) != "" {
+			t.Fatalf("refused, but after %d writes:\n%s", now.Writes, r)
+		}
+		return false
 	}
-	return s
+	// On ice, moving the only DSCP entry empties the table on the way.
+	entries := missingFrom(apps, firstApps) + missingFrom(firstApps, apps)
+	if forced := forcedFlaps(first, now, entries); now.Flaps > forced && len(firstApps) != 1 {
+		t.Errorf("%d flaps, where the driver forces %d:\n%s", now.Flaps, forced, r)
+	}
+
+	must(t, nic.Zero(port))
+	if again := run(t, "apply", path); again.Changed || observe(t)[0].Writes > 0 {
+		t.Fatalf("the second apply wrote:\n%s", again)
+	}
+	back := run(t, "rollback")
+	last, _ := observeWithApps(t)
+	if diff := notRestored(first, last, back); back.status != 0 || diff != "" {
+		t.Fatalf("not restored:\n%s\napply: %s\nrollback: %s", diff, r, back)
+	}
+	return true
 }
 
 func TestAnyStateReachesAnyPolicyAndComesBack(t *testing.T) {
 	applied, refused := 0, 0
-	eachPair(t, rounds(13, 120), func(t *testing.T, k *host.Kernel, source string, p *policy.Policy) {
-		path, g, firstApps := writePolicy(t, source), p.Groups[0], listedApps(k)
-		first := withEffect(observe(t)[0], firstApps)
-		must(t, nic.Zero(port))
-		r := run(t, "apply", path)
-		apps := listedApps(k)
-		now := withEffect(observe(t)[0], apps)
-		switch {
-		case r.status == 0 && !g.VerifyOnly:
-			if slices.ContainsFunc(r.Findings, func(f finding.Finding) bool { return f.ID == "ets" && f.Status == finding.Unknown }) && g.PFC == 0 {
-				g.ETS = nil // lossy RoCE does without it, and the report does not call it a pass
-			}
-			if c := violations(g, first, now); c != nil {
-				t.Fatalf("%q after\n%s", c, r)
-			}
-		case r.status > 1 || r.Changed && g.DCBX != policy.Firmware:
-			t.Fatal(r)
-		case !r.Changed:
-			if refused++; now.Writes > 0 || notRestored(first, now, result{}) != "" {
-				t.Fatalf("refused, but after %d writes:\n%s", now.Writes, r)
-			}
-			return
-		}
-		applied++
-		// On ice, moving the only DSCP entry empties the table on the way.
-		entries := missingFrom(apps, firstApps) + missingFrom(firstApps, apps)
-		if forced := forcedFlaps(first, now, entries); now.Flaps > forced && len(firstApps) != 1 {
-			t.Errorf("%d flaps, where the driver forces %d:\n%s", now.Flaps, forced, r)
-		}
-
-		must(t, nic.Zero(port))
-		if again := run(t, "apply", path); again.Changed || observe(t)[0].Writes > 0 {
-			t.Fatalf("the second apply wrote:\n%s", again)
-		}
-		back := run(t, "rollback")
-		if diff := notRestored(first, withEffect(observe(t)[0], listedApps(k)), back); back.status != 0 || diff != "" {
-			t.Fatalf("not restored:\n%s\napply: %s\nrollback: %s", diff, r, back)
+	eachPair(t, rounds(13, 120), func(t *testing.T, _ *host.Kernel, source string, p *policy.Policy) {
+		if applyAndRollBack(t, source, p.Groups[0]) {
+			applied++
+		} else {
+			refused++
 		}
 	})
 	t.Logf("%d pairs applied, %d refused", applied, refused)
@@ -181,13 +175,14 @@ func TestNoStepFlapsMoreThanItSays(t *testing.T) {
 			return
 		}
 		d := planned.Diffs[0]
-		harmless := !slices.ContainsFunc(d.Steps, func(s setting.Step) bool { return s.Disruptive() })
+		harmless := !setting.Disruptive(d.Steps)
 		for steps := d.Steps; len(steps) > 0; steps = steps[1:] {
 			step := steps[0]
 			must(t, nic.Zero(port))
 			must(t, step.Run())
 			if flaps := observe(t)[0].Flaps; flaps > step.Resets || flaps > 0 && (harmless || !step.Disruptive()) {
-				t.Errorf("%s: %s → %s flapped %d times, but said %d", step.Setting, step.From, step.To, flaps, step.Resets)
+				t.Errorf("%s: %s → %s flapped %d times, but said %d",
+					step.Setting, step.From, step.To, flaps, step.Resets)
 			}
 			if step.NeedsReplan {
 				steps = append(steps[:1], setting.Compare(d.Port, d.Goal, nil).Steps...)

@@ -61,30 +61,34 @@ func TestAFailedWriteLeavesEveryPortAsItWas(t *testing.T) {
 			if c.from != "" {
 				run(t, "apply", writePolicy(t, c.from))
 			}
-			path := writePolicy(t, c.to)
-			for n := 1; ; n += rounds(c.stride, 1) {
-				first := observe(t)
-				must(t, nic.Zero("*"))
-				must(t, nic.Fail(nic.Any, n, syscall.EIO))
-				r := run(t, "apply", path)
-				faults := 0
-				for _, now := range observe(t) {
-					faults += now.Faults
-				}
-				if faults == 0 && r.status == 0 && n > 1 {
-					t.Logf("each of %d writes", n-1)
-					break
-				}
-				if faults == 0 || r.status != 1 || r.Changed {
-					t.Fatalf("with write %d failing: %s", n, r)
-				}
-				wantRestored(t, first, r)
-			}
+			failEachWrite(t, writePolicy(t, c.to), rounds(c.stride, 1))
 			must(t, nic.Fail(nic.Any, 0, 0))
 			if c.personality != nic.Generic {
 				wantApplied(t, c.to)
 			}
 		})
+	}
+}
+
+// failEachWrite applies a policy with its first write failing, then with a later one, until no write is left to fail.
+func failEachWrite(t *testing.T, path string, stride int) {
+	for n := 1; ; n += stride {
+		first := observe(t)
+		must(t, nic.Zero("*"))
+		must(t, nic.Fail(nic.Any, n, syscall.EIO))
+		r := run(t, "apply", path)
+		faults := 0
+		for _, now := range observe(t) {
+			faults += now.Faults
+		}
+		if faults == 0 && r.status == 0 && n > 1 {
+			t.Logf("each of %d writes", n-1)
+			return
+		}
+		if faults == 0 || r.status != 1 || r.Changed {
+			t.Fatalf("with write %d failing: %s", n, r)
+		}
+		wantRestored(t, first, r)
 	}
 }
 
@@ -100,7 +104,8 @@ func TestNothingIsLostToKill(t *testing.T) {
 	variant{nic.Mlx5, "write_ms=2"}.plug(t, 4)
 	base, next := writePolicy(t, gpuPolicy), writePolicy(t, otherPolicy)
 	run(t, "apply", "--save", base)
-	first, start := observe(t), time.Now()
+	first := observe(t)
+	start := time.Now()
 	run(t, "apply", "--save", next)
 	takes := time.Since(start)
 	run(t, "rollback")
@@ -125,7 +130,8 @@ func TestNothingIsLostToKill(t *testing.T) {
 			killed(t, 2*moment(), args...)
 		}
 		r := run(t, "rollback")
-		if saved, _ = os.ReadFile(policy.DefaultPath); r.status != 0 || !bytes.Equal(saved, []byte(gpuPolicy)) {
+		saved, _ = os.ReadFile(policy.DefaultPath)
+		if r.status != 0 || !bytes.Equal(saved, []byte(gpuPolicy)) {
 			t.Fatalf("round %d: the saved policy is %q after %s", round, saved, r)
 		}
 		wantRestored(t, first, r)
@@ -135,14 +141,16 @@ func TestNothingIsLostToKill(t *testing.T) {
 	if files, err := os.ReadDir(filepath.Dir(policy.DefaultPath)); err != nil || len(files) != 2 {
 		t.Errorf("the kills left %v behind, %v", files, err)
 	}
-	if t.Logf("%d kills came in time", kills); kills == 0 {
+	t.Logf("%d kills came in time", kills)
+	if kills == 0 {
 		t.Error("no run was killed")
 	}
 }
 
 func TestTwentyAppliesAtOnceTakeTurns(t *testing.T) {
 	variant{nic.Mlx5, ""}.plug(t, 2)
-	sources, done := []string{gpuPolicy, otherPolicy}, make(chan error)
+	sources := []string{gpuPolicy, otherPolicy}
+	done := make(chan error)
 	for i := range 20 {
 		cmd := command("apply", "--save", writePolicy(t, sources[i%2]))
 		go func() {

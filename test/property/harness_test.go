@@ -11,7 +11,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -54,10 +53,10 @@ func (v variant) plug(t *testing.T, count int) {
 	must(t, err)
 }
 
+// A result is the report and the exit status of one run of roce-host.
 type result struct {
 	report.Report
 	status int
-	output string
 }
 
 // command ignores the switch, which the qede personality reports.
@@ -76,9 +75,10 @@ func run(t *testing.T, args ...string) (r result) {
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		t.Fatal(err)
 	}
-	r.status, r.output, r.Changes = cmd.ProcessState.ExitCode(), stdout.String()+stderr.String(), &report.Changes{}
+	r.status = cmd.ProcessState.ExitCode()
+	r.Changes = &report.Changes{}
 	if err := json.Unmarshal(stdout.Bytes(), &r.Report); err != nil {
-		t.Fatalf("roce-host %s exited %d without a report: %s", args, r.status, r.output)
+		t.Fatalf("roce-host %s exited %d without a report: %s", args, r.status, stdout.String()+stderr.String())
 	}
 	return r
 }
@@ -92,15 +92,16 @@ func (r result) String() string {
 		}
 	}
 	for _, s := range r.Steps {
-		lines = append(lines, fmt.Sprintf("step %s %s: %s → %s (%d resets)", s.Port, s.Setting, s.From, s.To, s.LinkResets))
+		const format = "step %s %s: %s → %s (%d resets)"
+		lines = append(lines, fmt.Sprintf(format, s.Port, s.Setting, s.From, s.To, s.LinkResets))
 	}
 	return strings.Join(lines, "\n")
 }
 
-// namesLoss reports whether the run says that the driver cannot restore something with this word in it.
-func (r result) namesLoss(word string) bool {
+// namesLoss reports whether the run says, with these words, that the port's driver cannot restore something.
+func (r result) namesLoss(portName, words string) bool {
 	for _, f := range r.Findings {
-		if f.ID == "rollback" && strings.Contains(f.Message, word) {
+		if f.ID == "rollback" && f.Port == portName && strings.Contains(f.Message, words) {
 			return true
 		}
 	}
@@ -133,9 +134,7 @@ func observe(t *testing.T) (ports []portState) {
 	for n, state := range states {
 		content, err := os.ReadFile(tosFile(t, n))
 		must(t, err)
-		tos, err := strconv.Atoi(strings.TrimSpace(string(content)))
-		must(t, err)
-		ports = append(ports, portState{state, tos})
+		ports = append(ports, portState{state, number(t, strings.TrimSpace(string(content)))})
 	}
 	return ports
 }
