@@ -23,13 +23,14 @@ func (e *Error) Error() string {
 
 func (e *Error) Unwrap() error { return e.Errno }
 
+// A message is one netlink message of a datagram.
 type message struct {
 	kind, flags uint16
 	seq         uint32
 	payload     []byte
 }
 
-// messages stops at the first message that does not fit in b.
+// messages yields the messages of a datagram. It stops at the first one that does not fit.
 func messages(b []byte) iter.Seq[message] {
 	return func(yield func(message) bool) {
 		for rest := b; len(rest) >= unix.NLMSG_HDRLEN; {
@@ -54,9 +55,9 @@ func messages(b []byte) iter.Seq[message] {
 // An answer follows the replies to one request until they are complete.
 type answer struct {
 	seq      uint32
-	needsEnd bool // an acknowledgement or NLMSG_DONE is due
+	needsEnd bool // An acknowledgement or NLMSG_DONE is due.
 	complete bool
-	err      error
+	err      error // nil unless the kernel has refused the request, or the answer is unusable
 }
 
 func newAnswer(req unix.NlMsghdr) answer {
@@ -64,7 +65,7 @@ func newAnswer(req unix.NlMsghdr) answer {
 	return answer{seq: req.Seq, needsEnd: isDump || req.Flags&unix.NLM_F_ACK != 0}
 }
 
-// take reports whether the datagram belongs to this answer, and not to an abandoned one.
+// take notes the messages of a datagram. It reports whether they belong to this answer, and not to an abandoned one.
 func (a *answer) take(datagram []byte) (ours bool) {
 	for m := range messages(datagram) {
 		if m.seq != a.seq {
@@ -91,7 +92,7 @@ func (a *answer) take(datagram []byte) (ours bool) {
 	return ours
 }
 
-// atSilence is the result when nothing more is queued, which is how a write without NLM_F_ACK succeeds.
+// atSilence gives the result when nothing more is queued, which is how a write without NLM_F_ACK succeeds.
 func (a *answer) atSilence() error {
 	if a.err == nil && a.needsEnd {
 		return errCutShort
@@ -105,12 +106,13 @@ func decodeError(m message) error {
 	if code >= 0 {
 		return nil
 	}
-	e := &Error{Errno: unix.Errno(-code)}
+	refusal := &Error{Errno: unix.Errno(-code)}
 	if m.flags&unix.NLM_F_ACK_TLVS == 0 {
-		return e
+		return refusal
 	}
 	rest := m.payload[4:]
 	if m.kind == unix.NLMSG_ERROR {
+		// The request is echoed before the attributes: all of it, or its header alone.
 		echoed := int(Uint32(rest))
 		if m.flags&unix.NLM_F_CAPPED != 0 {
 			echoed = unix.NLMSG_HDRLEN
@@ -119,8 +121,8 @@ func decodeError(m message) error {
 	}
 	for kind, value := range Attrs(rest) {
 		if kind == unix.NLMSGERR_ATTR_MSG {
-			e.Text = String(value)
+			refusal.Text = String(value)
 		}
 	}
-	return e
+	return refusal
 }

@@ -30,6 +30,15 @@ func TestAnswer(t *testing.T) {
 		request = reply(16, 0, testSeq, []byte("odd length"))
 		text    = nl.NewRtAttr(unix.NLMSGERR_ATTR_MSG, nl.ZeroTerminated("mtu too big")).Serialize()
 		einval  = u32(-int(unix.EINVAL))
+
+		ack         = reply(unix.NLMSG_ERROR, 0, testSeq, u32(0))
+		interrupted = reply(16, unix.NLM_F_DUMP_INTR, testSeq)
+		failedDone  = reply(unix.NLMSG_DONE, unix.NLM_F_ACK_TLVS, testSeq, einval, text)
+		stale       = reply(unix.NLMSG_ERROR, 0, testSeq-1, einval)
+		refusal     = reply(unix.NLMSG_ERROR, 0, testSeq, einval, request)
+		explained   = reply(unix.NLMSG_ERROR, unix.NLM_F_ACK_TLVS, testSeq, einval, request, text)
+		capped      = reply(unix.NLMSG_ERROR, unix.NLM_F_ACK_TLVS|unix.NLM_F_CAPPED, testSeq,
+			einval, request[:16], text)
 	)
 	for name, c := range map[string]struct {
 		flags     uint16
@@ -39,16 +48,18 @@ func TestAnswer(t *testing.T) {
 	}{
 		"one reply":             {0, [][]byte{single}, false, "<nil>"},
 		"write without ack":     {0, nil, true, "<nil>"},
-		"reply, then ack":       {unix.NLM_F_ACK, [][]byte{single, reply(unix.NLMSG_ERROR, 0, testSeq, u32(0))}, false, "<nil>"},
+		"reply, then ack":       {unix.NLM_F_ACK, [][]byte{single, ack}, false, "<nil>"},
 		"dump":                  {unix.NLM_F_DUMP, [][]byte{slices.Concat(single, part), part, done}, false, "<nil>"},
 		"multi-part reply":      {0, [][]byte{part, done}, false, "<nil>"},
-		"after a stale refusal": {0, [][]byte{reply(unix.NLMSG_ERROR, 0, testSeq-1, einval), single}, false, "<nil>"},
+		"after a stale refusal": {0, [][]byte{stale, single}, false, "<nil>"},
 		"unfinished dump":       {unix.NLM_F_DUMP, [][]byte{part}, true, errCutShort.Error()},
-		"interrupted dump":      {unix.NLM_F_DUMP, [][]byte{reply(16, unix.NLM_F_DUMP_INTR, testSeq), part, done}, false, nl.ErrDumpInterrupted.Error()},
-		"dump that fails":       {unix.NLM_F_DUMP, [][]byte{part, reply(unix.NLMSG_DONE, unix.NLM_F_ACK_TLVS, testSeq, einval, text)}, false, "invalid argument: mtu too big"},
-		"refusal":               {0, [][]byte{reply(unix.NLMSG_ERROR, 0, testSeq, einval, request)}, false, "invalid argument"},
-		"refusal with text":     {0, [][]byte{reply(unix.NLMSG_ERROR, unix.NLM_F_ACK_TLVS, testSeq, einval, request, text)}, false, "invalid argument: mtu too big"},
-		"capped refusal":        {0, [][]byte{reply(unix.NLMSG_ERROR, unix.NLM_F_ACK_TLVS|unix.NLM_F_CAPPED, testSeq, einval, request[:16], text)}, false, "invalid argument: mtu too big"},
+		"interrupted dump": {
+			unix.NLM_F_DUMP, [][]byte{interrupted, part, done}, false, nl.ErrDumpInterrupted.Error(),
+		},
+		"dump that fails":   {unix.NLM_F_DUMP, [][]byte{part, failedDone}, false, "invalid argument: mtu too big"},
+		"refusal":           {0, [][]byte{refusal}, false, "invalid argument"},
+		"refusal with text": {0, [][]byte{explained}, false, "invalid argument: mtu too big"},
+		"capped refusal":    {0, [][]byte{capped}, false, "invalid argument: mtu too big"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			a := newAnswer(unix.NlMsghdr{Seq: testSeq, Flags: c.flags})
@@ -100,13 +111,15 @@ func TestShortValuesReadAsZero(t *testing.T) {
 	if got := fmt.Sprint(Uint8(nil), Uint16(ones[:1]), Uint32(ones[:3]), Uint64(ones[:7])); got != "0 0 0 0" {
 		t.Errorf("got %s", got)
 	}
-	if got := fmt.Sprintf("%x %x %x %x", Uint8(ones), Uint16(ones), Uint32(ones), Uint64(ones)); got != "ff ffff ffffffff ffffffffffffffff" {
+	got := fmt.Sprintf("%x %x %x %x", Uint8(ones), Uint16(ones), Uint32(ones), Uint64(ones))
+	if got != "ff ffff ffffffff ffffffffffffffff" {
 		t.Errorf("got %s", got)
 	}
 }
 
 func FuzzAnswer(f *testing.F) {
-	f.Add(reply(unix.NLMSG_ERROR, unix.NLM_F_ACK_TLVS, testSeq, u32(-1), reply(16, 0, 0), nl.NewRtAttr(1, []byte("text")).Serialize()))
+	text := nl.NewRtAttr(1, []byte("text")).Serialize()
+	f.Add(reply(unix.NLMSG_ERROR, unix.NLM_F_ACK_TLVS, testSeq, u32(-1), reply(16, 0, 0), text))
 	f.Fuzz(func(t *testing.T, datagram []byte) {
 		a := newAnswer(unix.NlMsghdr{Seq: testSeq})
 		if !a.take(datagram) && a.complete {

@@ -25,36 +25,24 @@ func Attrs(b []byte) iter.Seq2[uint16, []byte] {
 	}
 }
 
-// Uint8 reads an attribute's value. Like its wider kin, it gives 0 for one that is too short.
-func Uint8(value []byte) uint8 {
-	if len(value) < 1 {
-		return 0
-	}
-	return value[0]
-}
+// Uint8 reads an attribute's value. It and the wider functions give 0 for a value that is too short.
+func Uint8(value []byte) uint8 { return orZero(value, 1)[0] }
 
 // Uint16 reads a host-endian value.
-func Uint16(value []byte) uint16 {
-	if len(value) < 2 {
-		return 0
-	}
-	return binary.NativeEndian.Uint16(value)
-}
+func Uint16(value []byte) uint16 { return binary.NativeEndian.Uint16(orZero(value, 2)) }
 
 // Uint32 reads a host-endian value.
-func Uint32(value []byte) uint32 {
-	if len(value) < 4 {
-		return 0
-	}
-	return binary.NativeEndian.Uint32(value)
-}
+func Uint32(value []byte) uint32 { return binary.NativeEndian.Uint32(orZero(value, 4)) }
 
 // Uint64 reads a host-endian value.
-func Uint64(value []byte) uint64 {
-	if len(value) < 8 {
-		return 0
+func Uint64(value []byte) uint64 { return binary.NativeEndian.Uint64(orZero(value, 8)) }
+
+// orZero returns value, or size zero bytes if value has fewer than that.
+func orZero(value []byte, size int) []byte {
+	if len(value) < size {
+		return make([]byte, size)
 	}
-	return binary.NativeEndian.Uint64(value)
+	return value
 }
 
 // String copies a value up to its first NUL.

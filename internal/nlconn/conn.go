@@ -19,7 +19,7 @@ import (
 const (
 	// The kernel fills a dump's datagrams up to 32 KiB, unless one object needs more.
 	datagramRoom = 32 << 10
-	// How often a request is sent before its answer is given up as ever-changing.
+	// A request is sent this many times before its answer is given up as ever-changing.
 	maxAttempts = 10
 )
 
@@ -28,7 +28,14 @@ var (
 	errCutShort  = errors.New("netlink: the kernel did not finish its reply")
 )
 
+// buffers holds the receive buffers. Each call of Do needs its own, since calls can nest.
 var buffers = sync.Pool{New: func() any { return new([]byte) }}
+
+// A Transport carries requests. It is a [*Conn], or a test's stand-in for the kernel.
+type Transport interface {
+	Do(req *nl.NetlinkRequest, each func(payload []byte) error) error
+	Close() error
+}
 
 // A Conn is a netlink socket for requests to the kernel. It is safe for concurrent use.
 type Conn struct {
@@ -40,18 +47,24 @@ type Conn struct {
 
 // Dial opens a socket of a protocol such as unix.NETLINK_ROUTE, in the calling thread's network namespace.
 func Dial(protocol int) (*Conn, error) {
-	fd, err := openSocket(protocol)
+	fd, err := unix.Socket(unix.AF_NETLINK, unix.SOCK_RAW|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, protocol)
 	if err != nil {
-		return nil, err
+		return nil, os.NewSyscallError("netlink socket", err)
 	}
 	// Only the error text is lost on a kernel that lacks the option.
 	_ = unix.SetsockoptInt(fd, unix.SOL_NETLINK, unix.NETLINK_EXT_ACK, 1)
 	return &Conn{fd: fd, room: datagramRoom}, nil
 }
 
-func openSocket(protocol int) (int, error) {
-	fd, err := unix.Socket(unix.AF_NETLINK, unix.SOCK_RAW|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, protocol)
-	return fd, os.NewSyscallError("netlink socket", err)
+// CheckStrictly has the kernel validate dump requests in full, and apply the filters in them.
+// Without it, the kernel ignores most filters. It fails before Linux 4.20.
+func (c *Conn) CheckStrictly() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.fd < 0 {
+		return os.ErrClosed
+	}
+	return os.NewSyscallError("setsockopt", unix.SetsockoptInt(c.fd, unix.SOL_NETLINK, unix.NETLINK_GET_STRICT_CHK, 1))
 }
 
 // Close releases the socket. Later calls fail with os.ErrClosed.
@@ -107,7 +120,8 @@ func (c *Conn) exchange(req *nl.NetlinkRequest, buf *[]byte) error {
 			return os.NewSyscallError("netlink send", err)
 		}
 		err := c.receive(newAnswer(req.NlMsghdr), buf)
-		if attempt == maxAttempts || !errors.Is(err, errTruncated) && !errors.Is(err, nl.ErrDumpInterrupted) {
+		worthRepeating := errors.Is(err, errTruncated) || errors.Is(err, nl.ErrDumpInterrupted)
+		if !worthRepeating || attempt == maxAttempts {
 			return err
 		}
 	}
@@ -120,15 +134,16 @@ func (c *Conn) receive(a answer, buf *[]byte) error {
 	for !a.complete {
 		*buf = slices.Grow(*buf, c.room)
 		free := (*buf)[len(*buf):cap(*buf)]
-		n, fromKernel, err := receiveDatagram(c.fd, free)
+		n, sender, err := unix.Recvfrom(c.fd, free, unix.MSG_TRUNC)
 		switch {
 		case errors.Is(err, unix.EAGAIN):
 			return a.atSilence()
 		case err != nil:
 			return os.NewSyscallError("netlink receive", err)
-		case !fromKernel:
-		case n > len(free):
-			c.room, a.err = n, errTruncated
+		case !isKernel(sender): // Another process has no say in the answer.
+		case n > len(free): // MSG_TRUNC has given the datagram's full length.
+			c.room = n
+			a.err = errTruncated
 		case a.take(free[:n]):
 			*buf = (*buf)[:len(*buf)+min(align(n), len(free))]
 		}
@@ -136,9 +151,7 @@ func (c *Conn) receive(a answer, buf *[]byte) error {
 	return a.err
 }
 
-// receiveDatagram returns the datagram's full length, which may exceed len(buf).
-func receiveDatagram(fd int, buf []byte) (n int, fromKernel bool, err error) {
-	n, from, err := unix.Recvfrom(fd, buf, unix.MSG_TRUNC)
-	sender, ok := from.(*unix.SockaddrNetlink)
-	return n, ok && sender.Pid == nl.PidKernel, err
+func isKernel(sender unix.Sockaddr) bool {
+	address, ok := sender.(*unix.SockaddrNetlink)
+	return ok && address.Pid == nl.PidKernel
 }

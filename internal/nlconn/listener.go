@@ -1,11 +1,14 @@
 package nlconn
 
 import (
+	"context"
 	"errors"
+	"fmt"
 	"os"
+	"slices"
 	"sync/atomic"
-	"syscall"
 
+	"github.com/mdlayher/socket"
 	"golang.org/x/sys/unix"
 )
 
@@ -16,38 +19,31 @@ var ErrOverrun = errors.New("netlink: events were lost")
 // A Listener receives the kernel's multicast events. One goroutine may read
 // from it while another closes it.
 type Listener struct {
-	file    *os.File
-	raw     syscall.RawConn
+	conn    *socket.Conn
 	closed  atomic.Bool
 	buf     []byte
-	pending []message
+	pending []message // the messages of the last datagram that Next has not yet returned
 }
 
 // Listen joins multicast groups, given by number, such as unix.RTNLGRP_LINK.
 func Listen(protocol int, groups ...int) (*Listener, error) {
-	fd, err := openSocket(protocol)
+	conn, err := socket.Socket(unix.AF_NETLINK, unix.SOCK_RAW, protocol, "netlink", nil)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("netlink %w", err)
 	}
-	if err := join(fd, groups); err != nil {
-		unix.Close(fd)
-		return nil, os.NewSyscallError("netlink subscribe", err)
+	if err := join(conn, groups); err != nil {
+		conn.Close()
+		return nil, os.NewSyscallError("netlink subscribe", errors.Unwrap(err))
 	}
-	file := os.NewFile(uintptr(fd), "netlink")
-	raw, err := file.SyscallConn()
-	if err != nil {
-		file.Close()
-		return nil, err
-	}
-	return &Listener{file: file, raw: raw, buf: make([]byte, datagramRoom)}, nil
+	return &Listener{conn: conn, buf: make([]byte, datagramRoom)}, nil
 }
 
-func join(fd int, groups []int) error {
-	if err := unix.Bind(fd, &unix.SockaddrNetlink{Family: unix.AF_NETLINK}); err != nil {
+func join(conn *socket.Conn, groups []int) error {
+	if err := conn.Bind(&unix.SockaddrNetlink{Family: unix.AF_NETLINK}); err != nil {
 		return err
 	}
 	for _, group := range groups {
-		if err := unix.SetsockoptInt(fd, unix.SOL_NETLINK, unix.NETLINK_ADD_MEMBERSHIP, group); err != nil {
+		if err := conn.SetsockoptInt(unix.SOL_NETLINK, unix.NETLINK_ADD_MEMBERSHIP, group); err != nil {
 			return err
 		}
 	}
@@ -62,9 +58,7 @@ func (l *Listener) Next() (kind uint16, payload []byte, err error) {
 		if err != nil {
 			return 0, nil, err
 		}
-		for m := range messages(datagram) {
-			l.pending = append(l.pending, m)
-		}
+		l.pending = slices.Collect(messages(datagram))
 	}
 	m := l.pending[0]
 	l.pending = l.pending[1:]
@@ -74,28 +68,19 @@ func (l *Listener) Next() (kind uint16, payload []byte, err error) {
 // NextDatagram is Next for a protocol without netlink headers, as uevents are.
 func (l *Listener) NextDatagram() ([]byte, error) {
 	for {
-		var (
-			n          int
-			fromKernel bool
-			err        error
-		)
-		waitErr := l.raw.Read(func(fd uintptr) bool {
-			n, fromKernel, err = receiveDatagram(int(fd), l.buf)
-			return !errors.Is(err, unix.EAGAIN)
-		})
+		n, sender, err := l.conn.Recvfrom(context.Background(), l.buf, unix.MSG_TRUNC)
 		switch {
 		case l.closed.Load():
 			return nil, os.ErrClosed
-		case waitErr != nil:
-			return nil, waitErr
 		case errors.Is(err, unix.ENOBUFS):
-			return nil, l.discardQueue()
+			l.discardQueue()
+			return nil, ErrOverrun
 		case err != nil:
-			return nil, os.NewSyscallError("netlink receive", err)
-		case n > len(l.buf):
+			return nil, fmt.Errorf("netlink receive: %w", err)
+		case n > len(l.buf): // MSG_TRUNC has given the datagram's full length.
 			l.buf = make([]byte, n)
 			return nil, ErrOverrun
-		case fromKernel:
+		case isKernel(sender):
 			return l.buf[:n], nil
 		}
 	}
@@ -103,20 +88,21 @@ func (l *Listener) NextDatagram() ([]byte, error) {
 
 // discardQueue follows an overrun. Until the queue has been empty the kernel
 // drops events without a second report, so the caller must not reread before that.
-func (l *Listener) discardQueue() error {
-	// This fails only after Close, which the next read reports.
-	_ = l.raw.Control(func(fd uintptr) {
-		for {
-			if _, _, err := receiveDatagram(int(fd), l.buf); err != nil && !errors.Is(err, unix.ENOBUFS) {
-				return
-			}
+func (l *Listener) discardQueue() {
+	// These two calls fail only after Close, which the next read reports.
+	raw, err := l.conn.SyscallConn()
+	if err != nil {
+		return
+	}
+	_ = raw.Control(func(fd uintptr) {
+		for err == nil || errors.Is(err, unix.ENOBUFS) {
+			_, _, err = unix.Recvfrom(int(fd), l.buf, 0)
 		}
 	})
-	return ErrOverrun
 }
 
 // Close releases the socket, and ends a Next that is waiting.
 func (l *Listener) Close() error {
 	l.closed.Store(true)
-	return l.file.Close()
+	return l.conn.Close()
 }
