@@ -19,7 +19,8 @@ func CEESchedule(groupOf [NumPriorities]uint8, bandwidth [NumClasses]uint8) Sche
 	for p, group := range groupOf {
 		if group >= NumClasses {
 			group = strict
-			s.TSA[strict], s.Bandwidth[strict] = TSAStrict, 0
+			s.TSA[strict] = TSAStrict
+			s.Bandwidth[strict] = 0
 		}
 		s.ClassOf[p] = Class(group)
 	}

@@ -18,8 +18,11 @@ func TestCEEScheduleKeepsGroupsApartFromTheStrictClass(t *testing.T) {
 		s := CEESchedule(groupOf, bandwidth)
 		for p, group := range groupOf {
 			class := s.ClassOf[p]
-			if group == 15 && s.TSA[class] != TSAStrict ||
-				group != 15 && (class != Class(group) || s.TSA[class] != TSAETS || s.Bandwidth[class] != bandwidth[group]) {
+			right := s.TSA[class] == TSAStrict
+			if group != 15 {
+				right = class == Class(group) && s.TSA[class] == TSAETS && s.Bandwidth[class] == bandwidth[group]
+			}
+			if !right {
 				t.Fatalf("priority %d of %v: %+v", p, groupOf, s)
 			}
 		}

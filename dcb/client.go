@@ -14,18 +14,12 @@ import (
 // maxApps is what fits in the 16-bit length of the attribute around the table.
 const maxApps = (1<<16 - 1 - 2*unix.NLA_HDRLEN) / sizeofAppAttr
 
-// transport is an nlconn.Conn, or a test's stand-in for the kernel.
-type transport interface {
-	Do(req *nl.NetlinkRequest, each func(payload []byte) error) error
-	Close() error
-}
-
 // A Client talks to dcbnl over one socket. It is safe for concurrent use.
 //
 // Its errors test as [ErrNoDCB], unix.ENODEV for an unknown interface,
 // fs.ErrPermission, or a [*RefusedError].
 type Client struct {
-	conn transport
+	conn nlconn.Transport
 }
 
 // Open returns a Client for the calling thread's network namespace.
@@ -44,7 +38,7 @@ func (c *Client) Close() error { return c.conn.Close() }
 // takes a second one, for its peer.
 func (c *Client) Get(ifname string) (State, error) {
 	s, err := c.get(cmdIEEEGet, ifname)
-	if err != nil || s.Mode == nil || *s.Mode&(ModeCEE|ModeIEEE) != ModeCEE || s.Peer.ETS != nil || s.Peer.PFC != nil {
+	if err != nil || !s.lacksCEEPeer() {
 		return s, err
 	}
 	// Like any getter that fails, this one only leaves its part absent.
@@ -57,9 +51,15 @@ func (c *Client) Get(ifname string) (State, error) {
 	return s, nil
 }
 
+// lacksCEEPeer reports whether the port runs CEE alone, and the IEEE reply has not told of its peer.
+func (s *State) lacksCEEPeer() bool {
+	onlyCEE := s.Mode != nil && *s.Mode&(ModeCEE|ModeIEEE) == ModeCEE
+	return onlyCEE && s.Peer.ETS == nil && s.Peer.PFC == nil
+}
+
 // Mode reads the DCBX mode alone. A driver that has none gives [ErrNoDCB].
 func (c *Client) Mode(ifname string) (Mode, error) {
-	mode, err := c.askByte("read the DCBX mode", unix.RTM_GETDCB, cmdGetDCBX, ifname, attrDCBX)
+	mode, err := c.askByte(request{op: "read the DCBX mode", cmd: cmdGetDCBX, ifname: ifname}, attrDCBX)
 	return Mode(mode), err
 }
 
@@ -112,47 +112,49 @@ func (c *Client) writeApps(op string, cmd command, ifname string, apps []App) er
 }
 
 func (c *Client) get(cmd command, ifname string) (s State, err error) {
-	err = c.ask("read DCB", unix.RTM_GETDCB, cmd, ifname, nil, func(payload []byte) (err error) {
+	err = c.ask(request{op: "read DCB", cmd: cmd, ifname: ifname}, func(payload []byte) (err error) {
 		s, err = decodeState(payload)
 		return err
 	})
 	return s, err
 }
 
-// write finds the status in an attribute of the same type as the one it sent.
+// write sends one attribute. The driver's status comes back in an attribute of the same type.
 func (c *Client) write(op string, cmd command, ifname string, attr *nl.RtAttr) error {
-	status, err := c.askByte(op, unix.RTM_SETDCB, cmd, ifname, attr.Type, attr)
+	status, err := c.askByte(request{op: op, cmd: cmd, ifname: ifname, value: attr}, attr.Type)
 	if err == nil && status != 0 {
 		return &RefusedError{Op: op, Status: int8(status)}
 	}
 	return err
 }
 
-func (c *Client) askByte(op string, kind int, cmd command, ifname string, replyAttr uint16, attrs ...*nl.RtAttr) (b uint8, err error) {
-	err = c.ask(op, kind, cmd, ifname, attrs, func(payload []byte) (err error) {
-		b, err = decodeByte(payload, replyAttr)
+// askByte sends a request whose reply is one byte, in the attribute replyAttr.
+func (c *Client) askByte(r request, replyAttr uint16) (value uint8, err error) {
+	err = c.ask(r, func(payload []byte) (err error) {
+		value, err = decodeByte(payload, replyAttr)
 		return err
 	})
-	return b, err
+	return value, err
 }
 
-func (c *Client) ask(op string, kind int, cmd command, ifname string, attrs []*nl.RtAttr, decode func([]byte) error) error {
+// ask sends a request, and has decode read its reply.
+func (c *Client) ask(r request, decode func(payload []byte) error) error {
 	// The kernel would cut a name at a NUL, and so reach another interface.
-	if len(ifname) >= unix.IFNAMSIZ || strings.Contains(ifname, "\x00") {
-		return fmt.Errorf("%s: %q is no interface name: %w", op, ifname, unix.ENODEV)
+	if len(r.ifname) >= unix.IFNAMSIZ || strings.Contains(r.ifname, "\x00") {
+		return fmt.Errorf("%s: %q is no interface name: %w", r.op, r.ifname, unix.ENODEV)
 	}
 	answered := false
-	err := c.conn.Do(newRequest(kind, cmd, ifname, attrs...), func(payload []byte) error {
+	err := c.conn.Do(r.encode(), func(payload []byte) error {
 		answered = true
 		return decode(payload)
 	})
 	switch {
 	case errors.Is(err, unix.EOPNOTSUPP):
-		return fmt.Errorf("%s: %w", op, ErrNoDCB)
+		return fmt.Errorf("%s: %w", r.op, ErrNoDCB)
 	case err != nil:
-		return fmt.Errorf("%s: %w", op, err)
+		return fmt.Errorf("%s: %w", r.op, err)
 	case !answered:
-		return fmt.Errorf("%s: %w", op, errMalformed)
+		return fmt.Errorf("%s: %w", r.op, errMalformed)
 	}
 	return nil
 }

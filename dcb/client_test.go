@@ -75,7 +75,9 @@ const sampleETSBytes = "01 08 00 3232000000000000 0102000000000000 0202000000000
 func sampleETS() ETS {
 	return ETS{
 		Willing: true, Classes: 8, RxBandwidth: [8]uint8{1, 2},
-		Schedule:    Schedule{Bandwidth: [8]uint8{50, 50}, TSA: [8]TSA{0: TSAETS, 1: TSAETS, 7: TSAVendor}, ClassOf: [8]Class{3: 1, 6: 2}},
+		Schedule: Schedule{
+			Bandwidth: [8]uint8{50, 50}, TSA: [8]TSA{0: TSAETS, 1: TSAETS, 7: TSAVendor}, ClassOf: [8]Class{3: 1, 6: 2},
+		},
 		Recommended: Schedule{Bandwidth: [8]uint8{100}, TSA: [8]TSA{TSAETS}, ClassOf: [8]Class{7: 7}},
 	}
 }
@@ -86,18 +88,31 @@ func TestWritesOnTheWire(t *testing.T) {
 		write func(*Client) error
 		want  string
 	}{
-		"mode": {func(c *Client) error { return c.SetMode("eth0", ModeHost|ModeIEEE) }, "0017 0000" + name + "0500 0e00 09000000"},
+		"mode": {
+			func(c *Client) error { return c.SetMode("eth0", ModeHost|ModeIEEE) },
+			"0017 0000" + name + "0500 0e00 09000000",
+		},
 		"PFC": {func(c *Client) error {
-			return c.SetPFC("eth0", PFC{Enabled: SetOf(3), Classes: 4, MACsecBypass: true, Delay: 300, Sent: [8]uint64{9}})
+			pfc := PFC{Enabled: SetOf(3), Classes: 4, MACsecBypass: true, Delay: 300, Sent: [8]uint64{9}}
+			return c.SetPFC("eth0", pfc)
 		}, "0014 0000" + name + "9000 0d00 8c00 0200 04 08 01 00 2c01" + zeros(130)},
-		"ETS":   {func(c *Client) error { return c.SetETS("eth0", sampleETS()) }, "0014 0000" + name + "4400 0d00 3f00 0100" + sampleETSBytes + "00"},
-		"rates": {func(c *Client) error { return c.SetMaxRate("eth0", MaxRate{1: 10e6}) }, "0014 0000" + name + "4800 0d00 4400 0700" + zeros(8) + "8096980000000000" + zeros(48)},
+		"ETS": {
+			func(c *Client) error { return c.SetETS("eth0", sampleETS()) },
+			"0014 0000" + name + "4400 0d00 3f00 0100" + sampleETSBytes + "00",
+		},
+		"rates": {
+			func(c *Client) error { return c.SetMaxRate("eth0", MaxRate{1: 10e6}) },
+			"0014 0000" + name + "4800 0d00 4400 0700" + zeros(8) + "8096980000000000" + zeros(48),
+		},
 		"buffers": {func(c *Client) error {
 			return c.SetBuffers("eth0", Buffers{BufferOf: [8]uint8{3: 1}, Size: [8]uint32{1: 1 << 18}, Total: 1 << 20})
 		}, "0014 0000" + name + "3400 0d00 3000 0a00 0000000100000000 00000000 00000400" + zeros(24) + "00001000"},
 		"add": {func(c *Client) error { return c.AddApps("eth0", DSCPApp(26, 3), App{SelectUDP, RoCEv2UDPPort, 5}) },
 			"0014 0000" + name + "1800 0d00 1400 0300 0800 0100 05031a00 0800 0100 0305b712"},
-		"delete": {func(c *Client) error { return c.DeleteApps("eth0", DSCPApp(26, 3)) }, "001b 0000" + name + "1000 0d00 0c00 0300 0800 0100 05031a00"},
+		"delete": {
+			func(c *Client) error { return c.DeleteApps("eth0", DSCPApp(26, 3)) },
+			"001b 0000" + name + "1000 0d00 0c00 0300 0800 0100 05031a00",
+		},
 	} {
 		t.Run(what, func(t *testing.T) {
 			client, kernel := answering(reply(attr(13, []byte{0}), attr(14, []byte{0})))
@@ -131,10 +146,14 @@ func TestGet(t *testing.T) {
 	equal(t, nil, err)
 	pfc := &PFC{Enabled: SetOf(3), Classes: 8, Delay: 7, Sent: [8]uint64{3: 5}, Received: [8]uint64{7: 1 << 32}}
 	equal(t, State{
-		Interface: "eth0", Mode: new(ModeHost | ModeCEE | ModeIEEE), ETS: new(sampleETS()), PFC: pfc, MaxRate: &MaxRate{7: 1000},
+		Interface: "eth0", Mode: new(ModeHost | ModeCEE | ModeIEEE),
+		ETS: new(sampleETS()), PFC: pfc, MaxRate: &MaxRate{7: 1000},
 		Buffers: &Buffers{BufferOf: [8]uint8{3: 1}, Size: [8]uint32{1: 1 << 18}, Total: 1 << 20},
 		Apps:    []App{DSCPApp(26, 3), {SelectEtherType, RoCEv1EtherType, 5}},
-		Peer:    Peer{ETS: new(sampleETS()), PFC: pfc, Apps: []App{{SelectEtherType, RoCEv1EtherType, 5}, {SelectTCPOrUDP, RoCEv2UDPPort, 5}}},
+		Peer: Peer{
+			ETS: new(sampleETS()), PFC: pfc,
+			Apps: []App{{SelectEtherType, RoCEv1EtherType, 5}, {SelectTCPOrUDP, RoCEv2UDPPort, 5}},
+		},
 	}, got)
 	equal(t, 1, len(kernel.requests))
 	equal(t, unix.RTM_GETDCB, kernel.requests[0].Type)
@@ -142,7 +161,8 @@ func TestGet(t *testing.T) {
 
 func TestWhatIsMissingOrShortStaysNil(t *testing.T) {
 	short := []byte{1, 2, 3}
-	client, _ := answering(reply(attr(13, attr(1, short), attr(2, short), attr(7, short), attr(10, short), attr(3, attr(1, short))), attr(14)))
+	objects := attr(13, attr(1, short), attr(2, short), attr(7, short), attr(10, short), attr(3, attr(1, short)))
+	client, _ := answering(reply(objects, attr(14)))
 	got, err := client.Get("eth0")
 	equal(t, nil, err)
 	equal(t, State{Interface: "eth0"}, got)
@@ -193,7 +213,9 @@ func TestRefusals(t *testing.T) {
 }
 
 func TestKernelErrors(t *testing.T) {
-	for errno, want := range map[unix.Errno]error{unix.EOPNOTSUPP: ErrNoDCB, unix.EPERM: fs.ErrPermission, unix.ENODEV: unix.ENODEV} {
+	for errno, want := range map[unix.Errno]error{
+		unix.EOPNOTSUPP: ErrNoDCB, unix.EPERM: fs.ErrPermission, unix.ENODEV: unix.ENODEV,
+	} {
 		client := &Client{conn: &fakeKernel{err: &nlconn.Error{Errno: errno}}}
 		if _, err := client.Get("eth0"); !errors.Is(err, want) {
 			t.Errorf("got %v, want %v", err, want)

@@ -78,9 +78,17 @@ func decodeETS(b []byte) *ETS {
 		Willing:     b[0] != 0,
 		Classes:     b[1],
 		CreditBased: b[2] != 0,
-		RxBandwidth: table[uint8](b[11:]),
-		Schedule:    Schedule{Bandwidth: table[uint8](b[3:]), TSA: table[TSA](b[19:]), ClassOf: table[Class](b[27:])},
-		Recommended: Schedule{Bandwidth: table[uint8](b[35:]), TSA: table[TSA](b[43:]), ClassOf: table[Class](b[51:])},
+		RxBandwidth: table[uint8](b[etsRxBandwidthAt:]),
+		Schedule: Schedule{
+			Bandwidth: table[uint8](b[etsBandwidthAt:]),
+			TSA:       table[TSA](b[etsTSAAt:]),
+			ClassOf:   table[Class](b[etsClassOfAt:]),
+		},
+		Recommended: Schedule{
+			Bandwidth: table[uint8](b[etsRecommendedBandwidthAt:]),
+			TSA:       table[TSA](b[etsRecommendedTSAAt:]),
+			ClassOf:   table[Class](b[etsRecommendedClassOfAt:]),
+		},
 	}
 }
 
@@ -88,10 +96,10 @@ func decodePFC(b []byte) *PFC {
 	if len(b) < sizeofPFC {
 		return nil
 	}
-	p := &PFC{Classes: b[0], Enabled: PrioritySet(b[1]), MACsecBypass: b[2] != 0, Delay: nlconn.Uint16(b[4:])}
+	p := &PFC{Classes: b[0], Enabled: PrioritySet(b[1]), MACsecBypass: b[2] != 0, Delay: nlconn.Uint16(b[pfcDelayAt:])}
 	for i := range NumPriorities {
-		p.Sent[i] = nlconn.Uint64(b[8+8*i:])
-		p.Received[i] = nlconn.Uint64(b[72+8*i:])
+		p.Sent[i] = nlconn.Uint64(b[pfcSentAt+8*i:])
+		p.Received[i] = nlconn.Uint64(b[pfcReceivedAt+8*i:])
 	}
 	return p
 }
@@ -111,23 +119,19 @@ func decodeBuffers(b []byte) *Buffers {
 	if len(b) < sizeofBuffers {
 		return nil
 	}
-	buffers := &Buffers{BufferOf: table[uint8](b), Total: nlconn.Uint32(b[40:])}
+	buffers := &Buffers{BufferOf: table[uint8](b), Total: nlconn.Uint32(b[buffersTotalAt:])}
 	for i := range buffers.Size {
-		buffers.Size[i] = nlconn.Uint32(b[8+4*i:])
+		buffers.Size[i] = nlconn.Uint32(b[buffersSizeAt+4*i:])
 	}
 	return buffers
 }
 
-func decodeApps(nest []byte, entryKind uint16) []App {
-	var apps []App
+// decodeApps reads a table whose entries are attributes of the type entryKind. An empty table gives nil.
+func decodeApps(nest []byte, entryKind uint16) (apps []App) {
 	for kind, b := range nlconn.Attrs(nest) {
-		if kind != entryKind || len(b) < sizeofApp {
-			continue
+		if kind == entryKind && len(b) >= sizeofApp {
+			apps = append(apps, App{Selector: Selector(b[0]), Priority: Priority(b[1]), Protocol: nlconn.Uint16(b[2:])})
 		}
-		if apps == nil {
-			apps = make([]App, 0, len(nest)/sizeofAppAttr)
-		}
-		apps = append(apps, App{Selector: Selector(b[0]), Priority: Priority(b[1]), Protocol: nlconn.Uint16(b[2:])})
 	}
 	return apps
 }
@@ -144,12 +148,12 @@ func decodePeerApps(nest []byte, entryKind uint16) []App {
 	return apps
 }
 
-func decodeCEEPeer(nest []byte) Peer {
-	var peer Peer
+func decodeCEEPeer(nest []byte) (peer Peer) {
 	for kind, b := range nlconn.Attrs(nest) {
 		switch {
 		case kind == attrCEEPeerGroups && len(b) >= sizeofCEEGroups:
-			peer.ETS = &ETS{Willing: b[0] != 0, Classes: b[3], Schedule: CEESchedule(table[uint8](b[12:]), table[uint8](b[4:]))}
+			schedule := CEESchedule(table[uint8](b[ceeGroupOfAt:]), table[uint8](b[ceeBandwidthAt:]))
+			peer.ETS = &ETS{Willing: b[0] != 0, Classes: b[3], Schedule: schedule}
 		case kind == attrCEEPeerPFC && len(b) >= sizeofCEEPFC:
 			peer.PFC = &PFC{Enabled: PrioritySet(b[2]), Classes: b[3]}
 		case kind == attrCEEPeerApps:
@@ -159,6 +163,7 @@ func decodeCEEPeer(nest []byte) Peer {
 	return peer
 }
 
+// table decodes a table that has one byte for each priority or class.
 func table[T ~uint8](b []byte) (t [8]T) {
 	for i := range t {
 		t[i] = T(b[i])

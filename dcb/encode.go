@@ -2,20 +2,30 @@ package dcb
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/vishvananda/netlink/nl"
 	"golang.org/x/sys/unix"
 )
 
-// newRequest asks for no acknowledgement: every command has a reply.
-func newRequest(kind int, cmd command, ifname string, attrs ...*nl.RtAttr) *nl.NetlinkRequest {
-	req := nl.NewNetlinkRequest(kind, 0)
-	req.AddRawData([]byte{unix.AF_UNSPEC, byte(cmd), 0, 0})
-	req.AddRawData(nl.NewRtAttr(attrIfname, nl.ZeroTerminated(ifname)).Serialize())
-	for _, attr := range attrs {
-		req.AddRawData(attr.Serialize())
+// A request is one dcbnl command for one interface.
+type request struct {
+	op     string // what errors call it, such as "set PFC"
+	cmd    command
+	ifname string
+	value  *nl.RtAttr // what is written; nil for a read
+}
+
+// encode asks for no acknowledgement, since every command has a reply.
+func (r request) encode() *nl.NetlinkRequest {
+	message := nl.NewNetlinkRequest(unix.RTM_GETDCB, 0)
+	message.AddRawData([]byte{unix.AF_UNSPEC, byte(r.cmd), 0, 0})
+	message.AddRawData(nl.NewRtAttr(attrIfname, nl.ZeroTerminated(r.ifname)).Serialize())
+	if r.value != nil {
+		message.Type = unix.RTM_SETDCB
+		message.AddRawData(r.value.Serialize())
 	}
-	return req
+	return message
 }
 
 // ieeeObject wraps one encoded object for cmdIEEESet or cmdIEEEDelete.
@@ -23,35 +33,34 @@ func ieeeObject(kind int, value []byte) *nl.RtAttr {
 	return nl.NewRtAttr(attrIEEE, nl.NewRtAttr(kind, value).Serialize())
 }
 
+// encodeETS gives a struct ieee_ets.
 func encodeETS(e ETS) []byte {
-	b := append(make([]byte, 0, sizeofETS), flag(e.Willing), e.Classes, flag(e.CreditBased))
-	b = appendTable(b, e.Bandwidth)
-	b = appendTable(b, e.RxBandwidth)
-	b = appendTable(b, e.TSA)
-	b = appendTable(b, e.ClassOf)
-	b = appendTable(b, e.Recommended.Bandwidth)
-	b = appendTable(b, e.Recommended.TSA)
-	return appendTable(b, e.Recommended.ClassOf)
+	return slices.Concat(
+		[]byte{flag(e.Willing), e.Classes, flag(e.CreditBased)},
+		e.Bandwidth[:], e.RxBandwidth[:], bytesOf(e.TSA), bytesOf(e.ClassOf),
+		e.Recommended.Bandwidth[:], bytesOf(e.Recommended.TSA), bytesOf(e.Recommended.ClassOf),
+	)
 }
 
-// encodePFC leaves the counters zero.
+// encodePFC gives a struct ieee_pfc whose counters are zero.
 func encodePFC(p PFC) []byte {
 	b := make([]byte, sizeofPFC)
-	b[0], b[1], b[2] = p.Classes, byte(p.Enabled), flag(p.MACsecBypass)
-	binary.NativeEndian.PutUint16(b[4:], p.Delay)
+	copy(b, []byte{p.Classes, byte(p.Enabled), flag(p.MACsecBypass)})
+	binary.NativeEndian.PutUint16(b[pfcDelayAt:], p.Delay)
 	return b
 }
 
-func encodeMaxRate(rates MaxRate) []byte {
-	b := make([]byte, 0, sizeofMaxRate)
+// encodeMaxRate gives a struct ieee_maxrate.
+func encodeMaxRate(rates MaxRate) (b []byte) {
 	for _, rate := range rates {
 		b = binary.NativeEndian.AppendUint64(b, uint64(rate))
 	}
 	return b
 }
 
+// encodeBuffers gives a struct dcbnl_buffer.
 func encodeBuffers(buffers Buffers) []byte {
-	b := appendTable(make([]byte, 0, sizeofBuffers), buffers.BufferOf)
+	b := bytesOf(buffers.BufferOf)
 	for _, size := range buffers.Size {
 		b = binary.NativeEndian.AppendUint32(b, size)
 	}
@@ -60,8 +69,8 @@ func encodeBuffers(buffers Buffers) []byte {
 
 const sizeofAppAttr = unix.NLA_HDRLEN + sizeofApp
 
-func encodeApps(apps []App) []byte {
-	b := make([]byte, 0, len(apps)*sizeofAppAttr)
+// encodeApps gives an attribute with a struct dcb_app for each entry.
+func encodeApps(apps []App) (b []byte) {
 	for _, app := range apps {
 		b = binary.NativeEndian.AppendUint16(b, sizeofAppAttr)
 		b = binary.NativeEndian.AppendUint16(b, attrApp)
@@ -71,7 +80,8 @@ func encodeApps(apps []App) []byte {
 	return b
 }
 
-func appendTable[T ~uint8](b []byte, table [8]T) []byte {
+// bytesOf encodes a table that has one byte for each priority or class.
+func bytesOf[T ~uint8](table [8]T) (b []byte) {
 	for _, v := range table {
 		b = append(b, byte(v))
 	}

@@ -51,5 +51,6 @@ func (e *RefusedError) Unwrap() error {
 
 // Is lets the byte 244 match EOPNOTSUPP as well as ENOMEM: bnxt_en means the one by it, and mlx5 the other.
 func (e *RefusedError) Is(target error) bool {
-	return e.Status == statusNoMemoryOrUnsupported && (target == unix.EOPNOTSUPP || target == errors.ErrUnsupported)
+	asksUnsupported := target == unix.EOPNOTSUPP || target == errors.ErrUnsupported
+	return asksUnsupported && e.Status == statusNoMemoryOrUnsupported
 }

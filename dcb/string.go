@@ -1,6 +1,7 @@
 package dcb
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -24,51 +25,32 @@ func (m Mode) String() string {
 	return strings.Join(names, ",")
 }
 
+var tsaNames = map[TSA]string{TSAStrict: "strict", TSACredit: "cbs", TSAETS: "ets", TSAVendor: "vendor"}
+
 // String uses the words of iproute2's dcb: "strict", "cbs", "ets" and "vendor".
-func (t TSA) String() string {
-	switch t {
-	case TSAStrict:
-		return "strict"
-	case TSACredit:
-		return "cbs"
-	case TSAETS:
-		return "ets"
-	case TSAVendor:
-		return "vendor"
-	}
-	return strconv.Itoa(int(t))
-}
+func (t TSA) String() string { return cmp.Or(tsaNames[t], strconv.Itoa(int(t))) }
 
 // String uses the largest unit that gives a whole number, such as "10Gbit" or "2500Mbit". 0 is "unlimited".
 func (r Rate) String() string {
-	unit := "Kbit"
+	const megabit, gigabit Rate = 1e3, 1e6
 	switch {
 	case r == 0:
 		return "unlimited"
-	case r%1e6 == 0:
-		r, unit = r/1e6, "Gbit"
-	case r%1e3 == 0:
-		r, unit = r/1e3, "Mbit"
+	case r%gigabit == 0:
+		return fmt.Sprintf("%dGbit", r/gigabit)
+	case r%megabit == 0:
+		return fmt.Sprintf("%dMbit", r/megabit)
 	}
-	return strconv.FormatUint(uint64(r), 10) + unit
+	return fmt.Sprintf("%dKbit", uint64(r))
 }
+
+var selectorNames = map[Selector]string{SelectTCP: "tcp", SelectUDP: "udp", SelectTCPOrUDP: "port", SelectDSCP: "dscp"}
 
 // String gives an entry such as "dscp 26:3", "udp 4791:3" or "ethertype 0x8915:3".
 func (a App) String() string {
-	var selector string
-	switch a.Selector {
-	case SelectEtherType:
+	if a.Selector == SelectEtherType {
 		return fmt.Sprintf("ethertype %#04x:%d", a.Protocol, a.Priority)
-	case SelectTCP:
-		selector = "tcp"
-	case SelectUDP:
-		selector = "udp"
-	case SelectTCPOrUDP:
-		selector = "port"
-	case SelectDSCP:
-		selector = "dscp"
-	default:
-		selector = "selector-" + strconv.Itoa(int(a.Selector))
 	}
+	selector := cmp.Or(selectorNames[a.Selector], "selector-"+strconv.Itoa(int(a.Selector)))
 	return fmt.Sprintf("%s %d:%d", selector, a.Protocol, a.Priority)
 }

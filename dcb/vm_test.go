@@ -39,7 +39,9 @@ func allDSCPs() (apps []dcb.App) {
 }
 
 func schedule() dcb.Schedule {
-	return dcb.Schedule{ClassOf: [8]dcb.Class{3: 1, 6: 2}, TSA: [8]dcb.TSA{dcb.TSAETS, dcb.TSAETS}, Bandwidth: [8]uint8{30, 70}}
+	return dcb.Schedule{
+		ClassOf: [8]dcb.Class{3: 1, 6: 2}, TSA: [8]dcb.TSA{dcb.TSAETS, dcb.TSAETS}, Bandwidth: [8]uint8{30, 70},
+	}
 }
 
 func TestIproute2ReadsWhatWeWrite(t *testing.T) {
@@ -58,7 +60,8 @@ func TestIproute2ReadsWhatWeWrite(t *testing.T) {
 
 	vm.Shows(t, "dcb dcbx show dev p0", "host ieee")
 	vm.Shows(t, "dcb -N app show dev p0", "dscp-prio 0:0 3:3 4:4", "26:2", "63:7")
-	vm.Shows(t, "dcb ets show dev p0", "tc-bw 0:30 1:70 2:0", "tc-tsa 0:ets 1:ets 2:strict", "prio-tc 0:0 1:0 2:0 3:1 4:0 5:0 6:2 7:0")
+	vm.Shows(t, "dcb ets show dev p0",
+		"tc-bw 0:30 1:70 2:0", "tc-tsa 0:ets 1:ets 2:strict", "prio-tc 0:0 1:0 2:0 3:1 4:0 5:0 6:2 7:0")
 	vm.Shows(t, "dcb pfc show dev p0", "delay 300", "2:off 3:on 4:off")
 	vm.Shows(t, "dcb -j maxrate show dev p0", "[0,10000000,0,")
 	vm.Shows(t, "dcb buffer show dev p0", "2:0 3:1 4:0", "1:256Kb")
@@ -86,7 +89,9 @@ func TestWeReadWhatIproute2Writes(t *testing.T) {
 	vm.Equal(t, "host,ieee,static host,ieee,static", fmt.Sprint(mode, s.Mode))
 	vm.Equal(t, &dcb.ETS{
 		Willing: true, Classes: 8, Schedule: schedule(), RxBandwidth: [8]uint8{2: 100},
-		Recommended: dcb.Schedule{ClassOf: [8]dcb.Class{7: 1}, TSA: [8]dcb.TSA{1: dcb.TSAETS}, Bandwidth: [8]uint8{1: 100}},
+		Recommended: dcb.Schedule{
+			ClassOf: [8]dcb.Class{7: 1}, TSA: [8]dcb.TSA{1: dcb.TSAETS}, Bandwidth: [8]uint8{1: 100},
+		},
 	}, s.ETS)
 	vm.Equal(t, &dcb.PFC{Enabled: dcb.SetOf(3, 5), Classes: 8, MACsecBypass: true, Delay: 513}, s.PFC)
 	vm.Equal(t, "[udp 4791:5 dscp 26:3]", fmt.Sprint(s.Apps))
@@ -99,7 +104,8 @@ func TestWeReadWhatIproute2Writes(t *testing.T) {
 }
 
 func TestRefusalsOfDriversAndKernel(t *testing.T) {
-	vm.Must(t, errors.Join(nic.Add("bnxt", nic.Bnxt, "no_dscp=1"), nic.Add("ice", nic.Ice), nic.Add("plain", nic.NoDCB), nic.Add("p0", nic.Generic)))
+	vm.Must(t, errors.Join(nic.Add("bnxt", nic.Bnxt, "no_dscp=1"), nic.Add("ice", nic.Ice),
+		nic.Add("plain", nic.NoDCB), nic.Add("p0", nic.Generic)))
 	c := open(t)
 	vm.Fails(t, unix.EINVAL, c.SetPFC("bnxt", dcb.PFC{Enabled: dcb.SetOf(3)}))
 	vm.Fails(t, errors.ErrUnsupported, c.AddApps("bnxt", dcb.DSCPApp(26, 3)))
@@ -129,7 +135,10 @@ func TestAnyoneReadsButOnlyRootWrites(t *testing.T) {
 }
 
 func TestPeer(t *testing.T) {
-	peer := []string{"peer_pfc=5", "peer_prio_tc=0,0,0,0,0,1,0,0", "peer_tsa=2,2,0,0,0,0,0,0", "peer_bw=40,60,0,0,0,0,0,0", "peer_roce_v1=5", "peer_roce_v2=4"}
+	peer := []string{
+		"peer_pfc=5", "peer_prio_tc=0,0,0,0,0,1,0,0", "peer_tsa=2,2,0,0,0,0,0,0",
+		"peer_bw=40,60,0,0,0,0,0,0", "peer_roce_v1=5", "peer_roce_v2=4",
+	}
 	vm.Must(t, errors.Join(nic.Add("ieee", nic.Qede, peer...), nic.Add("cee", nic.Qede, append(peer, "mode=0x04")...)))
 	c := open(t)
 	got := get(t, c, "ieee").Peer

@@ -1,6 +1,6 @@
 package dcb
 
-// The numbers and sizes of linux/dcbnl.h.
+// This file has the numbers and layouts of linux/dcbnl.h.
 
 type command uint8
 
@@ -13,7 +13,7 @@ const (
 	cmdIEEEDelete command = 27
 )
 
-// At the top level.
+// These attributes are at the top level of a message.
 const (
 	attrIfname = 1
 	attrIEEE   = 13
@@ -21,7 +21,7 @@ const (
 	attrCEE    = 16
 )
 
-// Within attrIEEE.
+// These attributes are within attrIEEE.
 const (
 	attrETS      = 1
 	attrPFC      = 2
@@ -33,17 +33,38 @@ const (
 	attrBuffers  = 10
 )
 
-// Within attrCEE.
+// These attributes are within attrCEE.
 const (
 	attrCEEPeerGroups = 1
 	attrCEEPeerPFC    = 2
 	attrCEEPeerApps   = 3
 )
 
-// Within a table of APP entries.
+// These attributes are within a table of APP entries.
 const (
 	attrApp        = 1
 	attrCEEPeerApp = 2
+)
+
+// These are offsets in struct ieee_ets, ieee_pfc, dcbnl_buffer and cee_pg.
+const (
+	etsBandwidthAt            = 3
+	etsRxBandwidthAt          = 11
+	etsTSAAt                  = 19
+	etsClassOfAt              = 27
+	etsRecommendedBandwidthAt = 35
+	etsRecommendedTSAAt       = 43
+	etsRecommendedClassOfAt   = 51
+
+	pfcDelayAt    = 4
+	pfcSentAt     = 8
+	pfcReceivedAt = 72
+
+	buffersSizeAt  = 8
+	buffersTotalAt = 40
+
+	ceeBandwidthAt = 4
+	ceeGroupOfAt   = 12
 )
 
 const (

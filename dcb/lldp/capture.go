@@ -33,7 +33,7 @@ func IsCapture(head []byte) bool { return pcapOrder(head) != nil || pcapngOrder(
 // cut are returned too.
 func ReadCapture(r io.Reader) ([]Speaker, error) {
 	in := bufio.NewReader(r)
-	head, err := in.Peek(12)
+	head, err := in.Peek(sizeofBlockFrame)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
@@ -55,29 +55,29 @@ func ReadCapture(r io.Reader) ([]Speaker, error) {
 	return c.speakers, err
 }
 
+// A collector keeps the last frame of each speaker.
 type collector struct {
 	speakers []Speaker
-	places   map[[2]ID]int
+	places   map[[2]ID]int // the index in speakers, by chassis and port
 	packets  int
-	firstErr error
+	firstErr error // of the first LLDP frame that could not be read
 }
 
 func (c *collector) add(p packet) {
 	c.packets++
-	n, err := p.decode()
+	neighbor, err := p.decode()
 	if err != nil {
 		if c.firstErr == nil && !errors.Is(err, ErrNotLLDP) {
 			c.firstErr = fmt.Errorf("packet %d: %w", c.packets, err)
 		}
 		return
 	}
-	key := [2]ID{n.ChassisID, n.PortID}
-	place, known := c.places[key]
-	if !known {
-		place = len(c.speakers)
-		c.places[key], c.speakers = place, append(c.speakers, Speaker{})
+	key := [2]ID{neighbor.ChassisID, neighbor.PortID}
+	if _, known := c.places[key]; !known {
+		c.places[key] = len(c.speakers)
+		c.speakers = append(c.speakers, Speaker{})
 	}
-	c.speakers[place] = Speaker{Neighbor: n, Packet: c.packets}
+	c.speakers[c.places[key]] = Speaker{Neighbor: neighbor, Packet: c.packets}
 }
 
 // A linkType is one of tcpdump.org's LINKTYPE values.
@@ -95,6 +95,8 @@ type packet struct {
 	original uint32 // the length on the wire
 }
 
+// decode finds the source address, the EtherType and the payload in the header of the packet's link type.
+// "tcpdump -i any" writes Linux's cooked headers in place of Ethernet's.
 func (p packet) decode() (n Neighbor, err error) {
 	switch b := p.data; {
 	case p.link == linkEthernet:
@@ -108,52 +110,8 @@ func (p packet) decode() (n Neighbor, err error) {
 	}
 	// A cut between two TLVs would pass for a frame without the later ones.
 	if !errors.Is(err, ErrNotLLDP) && int64(p.original) > int64(len(p.data)) {
-		return Neighbor{}, fmt.Errorf("only %d of the frame's %d bytes were captured: use tcpdump -s 0", len(p.data), p.original)
+		return Neighbor{}, fmt.Errorf("only %d of the frame's %d bytes were captured: use tcpdump -s 0",
+			len(p.data), p.original)
 	}
 	return n, err
-}
-
-// maxRecord is Wireshark's limit for a pcapng block, and far above any packet.
-const maxRecord = 16 << 20
-
-// records reads the pieces of a file into one buffer.
-type records struct {
-	in  *bufio.Reader
-	buf []byte
-}
-
-func (r *records) atEnd() bool {
-	_, err := r.in.Peek(1)
-	return errors.Is(err, io.EOF)
-}
-
-// next returns bytes that are valid until it is called again.
-func (r *records) next(size uint32) ([]byte, error) {
-	if size > maxRecord {
-		return nil, fmt.Errorf("broken capture: a record of %d bytes, above the limit of %d", size, maxRecord)
-	}
-	if int(size) > len(r.buf) {
-		r.buf = make([]byte, size)
-	}
-	_, err := io.ReadFull(r.in, r.buf[:size])
-	return r.buf[:size], cutShort(err)
-}
-
-func cutShort(err error) error {
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return ErrCutShort
-	}
-	return err
-}
-
-// orderOf returns the byte order in which b starts with one of the magic numbers, or nil.
-func orderOf(b []byte, magics ...uint32) binary.ByteOrder {
-	for _, order := range [...]binary.ByteOrder{binary.LittleEndian, binary.BigEndian} {
-		for _, magic := range magics {
-			if len(b) >= 4 && order.Uint32(b) == magic {
-				return order
-			}
-		}
-	}
-	return nil
 }

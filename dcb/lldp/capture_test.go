@@ -24,7 +24,8 @@ func words(order binary.AppendByteOrder, values ...int) (b []byte) {
 }
 
 func pcapFile(order binary.AppendByteOrder, link linkType, frames ...[]byte) []byte {
-	b := slices.Concat(order.AppendUint32(nil, 0xa1b2c3d4), order.AppendUint16(order.AppendUint16(nil, 2), 4), words(order, 0, 0, 65535, int(link)))
+	b := slices.Concat(order.AppendUint32(nil, 0xa1b2c3d4), order.AppendUint16(order.AppendUint16(nil, 2), 4),
+		words(order, 0, 0, 65535, int(link)))
 	for _, frame := range frames {
 		b = slices.Concat(b, words(order, 0, 0, len(frame), len(frame)), frame)
 	}
@@ -40,7 +41,8 @@ func block(order binary.AppendByteOrder, kind int, parts ...[]byte) []byte {
 // pcapngFile puts the frames on its second interface, after a block of an unknown type.
 func pcapngFile(order binary.AppendByteOrder, frames ...[]byte) []byte {
 	iface := func(link uint16) []byte { return block(order, 1, order.AppendUint16(nil, link), make([]byte, 6)) }
-	b := slices.Concat(block(order, 0x0a0d0d0a, words(order, 0x1a2b3c4d, 1, -1, -1)), iface(101), iface(1), block(order, 4, []byte("names")))
+	b := slices.Concat(block(order, 0x0a0d0d0a, words(order, 0x1a2b3c4d, 1, -1, -1)),
+		iface(101), iface(1), block(order, 4, []byte("names")))
 	for _, frame := range frames {
 		b = append(b, block(order, 6, words(order, 1, 0, 0, len(frame), len(frame)), frame)...)
 	}
@@ -49,7 +51,8 @@ func pcapngFile(order binary.AppendByteOrder, frames ...[]byte) []byte {
 
 func summary(speakers []Speaker) (lines []string) {
 	for _, s := range speakers {
-		lines = append(lines, fmt.Sprintf("packet %d: %s from %s, PFC %s", s.Packet, s.PortID, s.Source, s.DCBX().PFC.Enabled))
+		line := fmt.Sprintf("packet %d: %s from %s, PFC %s", s.Packet, s.PortID, s.Source, s.DCBX().PFC.Enabled)
+		lines = append(lines, line)
 	}
 	return lines
 }
@@ -66,7 +69,8 @@ func TestEveryFormatGivesEachSpeakersLastFrame(t *testing.T) {
 	var cooked, cooked2, simple [][]byte
 	for _, f := range frames {
 		cooked = append(cooked, slices.Concat([]byte("\x00\x02\x00\x01\x00\x06"), f[6:12], []byte{0, 0}, f[12:]))
-		cooked2 = append(cooked2, slices.Concat(f[12:14], []byte("\x00\x00\x00\x00\x00\x07\x00\x01\x02\x06"), f[6:12], []byte{0, 0}, f[14:]))
+		header2 := slices.Concat(f[12:14], []byte("\x00\x00\x00\x00\x00\x07\x00\x01\x02\x06"), f[6:12], []byte{0, 0})
+		cooked2 = append(cooked2, append(header2, f[14:]...))
 		simple = append(simple, block(le, 3, words(le, len(f)), f))
 	}
 	for name, file := range map[string][]byte{
@@ -77,7 +81,8 @@ func TestEveryFormatGivesEachSpeakersLastFrame(t *testing.T) {
 		"any interface, v2": pcapFile(le, 276, cooked2...),
 		"pcapng":            pcapngFile(le, frames...),
 		"pcapng, joined":    append(pcapngFile(le, frames[:2]...), pcapngFile(be, frames[2:]...)...),
-		"pcapng, simple":    slices.Concat(pcapngFile(le)[:28], block(le, 1, words(le, 1, 0)), slices.Concat(simple...)),
+		"pcapng, simple": slices.Concat(pcapngFile(le)[:28], block(le, 1, words(le, 1, 0)),
+			slices.Concat(simple...)),
 	} {
 		t.Run(name, func(t *testing.T) {
 			equal(t, true, IsCapture(file))
@@ -85,7 +90,8 @@ func TestEveryFormatGivesEachSpeakersLastFrame(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			equal(t, []string{"packet 4: a from 02:00:00:00:00:01, PFC 3", "packet 3: b from 02:00:00:00:00:01, PFC 2"}, summary(speakers))
+			want := []string{"packet 4: a from 02:00:00:00:00:01, PFC 3", "packet 3: b from 02:00:00:00:00:01, PFC 2"}
+			equal(t, want, summary(speakers))
 		})
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/roce-host/roce-host/dcb"
 )
 
-// The sub-TLVs of CEE DCBX. Each feature starts with two versions, flags and a subtype.
+// These describe the sub-TLVs of CEE DCBX. Each feature starts with two versions, flags and a subtype.
 const (
 	ceeGroups = 2
 	ceePFC    = 3

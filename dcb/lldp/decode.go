@@ -41,9 +41,11 @@ func Decode(frame []byte) (Neighbor, error) {
 	return decodeAfterHeader(frame[6:12], binary.BigEndian.Uint16(frame[12:]), frame[14:])
 }
 
+// decodeAfterHeader reads what follows a frame's EtherType: any VLAN tags, and then the TLVs.
 func decodeAfterHeader(source []byte, etherType uint16, b []byte) (Neighbor, error) {
 	for (etherType == etherTypeVLAN || etherType == etherTypeQinQ) && len(b) >= 4 {
-		etherType, b = binary.BigEndian.Uint16(b[2:]), b[4:]
+		etherType = binary.BigEndian.Uint16(b[2:])
+		b = b[4:]
 	}
 	if etherType != etherTypeLLDP {
 		return Neighbor{}, ErrNotLLDP
@@ -52,6 +54,7 @@ func decodeAfterHeader(source []byte, etherType uint16, b []byte) (Neighbor, err
 	if err != nil {
 		return Neighbor{}, err
 	}
+	// A frame starts with these three TLVs, in this order.
 	for i, name := range [...]string{"chassis id", "port id", "time to live"} {
 		if i >= len(tlvs) || int(tlvs[i].kind) != tlvChassisID+i || len(tlvs[i].value) < 2 {
 			return Neighbor{}, fmt.Errorf("broken LLDP frame: no %s", name)
@@ -59,8 +62,8 @@ func decodeAfterHeader(source []byte, etherType uint16, b []byte) (Neighbor, err
 	}
 	n := Neighbor{
 		Source:    bytes.Clone(source),
-		ChassisID: decodeID(tlvs[0].value, ChassisComponent, InterfaceAlias, PortComponent, MACAddress, NetworkAddress, InterfaceName, Local),
-		PortID:    decodeID(tlvs[1].value, InterfaceAlias, PortComponent, MACAddress, NetworkAddress, InterfaceName, AgentCircuit, Local),
+		ChassisID: decodeID(tlvs[0].value, chassisIDKinds),
+		PortID:    decodeID(tlvs[1].value, portIDKinds),
 		TTL:       time.Duration(binary.BigEndian.Uint16(tlvs[2].value)) * time.Second,
 	}
 	for _, t := range tlvs[3:] {
@@ -86,25 +89,34 @@ type tlv struct {
 }
 
 // splitTLVs stops at the end marker, which is optional. Padding reads as one.
-func splitTLVs(b []byte) ([]tlv, error) {
-	var tlvs []tlv
+func splitTLVs(b []byte) (tlvs []tlv, err error) {
+	// A TLV's header has 7 bits of type and 9 of length.
 	for len(b) >= 2 && b[0]>>1 != tlvEnd {
 		kind, end := b[0]>>1, 2+int(binary.BigEndian.Uint16(b)&0x1ff)
 		if end > len(b) {
 			return nil, fmt.Errorf("broken LLDP frame: TLV %d runs past its end", kind)
 		}
-		tlvs, b = append(tlvs, tlv{kind, b[2:end]}), b[end:]
+		tlvs = append(tlvs, tlv{kind, b[2:end]})
+		b = b[end:]
 	}
 	return tlvs, nil
 }
 
-// decodeID takes the kinds of subtypes 1 and up.
-func decodeID(b []byte, kinds ...IDKind) ID {
-	var kind IDKind
-	subtype, value := int(b[0]), b[1:]
-	if 1 <= subtype && subtype <= len(kinds) {
-		kind = kinds[subtype-1]
+// These tables give the kind of an ID by its subtype on the wire.
+var (
+	chassisIDKinds = map[uint8]IDKind{
+		1: ChassisComponent, 2: InterfaceAlias, 3: PortComponent, 4: MACAddress,
+		5: NetworkAddress, 6: InterfaceName, 7: Local,
 	}
+	portIDKinds = map[uint8]IDKind{
+		1: InterfaceAlias, 2: PortComponent, 3: MACAddress, 4: NetworkAddress,
+		5: InterfaceName, 6: AgentCircuit, 7: Local,
+	}
+)
+
+// decodeID reads a subtype, and the value that follows it.
+func decodeID(b []byte, kinds map[uint8]IDKind) ID {
+	kind, value := kinds[b[0]], b[1:]
 	switch {
 	case kind == MACAddress && len(value) == 6:
 		return ID{kind, net.HardwareAddr(value).String()}
@@ -151,6 +163,7 @@ func (n *Neighbor) decodeOrganization(b []byte) {
 	}
 }
 
+// ieee returns the IEEE advertisement, which it makes at the first IEEE TLV.
 func (n *Neighbor) ieee() *DCBX {
 	if n.IEEE == nil {
 		n.IEEE = &DCBX{}

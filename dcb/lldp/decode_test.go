@@ -27,7 +27,8 @@ func rawFrame(tlvs ...string) []byte {
 
 // frameFrom is a frame from the given port of one chassis.
 func frameFrom(port string, tlvs ...string) []byte {
-	return rawFrame(field(1, "\x04\x02\xaa\xbb\xcc\xdd\xee"), field(2, "\x05"+port), field(3, "\x00\x78"), strings.Join(tlvs, ""), field(0, ""))
+	return rawFrame(field(1, "\x04\x02\xaa\xbb\xcc\xdd\xee"), field(2, "\x05"+port), field(3, "\x00\x78"),
+		strings.Join(tlvs, ""), field(0, ""))
 }
 
 func ieeeField(subtype byte, body string) string {
@@ -87,11 +88,14 @@ func TestDecodeIEEE(t *testing.T) {
 		PortDescription: "to gpu-17", SystemName: "leaf1", SystemDescription: "SONiC", MaxFrameSize: new(uint16(9216)),
 		IEEE: &DCBX{
 			ETS: &dcb.ETS{Willing: true, CreditBased: true, Classes: 8, Schedule: dcb.Schedule{
-				ClassOf: [8]dcb.Class{3: 1, 6: 2, 7: 15}, Bandwidth: [8]uint8{30, 70}, TSA: [8]dcb.TSA{0: dcb.TSAETS, 1: dcb.TSAETS, 7: dcb.TSAVendor},
+				ClassOf: [8]dcb.Class{3: 1, 6: 2, 7: 15}, Bandwidth: [8]uint8{30, 70},
+				TSA: [8]dcb.TSA{0: dcb.TSAETS, 1: dcb.TSAETS, 7: dcb.TSAVendor},
 			}},
-			Recommended: &dcb.Schedule{ClassOf: [8]dcb.Class{1}, Bandwidth: [8]uint8{50, 50}, TSA: [8]dcb.TSA{dcb.TSAETS, dcb.TSAETS}},
-			PFC:         &PFC{Willing: true, PFC: dcb.PFC{Enabled: dcb.SetOf(3, 4), Classes: 4, MACsecBypass: true}},
-			Apps:        []dcb.App{{Selector: dcb.SelectUDP, Protocol: 4791, Priority: 3}, dcb.DSCPApp(48, 6)},
+			Recommended: &dcb.Schedule{
+				ClassOf: [8]dcb.Class{1}, Bandwidth: [8]uint8{50, 50}, TSA: [8]dcb.TSA{dcb.TSAETS, dcb.TSAETS},
+			},
+			PFC:  &PFC{Willing: true, PFC: dcb.PFC{Enabled: dcb.SetOf(3, 4), Classes: 4, MACsecBypass: true}},
+			Apps: []dcb.App{{Selector: dcb.SelectUDP, Protocol: 4791, Priority: 3}, dcb.DSCPApp(48, 6)},
 		},
 	}, got)
 }
@@ -101,7 +105,8 @@ func TestDecodeCEE(t *testing.T) {
 	equal(t, nil, n.IEEE)
 	equal(t, DCBX{
 		ETS: &dcb.ETS{Willing: true, Classes: 4, Schedule: dcb.Schedule{
-			ClassOf: [8]dcb.Class{3: 1, 6: 7}, Bandwidth: [8]uint8{40, 60}, TSA: [8]dcb.TSA{2, 2, 2, 2, 2, 2, 2, dcb.TSAStrict},
+			ClassOf: [8]dcb.Class{3: 1, 6: 7}, Bandwidth: [8]uint8{40, 60},
+			TSA: [8]dcb.TSA{2, 2, 2, 2, 2, 2, 2, dcb.TSAStrict},
 		}},
 		PFC: &PFC{PFC: dcb.PFC{Enabled: dcb.SetOf(5), Classes: 2}},
 		Apps: []dcb.App{
@@ -122,10 +127,14 @@ func TestAbsentDiffersFromZero(t *testing.T) {
 		"nothing":            {"", DCBX{}},
 		"PFC on no priority": {pfcField(), DCBX{PFC: off}},
 		"empty APP table":    {ieeeField(12, "\x00"), DCBX{Apps: []dcb.App{}}},
-		"short TLVs":         {ieeeField(9, "\x00") + ieeeField(10, "") + ieeeField(11, "\x08") + ieeeField(12, "\x00\x63\x12") + field(127, "\x00"), DCBX{}},
-		"CEE PFC disabled":   {ceeField(field(3, "\x00\x00\x00\x00\x08\x08")), DCBX{PFC: off}},
-		"CEE groups off":     {ceeField(field(2, strings.Repeat("\x00", 17))), DCBX{}},
-		"IEEE before CEE":    {ceeField(field(3, "\x00\x00\x80\x00\x08\x08")) + pfcField(), DCBX{PFC: off}},
+		"short TLVs": {
+			ieeeField(9, "\x00") + ieeeField(10, "") + ieeeField(11, "\x08") +
+				ieeeField(12, "\x00\x63\x12") + field(127, "\x00"),
+			DCBX{},
+		},
+		"CEE PFC disabled": {ceeField(field(3, "\x00\x00\x00\x00\x08\x08")), DCBX{PFC: off}},
+		"CEE groups off":   {ceeField(field(2, strings.Repeat("\x00", 17))), DCBX{}},
+		"IEEE before CEE":  {ceeField(field(3, "\x00\x00\x80\x00\x08\x08")) + pfcField(), DCBX{PFC: off}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			n := mustDecode(t, frameFrom("p", c.tlvs))
@@ -140,7 +149,10 @@ func TestIDs(t *testing.T) {
 		chassis, port string
 		want          [2]ID
 	}{
-		{"\x05\x01\xc0\x00\x02\x01", "\x03\x02\x00\x00\x00\x00\x09", [2]ID{{NetworkAddress, "192.0.2.1"}, {MACAddress, "02:00:00:00:00:09"}}},
+		{
+			"\x05\x01\xc0\x00\x02\x01", "\x03\x02\x00\x00\x00\x00\x09",
+			[2]ID{{NetworkAddress, "192.0.2.1"}, {MACAddress, "02:00:00:00:00:09"}},
+		},
 		{"\x07leaf1", "\x07523", [2]ID{{Local, "leaf1"}, {Local, "523"}}},
 		{"\x05\x06\xab", "\x63odd", [2]ID{{NetworkAddress, "06ab"}, {"", "odd"}}},
 		{"\x0402-00-00-00-00-09", "\x01uplink", [2]ID{{MACAddress, "02-00-00-00-00-09"}, {InterfaceAlias, "uplink"}}},
@@ -152,7 +164,8 @@ func TestIDs(t *testing.T) {
 
 func TestTagsAndTrailersChangeNothing(t *testing.T) {
 	frame := ieeeFrame()
-	tagged := slices.Concat(frame[:12], []byte("\x88\xa8\x00\x01\x81\x00\x00\x64"), frame[12:], []byte("\xde\xad\xbe\xef"))
+	tags := []byte("\x88\xa8\x00\x01\x81\x00\x00\x64")
+	tagged := slices.Concat(frame[:12], tags, frame[12:], []byte("\xde\xad\xbe\xef"))
 	equal(t, mustDecode(t, frame), mustDecode(t, tagged))
 }
 
@@ -177,7 +190,10 @@ func TestBrokenFrames(t *testing.T) {
 }
 
 func TestOrderOfOptionalTLVsDoesNotMatter(t *testing.T) {
-	tlvs := []string{field(5, "leaf1"), pfcField(3), ieeeField(12, "\x00\x65\x00\x1a"), field(8, "address"), ceeField(), field(4, strings.Repeat("x", 300))}
+	tlvs := []string{
+		field(5, "leaf1"), pfcField(3), ieeeField(12, "\x00\x65\x00\x1a"),
+		field(8, "address"), ceeField(), field(4, strings.Repeat("x", 300)),
+	}
 	want := mustDecode(t, frameFrom("p", tlvs...))
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 100 {

@@ -8,20 +8,22 @@ import (
 	"github.com/roce-host/roce-host/dcb"
 )
 
-// The TLVs of IEEE 802.1Qaz, after the OUI and subtype.
+// These are the sizes and flags of the TLVs of IEEE 802.1Qaz, after the OUI and subtype.
 const (
 	sizeofETS = 21
 	sizeofPFC = 2
 	sizeofApp = 3
 
-	ieeeWilling = 0x80
+	ieeeWilling      = 0x80
+	ieeeCreditBased  = 0x40 // in ETS
+	ieeeMACsecBypass = 0x40 // in PFC
 )
 
 func decodeETS(b []byte) *dcb.ETS {
 	return &dcb.ETS{
 		Willing:     b[0]&ieeeWilling != 0,
-		CreditBased: b[0]&0x40 != 0,
-		Classes:     cmp.Or(b[0]&7, dcb.NumClasses),
+		CreditBased: b[0]&ieeeCreditBased != 0,
+		Classes:     cmp.Or(b[0]&7, dcb.NumClasses), // Three bits hold 8 as 0.
 		Schedule:    decodeSchedule(b[1:]),
 	}
 }
@@ -34,7 +36,7 @@ func decodeSchedule(b []byte) dcb.Schedule {
 	return s
 }
 
-// nibbles has priority 0 in the high half of the first byte.
+// nibbles reads a table of four bits for each priority. Priority 0 is in the high half of the first byte.
 func nibbles[T ~uint8](b []byte) (table [dcb.NumPriorities]T) {
 	for i, pair := range b[:dcb.NumPriorities/2] {
 		table[2*i], table[2*i+1] = T(pair>>4), T(pair&0xf)
@@ -45,7 +47,7 @@ func nibbles[T ~uint8](b []byte) (table [dcb.NumPriorities]T) {
 func decodePFC(b []byte) *PFC {
 	return &PFC{
 		Willing: b[0]&ieeeWilling != 0,
-		PFC:     dcb.PFC{MACsecBypass: b[0]&0x40 != 0, Classes: b[0] & 0xf, Enabled: dcb.PrioritySet(b[1])},
+		PFC:     dcb.PFC{MACsecBypass: b[0]&ieeeMACsecBypass != 0, Classes: b[0] & 0xf, Enabled: dcb.PrioritySet(b[1])},
 	}
 }
 

@@ -2,6 +2,7 @@ package lldp
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -9,9 +10,8 @@ import (
 	"os"
 	"sync"
 	"sync/atomic"
-	"syscall"
-	"time"
 
+	"github.com/mdlayher/socket"
 	"golang.org/x/sys/unix"
 )
 
@@ -25,11 +25,10 @@ const nearestBridge = "\x01\x80\xc2\x00\x00\x0e"
 // between frames. It outlasts link flaps, and tells a bond's members apart. It
 // hears nothing where NIC firmware or Open vSwitch takes the frames first.
 type Listener struct {
-	file    *os.File
-	raw     syscall.RawConn
+	conn    *socket.Conn
 	closed  atomic.Bool
-	wanted  sync.Map // of interface indexes
-	reading sync.Mutex
+	wanted  sync.Map   // Its keys are the indexes of the interfaces to listen on.
+	reading sync.Mutex // It guards buf.
 	buf     []byte
 }
 
@@ -43,26 +42,28 @@ type Heard struct {
 // Listen starts to listen on the interfaces; give a bond's members, not the
 // bond. It needs CAP_NET_RAW, and otherwise fails with fs.ErrPermission.
 func Listen(ifindexes ...int) (*Listener, error) {
+	const longestFrame = 16 << 10
+	// A packet socket takes its protocol in network byte order.
 	protocol := binary.NativeEndian.Uint16(binary.BigEndian.AppendUint16(nil, etherTypeLLDP))
-	fd, err := unix.Socket(unix.AF_PACKET, unix.SOCK_RAW|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, int(protocol))
+	conn, err := socket.Socket(unix.AF_PACKET, unix.SOCK_RAW, int(protocol), "lldp", nil)
 	if err != nil {
-		return nil, fmt.Errorf("listen for LLDP: %w", err)
+		return nil, fmt.Errorf("listen for LLDP: %w", cause(err))
 	}
-	l := &Listener{file: os.NewFile(uintptr(fd), "lldp"), buf: make([]byte, 16<<10)}
-	if err := l.start(fd, ifindexes); err != nil {
+	l := &Listener{conn: conn, buf: make([]byte, longestFrame)}
+	if err := l.start(ifindexes); err != nil {
 		l.Close()
 		return nil, err
 	}
 	return l, nil
 }
 
-func (l *Listener) start(fd int, ifindexes []int) (err error) {
-	if l.raw, err = l.file.SyscallConn(); err != nil {
-		return err
-	}
+// cause returns a system call's error without the name of the call, which tells a user nothing.
+func cause(err error) error { return cmp.Or(errors.Unwrap(err), err) }
+
+func (l *Listener) start(ifindexes []int) error {
 	// Without this, a member's frames are credited to its bond.
-	if err := unix.SetsockoptInt(fd, unix.SOL_PACKET, unix.PACKET_ORIGDEV, 1); err != nil {
-		return fmt.Errorf("listen for LLDP: %w", err)
+	if err := l.conn.SetsockoptInt(unix.SOL_PACKET, unix.PACKET_ORIGDEV, 1); err != nil {
+		return fmt.Errorf("listen for LLDP: %w", cause(err))
 	}
 	for _, ifindex := range ifindexes {
 		if err := l.Add(ifindex); err != nil {
@@ -77,12 +78,8 @@ func (l *Listener) start(fd int, ifindexes []int) (err error) {
 func (l *Listener) Add(ifindex int) error {
 	group := unix.PacketMreq{Ifindex: int32(ifindex), Type: unix.PACKET_MR_MULTICAST, Alen: uint16(len(nearestBridge))}
 	copy(group.Address[:], nearestBridge)
-	var err error
-	controlErr := l.raw.Control(func(fd uintptr) {
-		err = unix.SetsockoptPacketMreq(int(fd), unix.SOL_PACKET, unix.PACKET_ADD_MEMBERSHIP, &group)
-	})
-	if err = errors.Join(controlErr, err); err != nil {
-		return fmt.Errorf("listen for LLDP on interface %d: %w", ifindex, err)
+	if err := l.conn.SetsockoptPacketMreq(unix.SOL_PACKET, unix.PACKET_ADD_MEMBERSHIP, &group); err != nil {
+		return fmt.Errorf("listen for LLDP on interface %d: %w", ifindex, cause(err))
 	}
 	l.wanted.Store(ifindex, true)
 	return nil
@@ -93,52 +90,37 @@ func (l *Listener) Add(ifindex int) error {
 func (l *Listener) Next(ctx context.Context) (Heard, error) {
 	l.reading.Lock()
 	defer l.reading.Unlock()
-	// Deadlines fail only after Close, which the read reports.
-	_ = l.file.SetReadDeadline(time.Time{})
-	defer context.AfterFunc(ctx, func() { _ = l.file.SetReadDeadline(time.Unix(1, 0)) })()
-
-	for ctx.Err() == nil {
-		frame, from, err := l.receive()
+	for {
+		size, sender, err := l.conn.Recvfrom(ctx, l.buf, 0)
 		switch {
 		case l.closed.Load():
 			return Heard{}, os.ErrClosed
-		case errors.Is(err, os.ErrDeadlineExceeded):
-			// It may come late, from the context of an earlier call.
-			_ = l.file.SetReadDeadline(time.Time{})
-			continue
 		case err != nil:
-			return Heard{}, fmt.Errorf("listen for LLDP: %w", err)
+			return Heard{}, cmp.Or(ctx.Err(), fmt.Errorf("listen for LLDP: %w", cause(err)))
 		}
-		// A frame of a VLAN that the host lacks is for another host.
-		_, wanted := l.wanted.Load(from.Ifindex)
-		if !wanted || from.Pkttype != unix.PACKET_MULTICAST || !bytes.HasPrefix(frame, []byte(nearestBridge)) {
-			continue
-		}
-		if n, err := Decode(frame); err == nil {
-			return Heard{Neighbor: n, Ifindex: from.Ifindex, Frame: bytes.Clone(frame)}, nil
+		if heard, ok := l.accept(l.buf[:size], sender); ok {
+			return heard, nil
 		}
 	}
-	return Heard{}, ctx.Err()
 }
 
-func (l *Listener) receive() (frame []byte, from unix.SockaddrLinklayer, err error) {
-	waitErr := l.raw.Read(func(fd uintptr) bool {
-		var n int
-		var addr unix.Sockaddr
-		n, addr, err = unix.Recvfrom(int(fd), l.buf, 0)
-		if link, ok := addr.(*unix.SockaddrLinklayer); ok && err == nil {
-			frame, from = l.buf[:n], *link
-		}
-		return !errors.Is(err, unix.EAGAIN)
-	})
-	if waitErr != nil {
-		return nil, from, waitErr
+// accept decodes a frame, if it is sound and comes from the far end of a wanted interface's cable.
+func (l *Listener) accept(frame []byte, sender unix.Sockaddr) (Heard, bool) {
+	from, ok := sender.(*unix.SockaddrLinklayer)
+	// The kernel marks a frame of a VLAN that the host lacks as meant for another host, and not as multicast.
+	if !ok || from.Pkttype != unix.PACKET_MULTICAST {
+		return Heard{}, false
 	}
-	return frame, from, err
+	_, wanted := l.wanted.Load(from.Ifindex)
+	if !wanted || !bytes.HasPrefix(frame, []byte(nearestBridge)) {
+		return Heard{}, false
+	}
+	neighbor, err := Decode(frame)
+	return Heard{Neighbor: neighbor, Ifindex: from.Ifindex, Frame: bytes.Clone(frame)}, err == nil
 }
 
 // Close leaves the multicast group on every interface, and ends a Next that is waiting.
 func (l *Listener) Close() error {
 	l.closed.Store(true)
-	return l.file.Close()
+	return l.conn.Close()
 }

@@ -2,30 +2,40 @@ package lldp
 
 import "encoding/binary"
 
-// The two formats are read here because gopacket's pcapgo imports all of
+// Both pcap and pcapng are read by this package because gopacket's pcapgo imports all of
 // gopacket/layers, which every start of a program would pay for.
 
+// pcapOrder returns the byte order of a pcap file that starts with head, or nil if it is no pcap file.
 func pcapOrder(head []byte) binary.ByteOrder {
 	const microseconds, nanoseconds = 0xa1b2c3d4, 0xa1b23c4d
 	return orderOf(head, microseconds, nanoseconds)
 }
 
 func readPcap(r *records, order binary.ByteOrder, each func(packet)) error {
-	const sizeofFileHeader, sizeofPacketHeader = 24, 16
-	header, err := r.next(sizeofFileHeader)
+	const (
+		sizeofFileHeader = 24
+		linkTypeAt       = 20
+
+		sizeofPacketHeader = 16
+		capturedLengthAt   = 8
+		originalLengthAt   = 12
+	)
+	fileHeader, err := r.next(sizeofFileHeader)
 	if err != nil {
 		return err
 	}
-	p := packet{link: linkType(order.Uint32(header[20:]))}
+	link := linkType(order.Uint32(fileHeader[linkTypeAt:]))
 	for !r.atEnd() {
-		if header, err = r.next(sizeofPacketHeader); err != nil {
+		header, err := r.next(sizeofPacketHeader)
+		if err != nil {
 			return err
 		}
-		p.original = order.Uint32(header[12:])
-		if p.data, err = r.next(order.Uint32(header[8:])); err != nil {
+		original := order.Uint32(header[originalLengthAt:])
+		data, err := r.next(order.Uint32(header[capturedLengthAt:]))
+		if err != nil {
 			return err
 		}
-		each(p)
+		each(packet{link: link, data: data, original: original})
 	}
 	return nil
 }

@@ -16,7 +16,7 @@ const (
 
 var errBrokenBlock = errors.New("broken capture: a pcapng block contradicts itself")
 
-// pcapngOrder is nil unless head starts a section.
+// pcapngOrder returns the byte order of the section that head starts, or nil if it starts none.
 func pcapngOrder(head []byte) binary.ByteOrder {
 	const magic = 0x1a2b3c4d
 	if len(head) < sizeofBlockFrame || binary.BigEndian.Uint32(head) != blockSection {
@@ -28,7 +28,7 @@ func pcapngOrder(head []byte) binary.ByteOrder {
 // A section has its own byte order and interfaces. Files joined with cat have several.
 type section struct {
 	order binary.ByteOrder
-	links []linkType
+	links []linkType // by the number of the interface
 }
 
 // readPcapng needs a file that starts with a section.
@@ -50,14 +50,15 @@ func readPcapng(r *records, each func(packet)) error {
 		if err != nil {
 			return err
 		}
-		if s.order.Uint32(block[size-4:]) != size || !s.read(s.order.Uint32(block), block[8:size-4], each) {
+		lengthsAgree := s.order.Uint32(block[size-4:]) == size
+		if !lengthsAgree || !s.read(s.order.Uint32(block), block[8:size-4], each) {
 			return errBrokenBlock
 		}
 	}
 	return nil
 }
 
-// read reports whether the block is sound.
+// read takes in one block, and reports whether it is sound.
 func (s *section) read(kind uint32, body []byte, each func(packet)) bool {
 	switch kind {
 	case blockInterface:
@@ -69,7 +70,8 @@ func (s *section) read(kind uint32, body []byte, each func(packet)) bool {
 		if len(body) < 20 {
 			return false
 		}
-		iface, captured, data := s.order.Uint32(body), s.order.Uint32(body[12:]), body[20:]
+		iface, captured := s.order.Uint32(body), s.order.Uint32(body[12:])
+		data := body[20:]
 		if iface >= uint32(len(s.links)) || captured > uint32(len(data)) {
 			return false
 		}

@@ -85,7 +85,8 @@ func TestListenerTellsBondMembersApart(t *testing.T) {
 	l := listen(t, "host0", "host1")
 	for _, master := range []string{"bond mode active-backup", "bond mode 802.3ad", "bond mode balance-xor", "bridge"} {
 		vm.Sh(t, "ip link add top type "+master+`
-			for i in 0 1; do ip link set host$i down; ip link set host$i master top; ip link set host$i up; done; ip link set top up`)
+			for i in 0 1; do ip link set host$i down; ip link set host$i master top; ip link set host$i up; done
+			ip link set top up`)
 		for _, i := range []string{"0", "1"} {
 			send(t, "switch"+i, frameFrom(master+i))
 			hears(t, l, "host"+i, master+i)
@@ -107,7 +108,9 @@ func TestListenerStops(t *testing.T) {
 	time.AfterFunc(50*time.Millisecond, func() { l.Close() })
 	_, err = l.Next(t.Context())
 	vm.Fails(t, os.ErrClosed, err)
-	vm.Eventually(t, "the group to be left", func() bool { return vm.Sh(t, "ip maddr show dev host0 | grep 01:80:c2 || true") == "" })
+	vm.Eventually(t, "the group to be left", func() bool {
+		return vm.Sh(t, "ip maddr show dev host0 | grep 01:80:c2 || true") == ""
+	})
 }
 
 func TestListeningNeedsPrivilege(t *testing.T) {
