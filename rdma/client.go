@@ -16,23 +16,24 @@ import (
 // ErrNoRDMA means that the kernel's RDMA core is not loaded.
 var ErrNoRDMA = errors.New("the kernel's RDMA modules are not loaded")
 
-// transport is an nlconn.Conn, or a test's stand-in for the kernel.
-type transport interface {
-	Do(req *nl.NetlinkRequest, each func(payload []byte) error) error
-	Close() error
-}
-
 // A Client talks to RDMA netlink over one socket. It needs no privilege, and is safe for concurrent use.
 type Client struct {
+	files FS // where it finds /proc, /sys and /dev
+
 	mu     sync.Mutex
-	conn   transport // nil until the RDMA core is there
+	conn   nlconn.Transport // nil until the RDMA core is there
 	closed bool
 }
 
 // Open returns a Client for the calling thread's network namespace. On a kernel
 // without RDMA the Client has no ports, until the modules are loaded.
-func Open() (*Client, error) {
-	c := &Client{}
+func Open() (*Client, error) { return OpenAt("") }
+
+// OpenAt is [Open] for a program in a container, to which the host's /proc, /sys and /dev are given below
+// the folder root. The kernel names only those owners of queue pairs that are in the caller's PID namespace,
+// so the container should share the host's.
+func OpenAt(root string) (*Client, error) {
+	c := &Client{files: FS{Root: root}}
 	if _, err := c.connect(); err != nil && !errors.Is(err, ErrNoRDMA) {
 		return nil, err
 	}
@@ -50,7 +51,8 @@ func (c *Client) Close() error {
 	return c.conn.Close()
 }
 
-func (c *Client) connect() (transport, error) {
+// connect returns the socket. It opens one if there is none yet, since the RDMA core may have been loaded by now.
+func (c *Client) connect() (nlconn.Transport, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	switch {
@@ -61,7 +63,7 @@ func (c *Client) connect() (transport, error) {
 	}
 	conn, err := nlconn.Dial(unix.NETLINK_RDMA)
 	// A sandbox can deny the protocol on a host whose devices are at work.
-	if errors.Is(err, unix.EPROTONOSUPPORT) && len(rdmamap.GetRdmaDeviceList()) == 0 {
+	if errors.Is(err, unix.EPROTONOSUPPORT) && !c.files.hasDevices() {
 		return nil, ErrNoRDMA
 	}
 	if err != nil {
@@ -71,6 +73,17 @@ func (c *Client) connect() (transport, error) {
 	return conn, nil
 }
 
+// hasDevices reports whether sysfs shows an RDMA device.
+func (f FS) hasDevices() bool {
+	if f.Root == "" {
+		return len(rdmamap.GetRdmaDeviceList()) > 0
+	}
+	// rdmamap cannot look below another root.
+	devices, _ := os.ReadDir(f.path(rdmamap.RdmaClassDir))
+	return len(devices) > 0
+}
+
+// do sends a request, and calls each with the payload of every reply.
 func (c *Client) do(req *nl.NetlinkRequest, each func(payload []byte)) error {
 	conn, err := c.connect()
 	if err != nil {

@@ -2,6 +2,7 @@ package rdma
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"testing"
@@ -70,7 +71,8 @@ func u64(kind int, v uint64) []byte  { return nest(kind, nl.Uint64Attr(v)) }
 func text(kind int, s string) []byte { return nest(kind, nl.ZeroTerminated(s)) }
 
 func device(index int, name string, ports int, protocol string) []byte {
-	return slices.Concat(u32(1, index), text(2, name), u32(3, ports), text(5, "2.42"), u64(6, 0xabc), text(67, protocol))
+	return slices.Concat(u32(1, index), text(2, name), u32(3, ports),
+		text(5, "2.42"), u64(6, 0xabc), text(67, protocol))
 }
 
 func TestPorts(t *testing.T) {
@@ -94,10 +96,15 @@ func TestPorts(t *testing.T) {
 	for _, p := range ports {
 		protocols = append(protocols, p.String()+" "+string(p.Protocol))
 	}
-	equal(t, []string{"mlx4_0/1 InfiniBand", "mlx4_0/2 RoCE", "mlx4_1/1 RoCE", "mlx4_1/2 InfiniBand", "irdma0/1 iWARP"}, protocols)
+	equal(t, []string{
+		"mlx4_0/1 InfiniBand", "mlx4_0/2 RoCE", "mlx4_1/1 RoCE", "mlx4_1/2 InfiniBand", "irdma0/1 iWARP",
+	}, protocols)
 	equal(t, []Port{
 		{Device: "mlx4_0", DeviceIndex: 1, Number: 1, Protocol: InfiniBand, Firmware: "2.42", NodeGUID: 0xabc},
-		{Device: "mlx4_0", DeviceIndex: 1, Number: 2, Protocol: RoCE, Firmware: "2.42", NodeGUID: 0xabc, Active: true, NetdevIndex: 9, Netdev: "ens1"},
+		{
+			Device: "mlx4_0", DeviceIndex: 1, Number: 2, Protocol: RoCE, Firmware: "2.42", NodeGUID: 0xabc,
+			Active: true, NetdevIndex: 9, Netdev: "ens1",
+		},
 	}, ports[:2])
 }
 
@@ -138,8 +145,12 @@ func TestUsers(t *testing.T) {
 		queuePair(14, QPRC, QPError, module("rdma_cm")),
 		queuePair(15, QPRC, QPReadyToSend, module("rdma_cm")),
 		queuePair(16, QPRC, QPReadyToSend, nil)))
-	kernel[question{11, 1, 1}] = [][]byte{nest(30, nest(31, u32(21, 13), module("nvme_rdma")), nest(31, module("nvmet_rdma")))}
-	kernel[question{14, 1, 1}] = [][]byte{nest(46, nest(47, self), nest(47, u32(28, exited)), nest(47, u32(60, 1)))}
+	kernel[question{11, 1, 1}] = [][]byte{
+		nest(30, nest(31, u32(21, 13), module("nvme_rdma")), nest(31, module("nvmet_rdma"))),
+	}
+	kernel[question{14, 1, 1}] = [][]byte{
+		nest(46, nest(47, self), nest(47, u32(28, exited)), nest(47, u32(60, 1))),
+	}
 	users, err = c.Users(port)
 	isError(t, nil, err)
 	name, _ := FS{}.Read("proc/self/comm")
@@ -158,6 +169,11 @@ func TestATableThatCannotBeReadIsNotIdleness(t *testing.T) {
 		_, err := c.Users(Port{DeviceIndex: 1, Number: 1})
 		isError(t, unix.EINVAL, err)
 	}
+}
+
+func TestQueuePairsAreWordedAsByIproute2(t *testing.T) {
+	got := fmt.Sprint(QPRC, QPXRCTarget, QPDriver, QPType(77), QPReadyToSend, QPError)
+	equal(t, "RC XRC_TGT DRIVER 77 RTS ERR", got)
 }
 
 func TestExclusiveNetns(t *testing.T) {

@@ -12,10 +12,10 @@ import (
 // be listed. port_xmit_data and port_rcv_data count in units of 4 bytes.
 func (f FS) Counters(p Port) (map[string]uint64, error) {
 	counters := map[string]uint64{}
-	errStandard := readCounters(f.portPath(p, "counters"), counters)
-	errDriver := readCounters(f.portPath(p, "hw_counters"), counters)
-	if errStandard != nil && errDriver != nil {
-		return nil, errors.Join(errStandard, errDriver)
+	standardErr := readCounters(f.portPath(p, "counters"), counters)
+	driverErr := readCounters(f.portPath(p, "hw_counters"), counters)
+	if standardErr != nil && driverErr != nil {
+		return nil, errors.Join(standardErr, driverErr)
 	}
 	// This one is a setting: how long the kernel caches the others.
 	delete(counters, "lifespan")

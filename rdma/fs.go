@@ -2,6 +2,8 @@ package rdma
 
 import (
 	"bytes"
+	"errors"
+	"fmt"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -20,7 +22,7 @@ type FS struct {
 }
 
 func (f FS) path(parts ...string) string {
-	return filepath.Join(append([]string{f.Root + "/"}, parts...)...)
+	return filepath.Join(f.Root+"/", filepath.Join(parts...))
 }
 
 func (f FS) portPath(p Port, parts ...string) string {
@@ -41,7 +43,7 @@ func readFile(path string) (string, error) {
 	}
 	defer unix.Close(fd)
 
-	const small = 256
+	const small, page = 256, 4096
 	text := make([]byte, 0, small)
 	for {
 		n, err := uninterrupted(func() (int, error) { return unix.Read(fd, text[len(text):cap(text)]) })
@@ -53,11 +55,26 @@ func readFile(path string) (string, error) {
 		if n == 0 || len(text) < small {
 			return string(bytes.TrimSpace(text)), nil
 		}
-		text = slices.Grow(text, 4096)
+		text = slices.Grow(text, page)
 	}
 }
 
-// writeFile stores one line in an attribute, which it never creates.
+// readParsed reads a file, and parses its text. An error names the file.
+func readParsed[T any](path string, parse func(string) (T, error)) (value T, err error) {
+	text, err := readFile(path)
+	if err != nil {
+		return value, err
+	}
+	value, err = parse(text)
+	if err != nil {
+		return value, fmt.Errorf("%s: %w", path, err)
+	}
+	return value, nil
+}
+
+// Write stores one line in a kernel attribute below Root, which it never creates. Errors are [*fs.PathError].
+func (f FS) Write(line string, path ...string) error { return writeFile(f.path(path...), line) }
+
 func writeFile(path, line string) error {
 	fd, err := openFile(path, unix.O_WRONLY|unix.O_TRUNC)
 	if err != nil {
@@ -81,7 +98,7 @@ func openFile(path string, flags int) (int, error) {
 // uninterrupted repeats a call that one of the Go runtime's signals cut short.
 func uninterrupted(call func() (int, error)) (int, error) {
 	for {
-		if n, err := call(); err != unix.EINTR { //nolint:errorlint // a bare errno
+		if n, err := call(); !errors.Is(err, unix.EINTR) {
 			return n, err
 		}
 	}

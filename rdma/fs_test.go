@@ -64,7 +64,9 @@ func TestAThreadIsCreditedToItsProcess(t *testing.T) {
 }
 
 func TestSysfsGIDs(t *testing.T) {
-	files := map[string]string{"sys/class/net/ens1/ifindex": "4\n", "sys/class/net/ens1.100/ifindex": "9\n", portDir + "gids/1": emptyGID}
+	files := map[string]string{
+		"sys/class/net/ens1/ifindex": "4\n", "sys/class/net/ens1.100/ifindex": "9\n", portDir + "gids/1": emptyGID,
+	}
 	for slot, entry := range map[string][3]string{
 		"0":   {"fe80:0000:0000:0000:0000:00ff:fe00:0001", "IB/RoCE v1", "ens1"},
 		"2":   {"0000:0000:0000:0000:0000:ffff:c000:0201", "IB/RoCE v1", "ens1.100"},
@@ -79,7 +81,8 @@ func TestSysfsGIDs(t *testing.T) {
 	isError(t, nil, err)
 	addr := netip.MustParseAddr
 	equal(t, Attributes{GIDs: []GID{
-		{0, addr("fe80::ff:fe00:1"), V1, 4}, {2, addr("192.0.2.1"), V1, 9}, {10, addr("192.0.2.1"), V2, 9}, {255, addr("2001:db8::"), V2, 0},
+		{0, addr("fe80::ff:fe00:1"), V1, 4}, {2, addr("192.0.2.1"), V1, 9},
+		{10, addr("192.0.2.1"), V2, 9}, {255, addr("2001:db8::"), V2, 0},
 	}}, got)
 
 	delete(files, portDir+"gid_attrs/types/2")
@@ -98,7 +101,9 @@ func TestInfiniBandIsNotRoCEv1(t *testing.T) {
 }
 
 func TestDefaults(t *testing.T) {
-	f := fixture(t, map[string]string{configDir + "default_roce_tos": "0\n", configDir + "default_roce_mode": "RoCE v2\n"})
+	f := fixture(t, map[string]string{
+		configDir + "default_roce_tos": "0\n", configDir + "default_roce_mode": "RoCE v2\n",
+	})
 	p := fixturePort(RoCE)
 	got, err := f.Defaults(p)
 	isError(t, nil, err)
@@ -111,6 +116,11 @@ func TestDefaults(t *testing.T) {
 	got, err = f.Defaults(p)
 	isError(t, nil, err)
 	equal(t, Defaults{106, V1}, got)
+
+	got, err = f.SetDefaultToSAndRead(p, 98)
+	isError(t, nil, err)
+	equal(t, Defaults{98, V1}, got)
+	holds(t, f, configDir+"default_roce_tos", "98\n")
 
 	_, err = fixture(t, nil).Defaults(p)
 	isError(t, ErrNoConfigfs, err)

@@ -30,7 +30,7 @@ type Attributes struct {
 func (c *Client) Query(p Port) (Attributes, error) {
 	a, err := c.queryVerbs(p)
 	if err != nil {
-		a.GIDs, err = FS{}.sysfsGIDs(p)
+		a.GIDs, err = c.files.sysfsGIDs(p)
 	}
 	return a, err
 }
@@ -52,7 +52,7 @@ func (f FS) GIDs(p Port) ([]GID, error) {
 	return a.GIDs, err
 }
 
-// sysfsGIDs has to read every slot, since removed addresses leave holes of any size.
+// sysfsGIDs reads the table from sysfs. It has to read every slot, since removed addresses leave holes of any size.
 func (f FS) sysfsGIDs(p Port) ([]GID, error) {
 	slots, err := os.ReadDir(f.portPath(p, "gids"))
 	if err != nil {
@@ -62,7 +62,7 @@ func (f FS) sysfsGIDs(p Port) ([]GID, error) {
 	for _, slot := range slots {
 		gid, err := f.sysfsGID(p, slot.Name())
 		switch {
-		case errors.Is(err, unix.EINVAL): // emptied since its address was read
+		case errors.Is(err, unix.EINVAL): // The slot was emptied after its address was read.
 		case err != nil:
 			return nil, err
 		case !gid.isEmpty():
@@ -74,10 +74,12 @@ func (f FS) sysfsGIDs(p Port) ([]GID, error) {
 }
 
 func (f FS) sysfsGID(p Port, slot string) (gid GID, err error) {
-	if gid.Index, err = strconv.Atoi(slot); err != nil {
+	gid.Index, err = strconv.Atoi(slot)
+	if err != nil {
 		return gid, err
 	}
-	if gid.Addr, err = readParsed(f.portPath(p, "gids", slot), netip.ParseAddr); err != nil {
+	gid.Addr, err = readParsed(f.portPath(p, "gids", slot), netip.ParseAddr)
+	if err != nil {
 		return gid, err
 	}
 	// Other protocols have no netdev in the table, and call their type "IB/RoCE v1".
@@ -85,7 +87,8 @@ func (f FS) sysfsGID(p Port, slot string) (gid GID, err error) {
 		return gid, nil
 	}
 	gid.Addr = gid.Addr.Unmap()
-	if gid.Version, err = readParsed(f.portPath(p, "gid_attrs/types", slot), parseVersion); err != nil {
+	gid.Version, err = readParsed(f.portPath(p, "gid_attrs/types", slot), parseVersion)
+	if err != nil {
 		return gid, err
 	}
 	// The netdev may be going away, or live in another namespace.
@@ -95,8 +98,9 @@ func (f FS) sysfsGID(p Port, slot string) (gid GID, err error) {
 	return gid, nil
 }
 
-// isEmpty also knows InfiniBand's empty slots, which hold the subnet prefix alone.
+// isEmpty reports whether the slot is unused. An unused slot of InfiniBand holds the subnet prefix alone.
 func (g GID) isEmpty() bool {
 	raw := g.Addr.As16()
-	return g.Version == 0 && [8]byte(raw[8:]) == [8]byte{} && (g.Addr.IsUnspecified() || g.Addr.IsLinkLocalUnicast())
+	lacksGUID := [8]byte(raw[8:]) == [8]byte{}
+	return g.Version == 0 && lacksGUID && (g.Addr.IsUnspecified() || g.Addr.IsLinkLocalUnicast())
 }

@@ -4,7 +4,7 @@ import (
 	"github.com/vishvananda/netlink/nl"
 )
 
-// The numbers of rdma/rdma_netlink.h.
+// This file has the numbers of rdma/rdma_netlink.h.
 
 type command int
 

@@ -15,23 +15,29 @@ type Owner struct {
 	PID  int    // 0 for the kernel, or HiddenPID
 }
 
-// processes looks each thread up once, since a job can own thousands of queue pairs.
-type processes map[int]Owner
+// An ownerCache looks each thread up once, since a job can own thousands of queue pairs.
+type ownerCache struct {
+	files    FS
+	byThread map[int]Owner
+}
+
+func (c *Client) newOwnerCache() ownerCache { return ownerCache{c.files, map[int]Owner{}} }
 
 // resolve turns what the kernel calls a PID, which is the id of the thread that
 // made the resource, into that thread's process.
-func (seen processes) resolve(o Owner) Owner {
+func (cache ownerCache) resolve(o Owner) Owner {
 	if o.PID == 0 {
 		return o
 	}
-	process, ok := seen[o.PID]
+	process, ok := cache.byThread[o.PID]
 	if !ok {
-		process = FS{}.processOf(o.PID)
-		seen[o.PID] = process
+		process = cache.files.processOf(o.PID)
+		cache.byThread[o.PID] = process
 	}
 	return process
 }
 
+// processOf finds the process that a thread belongs to.
 func (f FS) processOf(thread int) Owner {
 	o := Owner{Name: "unknown", PID: thread}
 	status, _ := f.Read("proc", strconv.Itoa(thread), "status")

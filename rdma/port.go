@@ -62,7 +62,7 @@ func (c *Client) Ports() ([]Port, error) {
 			switch {
 			case err == nil:
 				ports = append(ports, p)
-			case errors.Is(err, unix.ENODEV) || c.isGone(p):
+			case errors.Is(err, unix.ENODEV) || c.isGone(p): // The device was removed after the dump.
 			default:
 				errs = append(errs, fmt.Errorf("read RDMA port %s: %w", p, err))
 			}
@@ -77,8 +77,7 @@ func (c *Client) isGone(p Port) bool {
 }
 
 // decodeDevice returns what the device's ports share, with the number of the last.
-func decodeDevice(payload []byte) Port {
-	var p Port
+func decodeDevice(payload []byte) (p Port) {
 	for kind, value := range nlconn.Attrs(payload) {
 		switch kind {
 		case attrDeviceIndex:
@@ -92,29 +91,16 @@ func decodeDevice(payload []byte) Port {
 		case attrNodeGUID:
 			p.NodeGUID = nlconn.Uint64(value)
 		case attrProtocol:
-			p.Protocol = decodeProtocol(nlconn.String(value))
+			p.Protocol = protocols[nlconn.String(value)]
 		}
 	}
 	return p
 }
 
-func decodeProtocol(name string) Protocol {
-	switch name {
-	case "roce":
-		return RoCE
-	case "ib":
-		return InfiniBand
-	case "iw":
-		return IWARP
-	case "opa":
-		return OmniPath
-	case "usnic":
-		return USNIC
-	}
-	return ""
-}
+// protocols has the protocols by the kernel's names for them.
+var protocols = map[string]Protocol{"roce": RoCE, "ib": InfiniBand, "iw": IWARP, "opa": OmniPath, "usnic": USNIC}
 
-// decode adds what is the port's own.
+// decode adds what the reply about one port says, to what the reply about its device has said.
 func (p *Port) decode(payload []byte) {
 	const active, activeDefer = 4, 5
 	hasSubnet := false

@@ -31,7 +31,8 @@ func (t QPType) String() string {
 	if t == QPDriver {
 		return "DRIVER"
 	}
-	return nameOf(uint8(t), "SMI", "GSI", "RC", "UC", "UD", "RAW_IPV6", "RAW_ETHERTYPE", "UNKNOWN", "RAW_PACKET", "XRC_INI", "XRC_TGT")
+	return nameOf(uint8(t),
+		"SMI", "GSI", "RC", "UC", "UD", "RAW_IPV6", "RAW_ETHERTYPE", "UNKNOWN", "RAW_PACKET", "XRC_INI", "XRC_TGT")
 }
 
 // A QPState is enum ib_qp_state.
@@ -53,6 +54,7 @@ func (s QPState) String() string {
 	return nameOf(uint8(s), "RESET", "INIT", "RTR", "RTS", "SQD", "SQE", "ERR")
 }
 
+// nameOf returns the name of a value of an enum that counts from 0, or its number if it has no name.
 func nameOf(value uint8, names ...string) string {
 	if int(value) < len(names) {
 		return names[value]
@@ -71,16 +73,16 @@ type QueuePair struct {
 // QueuePairs lists the queue pairs bound to a port, management ones included.
 // Linux 6.12 leaves out those of a driver's own types, such as mlx5's DC and UMR.
 func (c *Client) QueuePairs(p Port) ([]QueuePair, error) {
-	return c.queuePairs(p, processes{})
+	return c.queuePairs(p, c.newOwnerCache())
 }
 
-func (c *Client) queuePairs(p Port, seen processes) ([]QueuePair, error) {
+func (c *Client) queuePairs(p Port, owners ownerCache) ([]QueuePair, error) {
 	qps, err := c.resources(cmdQueuePairs, attrQueuePairs, p)
 	if err != nil {
 		return nil, fmt.Errorf("list the queue pairs of %s: %w", p, err)
 	}
 	for i := range qps {
-		qps[i].Owner = seen.resolve(qps[i].Owner)
+		qps[i].Owner = owners.resolve(qps[i].Owner)
 	}
 	c.creditConnections(p, qps)
 	return qps, nil
@@ -115,6 +117,7 @@ func (c *Client) resources(cmd command, table uint16, p Port) (list []QueuePair,
 	return list, err
 }
 
+// appendResources adds the entries of one reply. table is the type of the attribute that holds them.
 func appendResources(list []QueuePair, payload []byte, table uint16) []QueuePair {
 	for kind, entries := range nlconn.Attrs(payload) {
 		if kind != table {

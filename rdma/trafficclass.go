@@ -24,7 +24,8 @@ func (f FS) TrafficClass(p Port) (tos ToS, set bool, err error) {
 		if value == "" || value == noTrafficClass || strings.Contains(value, "_ip=") {
 			continue
 		}
-		if tos, err = parseToS(value); err != nil {
+		tos, err := parseToS(value)
+		if err != nil {
 			return 0, false, fmt.Errorf("%s: %w", path, err)
 		}
 		return tos, true, nil
@@ -32,6 +33,7 @@ func (f FS) TrafficClass(p Port) (tos ToS, set bool, err error) {
 	return 0, false, nil
 }
 
+// noTrafficClass is the value with which the driver forces nothing.
 const noTrafficClass = "-1"
 
 // SetTrafficClass forces tos. Some firmware also re-marks running connections.

@@ -29,7 +29,7 @@ func (t ToS) DSCP() dcb.DSCP { return dcb.DSCP(t >> 2) }
 // A SocketPriority is the kernel's skb priority, which a VLAN's egress map turns into a PCP.
 type SocketPriority uint32
 
-// SocketPriority is the one that rdma_cm derives from t (rt_tos2priority).
+// SocketPriority returns the priority that rdma_cm derives from t, as rt_tos2priority does.
 func (t ToS) SocketPriority() SocketPriority {
 	return [...]SocketPriority{0, 2, 6, 4}[t.DSCP()%8/2]
 }

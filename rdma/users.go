@@ -23,8 +23,8 @@ type User struct {
 // connect, and may own queue pairs that the kernel does not list. A domain
 // belongs to the device, so it counts on every port. Management queue pairs never count.
 func (c *Client) Users(p Port) ([]User, error) {
-	seen := processes{}
-	qps, err := c.queuePairs(p, seen)
+	owners := c.newOwnerCache()
+	qps, err := c.queuePairs(p, owners)
 	if err != nil {
 		return nil, err
 	}
@@ -35,8 +35,11 @@ func (c *Client) Users(p Port) ([]User, error) {
 
 	users := map[Owner]User{}
 	count := func(o Owner, qps, domains int) {
-		u := users[o]
-		users[o] = User{Name: o.Name, PID: o.PID, QueuePairs: u.QueuePairs + qps, ProtectionDomains: u.ProtectionDomains + domains}
+		users[o] = User{
+			Name: o.Name, PID: o.PID,
+			QueuePairs:        users[o].QueuePairs + qps,
+			ProtectionDomains: users[o].ProtectionDomains + domains,
+		}
 	}
 	for _, qp := range qps {
 		if qp.carriesWork() {
@@ -45,7 +48,7 @@ func (c *Client) Users(p Port) ([]User, error) {
 	}
 	for _, domain := range domains {
 		if domain.Owner.PID != 0 {
-			count(seen.resolve(domain.Owner), 0, 1)
+			count(owners.resolve(domain.Owner), 0, 1)
 		}
 	}
 	return slices.SortedFunc(maps.Values(users), func(a, b User) int {
@@ -54,8 +57,11 @@ func (c *Client) Users(p Port) ([]User, error) {
 	}), nil
 }
 
+// carriesWork reports whether the queue pair can have traffic that a disruption of its port would hurt.
 func (qp QueuePair) carriesWork() bool {
-	if qp.State < QPReadyToReceive || qp.State == QPError || qp.Type == QPSMI || qp.Type == QPGSI {
+	isLive := qp.State >= QPReadyToReceive && qp.State != QPError
+	isManagement := qp.Type == QPSMI || qp.Type == QPGSI
+	if !isLive || isManagement {
 		return false
 	}
 	if qp.Owner.PID != 0 {

@@ -47,7 +47,8 @@ func TestUsersDuringATransfer(t *testing.T) {
 	equal(t, 3, len(qps))
 	for _, qp := range slices.DeleteFunc(qps, func(qp QueuePair) bool { return qp.Type == QPGSI }) {
 		vm.Shows(t, fmt.Sprint("rdma resource show qp link rxe0/1 lqpn ", qp.Number),
-			fmt.Sprintf("type %s state %s", qp.Type, qp.State), fmt.Sprintf("pid %d comm %s", qp.Owner.PID, qp.Owner.Name))
+			fmt.Sprintf("type %s state %s", qp.Type, qp.State),
+			fmt.Sprintf("pid %d comm %s", qp.Owner.PID, qp.Owner.Name))
 	}
 
 	// From a container the port is still busy, though no owner can be named.
@@ -76,7 +77,8 @@ func TestNVMeOverFabricsIsAUser(t *testing.T) {
 	defer vm.Sh(t, "cd /sys/kernel/config/nvmet; rm ports/1/subsystems/test; rmdir ports/1 subsystems/test")
 	equal(t, nil, users(t, c, ports[0]))
 
-	vm.Sh(t, "echo transport=rdma,traddr=10.0.1.1,trsvcid=4420,nqn=test,nr_io_queues=1,queue_size=16 >/dev/nvme-fabrics")
+	const options = "transport=rdma,traddr=10.0.1.1,trsvcid=4420,nqn=test,nr_io_queues=1,queue_size=16"
+	vm.Sh(t, "echo "+options+" >/dev/nvme-fabrics")
 	defer vm.Sh(t, "nvme disconnect -n test")
 	equal(t, []User{{Name: "nvme_rdma", QueuePairs: 2}, {Name: "nvmet_rdma", QueuePairs: 2}}, users(t, c, ports[0]))
 }

@@ -3,6 +3,7 @@ package rdma
 import (
 	"encoding/binary"
 	"errors"
+	"math"
 	"net/netip"
 	"runtime"
 	"unsafe"
@@ -13,7 +14,7 @@ import (
 	"github.com/roce-host/roce-host/internal/nlconn"
 )
 
-// The numbers and layouts of rdma/ib_user_verbs.h, ib_user_ioctl_cmds.h and ib_user_ioctl_verbs.h.
+// This file has the numbers and layouts of rdma/ib_user_verbs.h, ib_user_ioctl_cmds.h and ib_user_ioctl_verbs.h.
 
 type driverID uint32
 
@@ -33,11 +34,12 @@ const (
 	attrGIDCount        = 3
 	attrMandatory       = 1
 
-	sizeofGIDEntry = 32
-	maxGIDEntries  = (1<<16 - 1) / sizeofGIDEntry
+	sizeofGIDEntry  = 32
+	usualGIDEntries = 64
+	maxGIDEntries   = (1<<16 - 1) / sizeofGIDEntry
 )
 
-// queryVerbs can return the MTU beside an error: the table's ioctl needs Linux 5.10.
+// queryVerbs reads a port through uverbs. It can return the MTU beside an error, since the table needs Linux 5.10.
 func (c *Client) queryVerbs(p Port) (a Attributes, err error) {
 	name, driver, err := c.verbsDevice(p)
 	if err != nil {
@@ -46,7 +48,7 @@ func (c *Client) queryVerbs(p Port) (a Attributes, err error) {
 	// The kernel wants the writer to hold the very credentials that opened the file.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	fd, err := openFile("/dev/infiniband/"+name, unix.O_RDWR)
+	fd, err := openFile(c.files.path("dev/infiniband", name), unix.O_RDWR)
 	if err != nil {
 		return a, err
 	}
@@ -59,7 +61,7 @@ func (c *Client) queryVerbs(p Port) (a Attributes, err error) {
 	// Without the MTU the table is still of use.
 	a.ActiveMTU, _ = v.activeMTU(p.Number)
 	// The kernel allocates as much as it is offered, and refuses what is too little.
-	table, err := v.gidTable(64)
+	table, err := v.gidTable(usualGIDEntries)
 	if errors.Is(err, unix.EINVAL) {
 		table, err = v.gidTable(maxGIDEntries)
 	}
@@ -67,10 +69,11 @@ func (c *Client) queryVerbs(p Port) (a Attributes, err error) {
 	return a, err
 }
 
-// verbsDevice makes the kernel load ib_uverbs if it must, as libibverbs does.
+// verbsDevice returns the name of the port's file in /dev/infiniband, and its driver. The request makes the kernel
+// load ib_uverbs if it must, as that of libibverbs does.
 func (c *Client) verbsDevice(p Port) (name string, driver driverID, err error) {
-	req := newRequest(cmdCharDevice, 0, p.deviceAttr(), nl.NewRtAttr(attrCharDeviceType, nl.ZeroTerminated("uverbs")))
-	err = c.do(req, func(payload []byte) {
+	deviceType := nl.NewRtAttr(attrCharDeviceType, nl.ZeroTerminated("uverbs"))
+	err = c.do(newRequest(cmdCharDevice, 0, p.deviceAttr(), deviceType), func(payload []byte) {
 		for kind, value := range nlconn.Attrs(payload) {
 			switch kind {
 			case attrCharDeviceName:
@@ -101,8 +104,8 @@ func (d driverID) contextRequest() []byte {
 }
 
 func (v verbs) getContext() error {
-	// mlx4 writes its whole answer, whatever length it is told.
-	answer, err := v.command(verbGetContext, v.driver.contextRequest(), 512)
+	const ampleAnswer = 512 // mlx4 writes its whole answer, whatever length it is told.
+	answer, err := v.command(verbGetContext, v.driver.contextRequest(), ampleAnswer)
 	if err != nil {
 		return err
 	}
@@ -111,15 +114,16 @@ func (v verbs) getContext() error {
 }
 
 func (v verbs) activeMTU(port uint32) (MTU, error) {
-	const sizeofAnswer, activeMTU = 40, 28
-	if port > 255 {
+	const sizeofAnswer, activeMTUAt = 40, 28
+	if port > math.MaxUint8 {
 		return 0, unix.ERANGE
 	}
 	answer, err := v.command(verbQueryPort, []byte{0: byte(port), 7: 0}, sizeofAnswer)
 	if err != nil {
 		return 0, err
 	}
-	if mtu := MTU(128) << answer[activeMTU]; mtu.Valid() {
+	// enum ib_mtu counts from 1, which is 256 bytes.
+	if mtu := MTU(128) << answer[activeMTUAt]; mtu.Valid() {
 		return mtu, nil
 	}
 	return 0, unix.ERANGE
@@ -163,14 +167,16 @@ type ioctlAttr struct {
 func (v verbs) gidTable(room int) ([]byte, error) {
 	var pinner runtime.Pinner
 	defer pinner.Unpin()
-	entries, count := make([]byte, room*sizeofGIDEntry), new(uint64)
+	entries := make([]byte, room*sizeofGIDEntry)
+	count := new(uint64)
 	call := gidTableCall{method: methodQueryGIDTable, driver: v.driver, attrs: [...]ioctlAttr{
 		{id: attrGIDEntrySize, length: 8, flags: attrMandatory, data: sizeofGIDEntry},
 		{id: attrGIDEntries, length: uint16(len(entries)), flags: attrMandatory, data: pin(&pinner, &entries[0])},
 		{id: attrGIDCount, length: 8, flags: attrMandatory, data: pin(&pinner, count)},
 	}}
 	call.length, call.numAttrs = uint16(unsafe.Sizeof(call)), uint16(len(call.attrs))
-	if _, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(v.fd), ioctlVerbs, uintptr(unsafe.Pointer(&call))); errno != 0 {
+	_, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(v.fd), ioctlVerbs, uintptr(unsafe.Pointer(&call)))
+	if errno != 0 {
 		return nil, errno
 	}
 	return entries[:min(*count, uint64(room))*sizeofGIDEntry], nil
@@ -183,16 +189,16 @@ func pin[T any](pinner *runtime.Pinner, p *T) uint64 {
 }
 
 // decodeGIDTable picks one port's entries from an array of struct ib_uverbs_gid_entry.
-func decodeGIDTable(table []byte, port uint32) []GID {
-	var gids []GID
+func decodeGIDTable(table []byte, port uint32) (gids []GID) {
+	const indexAt, portAt, typeAt, netdevAt = 16, 20, 24, 28
 	for b := table; len(b) >= sizeofGIDEntry; b = b[sizeofGIDEntry:] {
 		gid := GID{
 			Addr:        netip.AddrFrom16([16]byte(b)).Unmap(),
-			Index:       int(nlconn.Uint32(b[16:])),
-			Version:     Version(nlconn.Uint32(b[24:])), // enum ib_uverbs_gid_type counts the same way
-			NetdevIndex: int(nlconn.Uint32(b[28:])),
+			Index:       int(nlconn.Uint32(b[indexAt:])),
+			Version:     Version(nlconn.Uint32(b[typeAt:])), // enum ib_uverbs_gid_type counts the same way
+			NetdevIndex: int(nlconn.Uint32(b[netdevAt:])),
 		}
-		if nlconn.Uint32(b[20:]) == port && !gid.isEmpty() {
+		if nlconn.Uint32(b[portAt:]) == port && !gid.isEmpty() {
 			gids = append(gids, gid)
 		}
 	}

@@ -24,7 +24,8 @@ func TestDecodeGIDTable(t *testing.T) {
 		gidEntry("::ffff:192.0.2.1", 2, 2, 1, 9),
 		gidEntry("2001:db8::", 7, 2, 2, 12))
 	equal(t, []GID{{0, netip.MustParseAddr("fe80::2:c903:1:1"), 0, 0}}, decodeGIDTable(table, 1))
-	equal(t, []GID{{2, netip.MustParseAddr("192.0.2.1"), V1, 9}, {7, netip.MustParseAddr("2001:db8::"), V2, 12}}, decodeGIDTable(table, 2))
+	want := []GID{{2, netip.MustParseAddr("192.0.2.1"), V1, 9}, {7, netip.MustParseAddr("2001:db8::"), V2, 12}}
+	equal(t, want, decodeGIDTable(table, 2))
 }
 
 // Soft-RoCE accepts any bytes, so no VM would show a mistake in these.

@@ -54,7 +54,8 @@ func TestPortsAgreeWithStockTools(t *testing.T) {
 		equal(t, i != 1, p.Active)
 		equal(t, vm.Ifindex(t, p.Netdev), p.NetdevIndex)
 		vm.Shows(t, "rdma link show "+p.String(), "netdev "+p.Netdev)
-		vm.Shows(t, "rdma dev show "+p.Device+" | tr -d :", fmt.Sprintf("%d %s", p.DeviceIndex, p.Device), fmt.Sprintf("node_guid %016x", p.NodeGUID))
+		vm.Shows(t, "rdma dev show "+p.Device+" | tr -d :",
+			fmt.Sprintf("%d %s", p.DeviceIndex, p.Device), fmt.Sprintf("node_guid %016x", p.NodeGUID))
 	}
 	exclusive, err := c.ExclusiveNetns()
 	vm.Must(t, err)
@@ -67,7 +68,8 @@ func TestActiveMTUAgreesWithIbvDevinfo(t *testing.T) {
 	c, ports := open(t)
 	files := vm.OpenFiles(t)
 	for netdevMTU, want := range map[int]MTU{1103: 512, 1500: 1024, 4175: 2048, 4176: 4096} {
-		vm.Shows(t, fmt.Sprintf("ip link set ens1f0np0 mtu %d; ibv_devinfo", netdevMTU), fmt.Sprint("active_mtu: ", want))
+		vm.Shows(t, fmt.Sprintf("ip link set ens1f0np0 mtu %d; ibv_devinfo", netdevMTU),
+			fmt.Sprint("active_mtu: ", want))
 		equal(t, want, query(t, c, ports[0]).ActiveMTU)
 		a, err := FS{}.Query(ports[0])
 		vm.Must(t, err)
@@ -84,7 +86,8 @@ func TestGIDTableOfUverbsIsThatOfSysfs(t *testing.T) {
 		vm.Eventually(t, fmt.Sprint(count, " GIDs"), func() bool { return len(query(t, c, p).GIDs) == count })
 	}
 	// More than the first ioctl has room for, and then a long hole.
-	vm.Sh(t, `ip link add link ens1f0np0 name v100 type vlan id 100; ip link set v100 addrgenmode none; ip link set v100 up
+	vm.Sh(t, `ip link add link ens1f0np0 name v100 type vlan id 100
+		ip link set v100 addrgenmode none; ip link set v100 up
 		for i in $(seq 100); do echo address add 10.1.$i.1/24 dev v100; done | ip -b -`)
 	settle(102)
 	whole, err := c.queryVerbs(p)
@@ -214,7 +217,9 @@ func TestCountersAgreeWithRdmamap(t *testing.T) {
 
 func TestWatchDevicesSeesEachChange(t *testing.T) {
 	vm.Must(t, nic.Add("p0", nic.Generic))
-	for i, command := range []string{"rdma link add rxe0 type rxe netdev p0", "rdma dev set rxe0 name other", "rdma link del other"} {
+	for i, command := range []string{
+		"rdma link add rxe0 type rxe netdev p0", "rdma dev set rxe0 name other", "rdma link del other",
+	} {
 		w, err := WatchDevices()
 		vm.Must(t, err)
 		vm.Start(t, "sh", "-c", command)
@@ -230,7 +235,10 @@ func TestAKernelWithoutRDMA(t *testing.T) {
 	const loader = "/proc/sys/kernel/modprobe"
 	modprobe := vm.Sh(t, "cat "+loader)
 	vm.Sh(t, `echo >`+loader+`
-		unload() { for user in $(ls /sys/module/$1/holders 2>/dev/null); do (unload $user); done; [ ! -e /sys/module/$1 ] || rmmod $1; }
+		unload() {
+			for user in $(ls /sys/module/$1/holders 2>/dev/null); do (unload $user); done
+			[ ! -e /sys/module/$1 ] || rmmod $1
+		}
 		unload ib_core`)
 	c, ports := open(t)
 	equal(t, nil, ports)
@@ -256,7 +264,8 @@ func BenchmarkEightPorts(b *testing.B) {
 		func(p Port) error { _, err := FS{}.Defaults(p); return err },
 		func(p Port) error { _, err := FS{}.Counters(p); return err },
 	} {
-		b.Run([]string{"Ports", "Client.Query", "FS.Query", "sysfsGIDs", "Users", "Defaults", "Counters"}[i], func(b *testing.B) {
+		names := []string{"Ports", "Client.Query", "FS.Query", "sysfsGIDs", "Users", "Defaults", "Counters"}
+		b.Run(names[i], func(b *testing.B) {
 			for b.Loop() {
 				if err := read(ports[0]); err != nil {
 					b.Fatal(err)
