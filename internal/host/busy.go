@@ -18,30 +18,14 @@ import (
 // owners of queue pairs on it or on its VFs, and VFs that are lent out. What
 // cannot be read is named too, so the port is idle only if the list is empty.
 func (p *Port) Users() []string {
-	devices := []*Device{p.RDMA, p.Host.byNetdev[p.Index]}
-	var users []string
+	devices, users := p.virtualFunctions()
 	if p.RDMA == nil && p.Host.Unlisted != nil {
 		users = append(users, fmt.Sprintf("perhaps a job (%v)", p.Host.Unlisted))
 	}
-	var entries []os.DirEntry
-	err := unix.Access(p.Host.Path(p.Sysfs("device/virtfn0")), unix.F_OK) // VFs are numbered from 0
-	if err == nil {
-		entries, err = os.ReadDir(p.Host.Path(p.Sysfs("device")))
-	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		users = append(users, fmt.Sprintf("perhaps its VFs (%v)", err))
-	}
-	for _, entry := range entries {
-		if number, isVF := strings.CutPrefix(entry.Name(), "virtfn"); isVF {
-			own, borrower := p.Host.virtualFunction(p.Host.Path(p.Sysfs("device"), entry.Name()))
-			devices = append(devices, own...)
-			if borrower != "" {
-				users = append(users, fmt.Sprintf("VF %s, lent to %s", number, borrower))
-			}
-		}
-	}
-	for i, device := range devices {
-		if device != nil && slices.Index(devices, device) == i {
+	// A bond's member can have a device of its own beside the bond's.
+	devices = append(devices, p.RDMA, p.Host.byNetdev[p.Index])
+	for _, device := range p.Host.Devices {
+		if slices.Contains(devices, device) {
 			users = append(users, p.Host.usersOf(device)...)
 		}
 	}
@@ -49,6 +33,31 @@ func (p *Port) Users() []string {
 	return slices.Compact(users)
 }
 
+// virtualFunctions gives the RDMA devices of the port's VFs that are here, and names the VFs that are lent out.
+func (p *Port) virtualFunctions() (devices []*Device, lent []string) {
+	dir := p.Host.Path(p.Sysfs("device"))
+	var entries []os.DirEntry
+	// VFs are numbered from 0, so a port that lacks that one needs no listing.
+	err := unix.Access(filepath.Join(dir, "virtfn0"), unix.F_OK)
+	if err == nil {
+		entries, err = os.ReadDir(dir)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		lent = append(lent, fmt.Sprintf("perhaps its VFs (%v)", err))
+	}
+	for _, entry := range entries {
+		if number, isVF := strings.CutPrefix(entry.Name(), "virtfn"); isVF {
+			own, borrower := p.Host.virtualFunction(filepath.Join(dir, entry.Name()))
+			devices = append(devices, own...)
+			if borrower != "" {
+				lent = append(lent, fmt.Sprintf("VF %s, lent to %s", number, borrower))
+			}
+		}
+	}
+	return devices, lent
+}
+
+// usersOf names the users of one RDMA port.
 func (h *Host) usersOf(device *Device) (names []string) {
 	users, err := h.Kernel.RDMA.Users(device.Port)
 	if err != nil {

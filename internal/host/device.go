@@ -4,23 +4,6 @@ import (
 	"github.com/roce-host/roce-host/rdma"
 )
 
-// A cached value is read once, until it is forgotten.
-type cached[T any] struct {
-	value T
-	err   error
-	known bool
-}
-
-func (c *cached[T]) get(read func() (T, error)) (T, error) {
-	if !c.known {
-		c.value, c.err = read()
-		c.known = true
-	}
-	return c.value, c.err
-}
-
-func (c *cached[T]) forget() { c.known = false }
-
 // A Device is one port of an RDMA device. The members of a bond may share one.
 type Device struct {
 	rdma.Port
@@ -36,13 +19,15 @@ func (d *Device) Defaults() (rdma.Defaults, error) {
 	return d.defaults.get(func() (rdma.Defaults, error) { return d.kernel.Files.Defaults(d.Port) })
 }
 
-// SetToS sets rdma_cm's default.
+// SetToS sets the ToS that rdma_cm gives new connections. Each visit to configfs makes and removes a folder,
+// so the same visit also reads back what Defaults gives from then on.
 func (d *Device) SetToS(tos rdma.ToS) error {
-	d.defaults.forget()
-	return d.kernel.Files.SetDefaultToS(d.Port, tos)
+	defaults, err := d.kernel.Files.SetDefaultToSAndRead(d.Port, tos)
+	d.defaults = cached[rdma.Defaults]{value: defaults, known: err == nil}
+	return err
 }
 
-// SetVersion sets rdma_cm's default.
+// SetVersion sets the RoCE version that rdma_cm gives new connections.
 func (d *Device) SetVersion(version rdma.Version) error {
 	d.defaults.forget()
 	return d.kernel.Files.SetDefaultVersion(d.Port, version)
@@ -54,7 +39,7 @@ type Override struct {
 	ToS rdma.ToS `json:"tos"`
 }
 
-// Override reads it. With any other driver the error is fs.ErrNotExist.
+// Override reads the forced ToS. With any other driver the error is fs.ErrNotExist.
 func (d *Device) Override() (Override, error) {
 	return d.override.get(func() (o Override, err error) {
 		o.ToS, o.Set, err = d.kernel.Files.TrafficClass(d.Port)
@@ -62,7 +47,7 @@ func (d *Device) Override() (Override, error) {
 	})
 }
 
-// SetOverride sets or clears it.
+// SetOverride sets or clears the forced ToS.
 func (d *Device) SetOverride(o Override) error {
 	d.override.forget()
 	if !o.Set {

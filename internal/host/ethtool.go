@@ -43,7 +43,7 @@ func openEthtool() (*ethtoolIoctl, error) {
 	return &ethtoolIoctl{socket, library}, nil
 }
 
-func (e *ethtoolIoctl) close() error {
+func (e *ethtoolIoctl) Close() error {
 	e.library.Close()
 	return unix.Close(e.socket)
 }
@@ -69,8 +69,12 @@ func (e *ethtoolIoctl) DriverInfo(name string) (DriverInfo, error) {
 	if err != nil {
 		return DriverInfo{}, err
 	}
-	s := unix.ByteSliceToString
-	return DriverInfo{s(info.Driver[:]), s(info.Version[:]), s(info.Fw_version[:]), s(info.Bus_info[:])}, nil
+	return DriverInfo{
+		Name:     unix.ByteSliceToString(info.Driver[:]),
+		Version:  unix.ByteSliceToString(info.Version[:]),
+		Firmware: unix.ByteSliceToString(info.Fw_version[:]),
+		Bus:      unix.ByteSliceToString(info.Bus_info[:]),
+	}, nil
 }
 
 // pauseParam is struct ethtool_pauseparam.
@@ -83,13 +87,8 @@ func (e *ethtoolIoctl) Pause(name string) (Pause, error) {
 }
 
 func (e *ethtoolIoctl) SetPause(name string, pause Pause) error {
-	bit := func(on bool) uint32 {
-		if on {
-			return 1
-		}
-		return 0
-	}
-	param := pauseParam{unix.ETHTOOL_SPAUSEPARAM, bit(pause.Autoneg), bit(pause.RX), bit(pause.TX)}
+	bit := map[bool]uint32{false: 0, true: 1}
+	param := pauseParam{unix.ETHTOOL_SPAUSEPARAM, bit[pause.Autoneg], bit[pause.RX], bit[pause.TX]}
 	return e.ioctl(name, unsafe.Pointer(&param))
 }
 

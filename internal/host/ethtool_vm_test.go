@@ -24,7 +24,7 @@ func openIoctls(t *testing.T) *ethtoolIoctl {
 	t.Helper()
 	e, err := openEthtool()
 	vm.Must(t, err)
-	t.Cleanup(func() { vm.Must(t, e.close()) })
+	t.Cleanup(func() { vm.Must(t, e.Close()) })
 	return e
 }
 

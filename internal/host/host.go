@@ -4,6 +4,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -28,8 +29,8 @@ type Host struct {
 
 	byIndex  map[int]*Link
 	above    map[int][]*Link // the VLANs on a link, and the members of a bond
-	byNetdev map[int]*Device
-	ports    map[int]*Port // nil for a link that is not one
+	byNetdev map[int]*Device // the first RDMA port that names a netdev
+	ports    map[int]*Port   // nil for a link that is not one
 
 	addresses   cached[[]Address]
 	routes      cached[[]Route]
@@ -120,29 +121,29 @@ func (h *Host) newPort(link *Link) *Port {
 	}
 	// Under hardware LAG one member's device stands for the whole bond.
 	for _, carrier := range slices.Concat([]*Link{p.Carrier(), link}, p.Members()) {
-		if p.RDMA == nil {
-			p.RDMA = h.byNetdev[carrier.Index]
-		}
+		p.RDMA = cmp.Or(p.RDMA, h.byNetdev[carrier.Index])
 	}
 	if link.IPoIB && p.RDMA == nil {
 		p.RDMA = h.infiniBandPort(link)
 	}
-	if link.Kind != "" && p.RDMA == nil && !link.IPoIB {
+	carriesRDMA := p.RDMA != nil || link.IPoIB
+	if !carriesRDMA && link.Kind != "" {
 		return nil
 	}
-	p.Driver, _ = h.Kernel.Ethtool.DriverInfo(link.Name) // without it, the driver is an unknown one
+	p.Driver, _ = h.Kernel.Ethtool.DriverInfo(link.Name) // If this fails, the driver is an unknown one.
 	p.Rules = driver.For(p.Driver.Name)
-	if p.RDMA == nil && !link.IPoIB && !p.Rules.Known() {
+	if !carriesRDMA && !p.Rules.Known() {
 		return nil
 	}
 	return p
 }
 
-// infiniBandPort asks sysfs, since RDMA netlink names no netdev for such a port.
+// infiniBandPort finds the RDMA port under an IPoIB link. It asks sysfs, since RDMA netlink names no netdev for one.
 func (h *Host) infiniBandPort(link *Link) *Device {
 	number, _ := h.Kernel.Files.Read(netClass, link.Name, "dev_port")
 	for _, device := range h.Devices {
-		if strconv.Itoa(int(device.Number)-1) == number && h.exists(netClass, link.Name, "device/infiniband", device.Device) {
+		sameNumber := strconv.Itoa(int(device.Number)-1) == number // dev_port counts from 0.
+		if sameNumber && h.exists(netClass, link.Name, "device/infiniband", device.Device) {
 			return device
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/roce-host/roce-host/internal/nlconn"
 )
 
-// Offsets in struct ifaddrmsg.
+// These are offsets in struct ifaddrmsg.
 const (
 	addressLengthAt = 1
 	addressFlagsAt  = 2
@@ -52,10 +52,11 @@ func decodeAddress(header, attrs []byte) []ipEntry {
 		message = appendAttr(message, kind, value)
 	}
 	own := cmp.Or(local, address)
+	// The kernel marks an address as permanent exactly when its valid lifetime is infinite.
+	lasting := flags&unix.IFA_F_PERMANENT != 0
 	return []ipEntry{{
-		message: message,
-		// The kernel marks an address as permanent exactly when its valid lifetime is infinite.
-		static:    flags&unix.IFA_F_PERMANENT != 0 && flags&unix.IFA_F_STABLE_PRIVACY == 0 && !kernelMade,
+		message:   message,
+		static:    lasting && flags&unix.IFA_F_STABLE_PRIVACY == 0 && !kernelMade,
 		key:       netip.PrefixFrom(own, int(header[addressLengthAt])).String(),
 		hops:      []hop{{link: int(nlconn.Uint32(header[addressLinkAt:]))}},
 		address:   own,

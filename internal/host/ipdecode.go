@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vishvananda/netlink/nl"
 	"golang.org/x/sys/unix"
 )
 
@@ -14,7 +13,7 @@ import (
 type ipEntry struct {
 	kind    EntryKind
 	message []byte // the kernel's message, without what the kernel reports but does not accept
-	static  bool   // neither the kernel nor a daemon made it
+	static  bool   // true if neither the kernel nor a daemon made it
 	link    int    // the netdev that it was read from
 
 	key     string // what the kernel files it under, in the words of ip(8)
@@ -22,8 +21,8 @@ type ipEntry struct {
 	details string // further words of ip(8)
 
 	address   netip.Addr    // an address itself, or a route's preferred source
-	tentative bool          // of an address: duplicate address detection is still running
-	cached    bool          // of a neighbour: ARP or NDP made it, so it is no configuration
+	tentative bool          // true of an address whose duplicate address detection is still running
+	learned   bool          // true of a neighbour that ARP or NDP made, which is no configuration
 	nexthop   nexthopID     // a nexthop object's own id, or the one that a route uses
 	members   []groupMember // of a nexthop group
 	route     routeHeader
@@ -120,7 +119,7 @@ func (e ipEntry) describe(nameOf func(link int) string) string {
 	return joinWords(words...)
 }
 
-// joinWords leaves out the empty ones.
+// joinWords joins the words that are not empty.
 func joinWords(words ...string) string {
 	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), " ")
 }
@@ -131,14 +130,4 @@ func wordIf[T any](shown bool, keyword string, value T) string {
 		return ""
 	}
 	return fmt.Sprint(keyword, " ", value)
-}
-
-func appendAttr(message []byte, kind uint16, value []byte) []byte {
-	return append(message, nl.NewRtAttr(int(kind), value).Serialize()...)
-}
-
-// addrOf gives the zero Addr for a value that is no IP address.
-func addrOf(value []byte) netip.Addr {
-	addr, _ := netip.AddrFromSlice(value)
-	return addr
 }

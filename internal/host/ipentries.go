@@ -33,7 +33,7 @@ type EntryQuery struct {
 // An AddMode says what to do about an entry that has the same key as a new one.
 type AddMode int
 
-// The modes, as netlink's flags.
+// The modes have the values of netlink's flags.
 const (
 	AddExclusive AddMode = unix.NLM_F_CREATE | unix.NLM_F_EXCL
 	AddFirst     AddMode = unix.NLM_F_CREATE
@@ -66,28 +66,21 @@ func (q EntryQuery) request() *nl.NetlinkRequest {
 		header[0] = unix.AF_INET6
 		copy(header[addressLinkAt:], nl.Uint32Attr(uint32(q.Link)))
 	case EntryNeighbour:
-		filter = q.linkFilter(unix.NDA_IFINDEX)
+		filter = linkAttr(unix.NDA_IFINDEX, q.Link)
 	case EntryProxy:
 		header[neighbourFlagsAt] = unix.NTF_PROXY
-		filter = q.linkFilter(unix.NDA_IFINDEX)
+		filter = linkAttr(unix.NDA_IFINDEX, q.Link)
 	case EntryNexthop:
-		filter = q.linkFilter(unix.NHA_OIF)
+		filter = linkAttr(unix.NHA_OIF, q.Link)
 	case EntryGroup:
 		filter = appendAttr(nil, unix.NHA_GROUPS, nil)
 	case EntryRoute:
 		header[routeProtocolAt] = byte(q.Protocol)
-		filter = q.linkFilter(unix.RTA_OIF)
+		filter = linkAttr(unix.RTA_OIF, q.Link)
 	}
 	request := nl.NewNetlinkRequest(format.get, unix.NLM_F_DUMP)
 	request.AddRawData(append(header, filter...))
 	return request
-}
-
-func (q EntryQuery) linkFilter(attribute uint16) []byte {
-	if q.Link == 0 {
-		return nil
-	}
-	return appendAttr(nil, attribute, nl.Uint32Attr(uint32(q.Link)))
 }
 
 func (r rtnetlink) AddEntry(kind EntryKind, mode AddMode, message []byte) error {

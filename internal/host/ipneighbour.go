@@ -1,8 +1,6 @@
 package host
 
 import (
-	"net"
-	"net/netip"
 	"slices"
 
 	"golang.org/x/sys/unix"
@@ -10,13 +8,14 @@ import (
 	"github.com/roce-host/roce-host/internal/nlconn"
 )
 
-// Offsets in struct ndmsg.
+// These are offsets in struct ndmsg.
 const (
 	neighbourLinkAt  = 4
 	neighbourStateAt = 8
 	neighbourFlagsAt = 10
 )
 
+// ndaProtocol is NDA_PROTOCOL, which says who made a neighbour.
 const ndaProtocol = 12
 
 // A neighbourMessage is the payload of RTM_NEWNEIGH.
@@ -28,27 +27,18 @@ type neighbourMessage struct {
 	protocol Protocol
 }
 
-func parseNeighbour(header, attrs []byte) neighbourMessage {
-	n := neighbourMessage{
-		link:  int(nlconn.Uint32(header[neighbourLinkAt:])),
-		state: nlconn.Uint16(header[neighbourStateAt:]),
-		flags: header[neighbourFlagsAt],
+func parseNeighbour(header []byte, attrs attrsByType) neighbourMessage {
+	return neighbourMessage{
+		Neighbour: Neighbour{IP: addrOf(attrs[unix.NDA_DST]), Address: slices.Clone(attrs[unix.NDA_LLADDR])},
+		link:      int(nlconn.Uint32(header[neighbourLinkAt:])),
+		state:     nlconn.Uint16(header[neighbourStateAt:]),
+		flags:     header[neighbourFlagsAt],
+		protocol:  Protocol(nlconn.Uint8(attrs[ndaProtocol])),
 	}
-	for kind, value := range nlconn.Attrs(attrs) {
-		switch kind {
-		case unix.NDA_DST:
-			n.IP, _ = netip.AddrFromSlice(value)
-		case unix.NDA_LLADDR:
-			n.Address = net.HardwareAddr(slices.Clone(value))
-		case ndaProtocol:
-			n.protocol = Protocol(nlconn.Uint8(value))
-		}
-	}
-	return n
 }
 
 func decodeNeighbour(header, attrs []byte) []ipEntry {
-	n := parseNeighbour(header, attrs)
+	n := parseNeighbour(header, indexAttrs(attrs))
 	if !n.IP.IsValid() {
 		return nil
 	}
@@ -64,7 +54,7 @@ func decodeNeighbour(header, attrs []byte) []ipEntry {
 	return []ipEntry{{
 		message: message,
 		static:  lasting && !ofDaemon,
-		cached:  !lasting && !ofDaemon,
+		learned: !lasting && !ofDaemon,
 		key:     n.IP.String(),
 		hops:    []hop{{link: n.link}},
 		details: wordIf(len(n.Address) > 0, "lladdr", n.Address),

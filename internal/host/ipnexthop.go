@@ -11,7 +11,7 @@ import (
 	"github.com/roce-host/roce-host/internal/nlconn"
 )
 
-// Offsets in struct nhmsg.
+// These are offsets in struct nhmsg.
 const (
 	nexthopScopeAt    = 1
 	nexthopProtocolAt = 2
@@ -34,6 +34,7 @@ type groupMember [8]byte
 func (m groupMember) id() nexthopID { return nexthopID(nlconn.Uint32(m[:])) }
 
 func (m groupMember) String() string {
+	// The kernel stores one less than the weight, with the low byte first.
 	weight := int(m[5])<<8 + int(m[4]) + 1
 	if weight == 1 {
 		return fmt.Sprint(m.id())
@@ -57,7 +58,7 @@ func decodeNexthop(header, attrs []byte) []ipEntry {
 			next.gateway = addrOf(value)
 		case unix.NHA_GROUP:
 			e.members = decodeMembers(value)
-		case unix.NHA_GROUP_TYPE, unix.NHA_ENCAP_TYPE:
+		case unix.NHA_GROUP_TYPE, unix.NHA_ENCAP_TYPE: // These are kept as they are.
 		case unix.NHA_ENCAP:
 			kind |= unix.NLA_F_NESTED
 		case nhaResilientGroup:
@@ -92,6 +93,7 @@ func describeMembers(members []groupMember) string {
 	return strings.Join(words, "/")
 }
 
+// resilientSettings keeps those attributes of a resilient group that can be set.
 func resilientSettings(attrs []byte) (settings []byte) {
 	for kind, value := range nlconn.Attrs(attrs) {
 		if kind >= firstResilientSetting && kind <= lastResilientSetting {

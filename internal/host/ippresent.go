@@ -10,9 +10,9 @@ import (
 
 // A presentState is what the kernel has now on the links of an IPState.
 type presentState struct {
-	links      map[int]*Link // those that still exist
-	identities map[string]bool
-	takenSlots map[string]bool // those with an entry that somebody has added since the state was saved
+	links      map[int]*Link   // the saved links that still exist, by index
+	identities map[string]bool // the identity of each entry that is there
+	takenSlots map[string]bool // the slots with an entry that somebody has added since the state was saved
 	groups     map[nexthopID]ipEntry
 	addresses  map[netip.Addr]ipEntry
 	// awaitsCarrier says that a link which had carrier is up without it.
@@ -33,10 +33,11 @@ func (r *restorer) readPresent() (*presentState, error) {
 		if link != nil {
 			links = append(links, link)
 			now.links[link.Index] = link
-			now.awaitsCarrier = now.awaitsCarrier || saved.HadCarrier && link.Up && !link.HasCarrier
+			lostCarrier := saved.HadCarrier && link.Up && !link.HasCarrier
+			now.awaitsCarrier = now.awaitsCarrier || lostCarrier
 		}
 	}
-	entries, err := r.host.readEntries(links)
+	entries, err := r.host.readEntries(links, allQueries)
 	if err != nil {
 		return nil, err
 	}

@@ -23,11 +23,11 @@ func (h *Host) rereadLink(index int) (*Link, error) {
 	return link, nil
 }
 
-// readEntries lists the links' IPv6 addresses, lasting neighbours, nexthop objects and static routes.
-func (h *Host) readEntries(links []*Link) (all []ipEntry, err error) {
+// readEntries lists what the links have of the kinds that queriesFor asks about.
+func (h *Host) readEntries(links []*Link, queriesFor func(*Link) []EntryQuery) (all []ipEntry, err error) {
 	seen := map[string]bool{} // A multipath route is in the dump of each of its links.
 	for _, link := range links {
-		entries, err := h.entriesOf(link)
+		entries, err := h.entriesOf(link, queriesFor(link))
 		if err != nil {
 			return nil, err
 		}
@@ -40,13 +40,34 @@ func (h *Host) readEntries(links []*Link) (all []ipEntry, err error) {
 	return all, nil
 }
 
-func (h *Host) entriesOf(link *Link) (all []ipEntry, err error) {
-	queries := []EntryQuery{{Kind: EntryAddress}, {Kind: EntryNeighbour}, {Kind: EntryProxy}, {Kind: EntryNexthop}}
+// allQueries asks about a link's IPv6 addresses, lasting neighbours, nexthop objects and static routes.
+func allQueries(link *Link) []EntryQuery {
+	queries := append(addressQueries(link), EntryQuery{Kind: EntryNexthop, Link: link.Index})
 	for _, protocol := range staticProtocols {
-		queries = append(queries, EntryQuery{Kind: EntryRoute, Protocol: protocol})
+		queries = append(queries, EntryQuery{Kind: EntryRoute, Link: link.Index, Protocol: protocol})
 	}
+	return queries
+}
+
+// addressQueries asks about a link's own addresses and those of its neighbours.
+func addressQueries(link *Link) []EntryQuery {
+	return []EntryQuery{
+		{Kind: EntryAddress, Link: link.Index},
+		{Kind: EntryNeighbour, Link: link.Index},
+		{Kind: EntryProxy, Link: link.Index},
+	}
+}
+
+// queriesAtRisk asks about what a reset can take from a link. One that is down has no routes or nexthops to lose.
+func queriesAtRisk(link *Link) []EntryQuery {
+	if !link.Up {
+		return addressQueries(link)
+	}
+	return allQueries(link)
+}
+
+func (h *Host) entriesOf(link *Link, queries []EntryQuery) (all []ipEntry, err error) {
 	for _, query := range queries {
-		query.Link = link.Index
 		entries, err := h.dumpEntries(query)
 		if err != nil {
 			return nil, err
@@ -82,11 +103,12 @@ func (h *Host) groupsOf(entries []ipEntry) (groups []ipEntry, err error) {
 	return groups, err
 }
 
+// dumpEntries lists the entries that the query selects, without the neighbours that the kernel has learned.
 func (h *Host) dumpEntries(query EntryQuery) (all []ipEntry, err error) {
 	err = h.Kernel.Links.DumpEntries(query, func(message []byte) error {
 		entries, err := decodeEntries(query.Kind, message)
 		for _, e := range entries {
-			if query.selects(e) && !e.cached {
+			if query.selects(e) && !e.learned {
 				e.link = query.Link
 				all = append(all, e)
 			}
@@ -105,5 +127,6 @@ func (q EntryQuery) selects(e ipEntry) bool {
 	if q.Protocol != 0 && e.route.protocol != q.Protocol {
 		return false
 	}
-	return q.Link == 0 || e.leavesBy(q.Link) || e.kind == EntryRoute && e.nexthop != 0
+	usesNexthopObject := e.kind == EntryRoute && e.nexthop != 0
+	return q.Link == 0 || e.leavesBy(q.Link) || usesNexthopObject
 }

@@ -28,15 +28,16 @@ func (h *Host) RestoreIPState(s IPState) (restored int, err error) {
 		return 0, nil
 	}
 	r := &restorer{host: h, state: s}
-	lasting := errors.Join(r.decode(), r.takeLinksDown())
+	lastingErr := errors.Join(r.decode(), r.takeLinksDown())
 	deadline := time.Now().Add(restorePatience)
 	for {
 		before := r.restored
-		unsettled, missing := r.addMissing()
+		mayChange, missing := r.addMissing()
 		// An entry that was refused may have lacked one that was added after it.
 		worthRepeating := missing != nil && r.restored > before
-		if !unsettled && !worthRepeating || time.Now().After(deadline) {
-			return r.restored, errors.Join(lasting, missing)
+		finished := !mayChange && !worthRepeating
+		if finished || time.Now().After(deadline) {
+			return r.restored, errors.Join(lastingErr, missing)
 		}
 		if !worthRepeating {
 			time.Sleep(restoreInterval)
@@ -52,11 +53,13 @@ type restorer struct {
 	restored int
 }
 
+// A wantedEntry is a SavedEntry that has been decoded.
 type wantedEntry struct {
 	ipEntry
 	first bool
 }
 
+// decode fills wanted. It goes on past an entry that is damaged, and names it in the error.
 func (r *restorer) decode() (damaged error) {
 	for _, saved := range r.state.Entries {
 		entries, err := decodeEntries(saved.Kind, saved.Message)
@@ -111,8 +114,8 @@ func (r *restorer) takeDown(index int) error {
 	return nil
 }
 
-// addMissing tries once to add each entry that is missing. unsettled says that a later try may find things changed.
-func (r *restorer) addMissing() (unsettled bool, missing error) {
+// addMissing tries once to add each entry that is missing. mayChange says that a later try may find things changed.
+func (r *restorer) addMissing() (mayChange bool, missing error) {
 	if len(r.wanted) == 0 {
 		return false, nil
 	}
@@ -130,17 +133,17 @@ func (r *restorer) addMissing() (unsettled bool, missing error) {
 		}
 		// The kernel flushes these when it handles a loss of carrier, which can be a second after the loss.
 		if e.kind == EntryNexthop || e.kind == EntryProxy {
-			unsettled = unsettled || now.awaitsCarrier
+			mayChange = mayChange || now.awaitsCarrier
 		}
 		if err := r.add(e, now); err != nil {
 			failures = append(failures, fmt.Errorf("%s was not restored: %w", e.describe(r.nameOf), err))
-			unsettled = unsettled || now.mayAcceptLater(e.ipEntry, err)
+			mayChange = mayChange || now.mayAcceptLater(e.ipEntry, err)
 		}
 	}
-	return unsettled, errors.Join(failures...)
+	return mayChange, errors.Join(failures...)
 }
 
-// add does nothing for an entry that is there.
+// add adds an entry, unless it or another is in its place.
 func (r *restorer) add(e wantedEntry, now *presentState) error {
 	if group, exists := now.groups[e.nexthop]; exists && e.kind == EntryGroup {
 		return r.extendGroup(group, e.members)

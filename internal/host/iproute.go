@@ -13,7 +13,7 @@ import (
 	"github.com/roce-host/roce-host/internal/nlconn"
 )
 
-// Offsets in struct rtmsg.
+// These are offsets in struct rtmsg.
 const (
 	routeLengthAt       = 1
 	routeSourceLengthAt = 2
@@ -24,12 +24,13 @@ const (
 	routeFlagsAt        = 8
 )
 
-// Offsets in struct rtnexthop.
+// These are offsets in struct rtnexthop.
 const (
 	hopFlagsAt = 2
 	hopLinkAt  = 4
 )
 
+// rtaNexthopID is RTA_NH_ID, which names the nexthop object of a route.
 const rtaNexthopID = 30
 
 // staticProtocols are those of routes that no daemon will put back: ip(8)'s default, and network managers'.
@@ -49,28 +50,45 @@ func (r routeHeader) String() string {
 	return joinWords(
 		r.to.String(),
 		wordIf(r.from.Bits() > 0, "from", r.from),
-		wordIf(r.tos != 0, "tos", hexByte(r.tos)),
+		wordIf(r.tos != 0, "tos", fmt.Sprintf("%#x", r.tos)),
 		wordIf(r.table != unix.RT_TABLE_MAIN, "table", r.table),
 		wordIf(r.metric != 0, "metric", r.metric),
 	)
 }
 
-func hexByte(b uint8) string { return fmt.Sprintf("%#x", b) }
-
-// routeAttrs has a route's attributes by their type.
-type routeAttrs map[uint16][]byte
-
-func indexAttrs(attrs []byte) routeAttrs { return maps.Collect(nlconn.Attrs(attrs)) }
-
-// gateway reads that of a route or of one hop. RTA_VIA has one of the other address family, after that family.
-func (a routeAttrs) gateway() netip.Addr {
+// gateway reads the gateway of a route or of one hop. RTA_VIA holds one of the other address family, after the
+// number of that family.
+func (a attrsByType) gateway() netip.Addr {
 	if via := a[unix.RTA_VIA]; len(via) > 2 {
 		return addrOf(via[2:])
 	}
 	return addrOf(a[unix.RTA_GATEWAY])
 }
 
-func parseRouteHeader(header []byte, attrs routeAttrs) routeHeader {
+// hops lists a route's next hops. There is at least one.
+func (a attrsByType) hops() (hops []hop) {
+	multipath := splitMultipath(a[unix.RTA_MULTIPATH])
+	if multipath == nil {
+		return []hop{{a.number(unix.RTA_OIF), a.gateway()}}
+	}
+	for _, one := range multipath {
+		hops = append(hops, parseHop(one))
+	}
+	return hops
+}
+
+// parseHop reads a struct rtnexthop with its attributes.
+func parseHop(one []byte) hop {
+	return hop{int(nlconn.Uint32(one[hopLinkAt:])), indexAttrs(one[unix.SizeofRtNexthop:]).gateway()}
+}
+
+// isIPRoute reports whether a header is that of an IPv4 or IPv6 route, and not of an entry in the kernel's cache.
+func isIPRoute(header []byte) bool {
+	isCached := nlconn.Uint32(header[routeFlagsAt:])&unix.RTM_F_CLONED != 0
+	return !isCached && (header[0] == unix.AF_INET || header[0] == unix.AF_INET6)
+}
+
+func parseRouteHeader(header []byte, attrs attrsByType) routeHeader {
 	unspecified := netip.IPv6Unspecified()
 	if header[0] == unix.AF_INET {
 		unspecified = netip.IPv4Unspecified()
@@ -87,9 +105,7 @@ func parseRouteHeader(header []byte, attrs routeAttrs) routeHeader {
 }
 
 func decodeRoute(header, rawAttrs []byte) []ipEntry {
-	family := header[0]
-	flags := nlconn.Uint32(header[routeFlagsAt:])
-	if family != unix.AF_INET && family != unix.AF_INET6 || flags&unix.RTM_F_CLONED != 0 {
+	if !isIPRoute(header) {
 		return nil
 	}
 	attrs := indexAttrs(rawAttrs)
@@ -108,9 +124,9 @@ func decodeRoute(header, rawAttrs []byte) []ipEntry {
 	case e.nexthop != 0:
 		return []ipEntry{e}
 	case multipath == nil:
-		e.hops = []hop{{int(nlconn.Uint32(attrs[unix.RTA_OIF])), attrs.gateway()}}
+		e.hops = attrs.hops()
 		return []ipEntry{e}
-	case family == unix.AF_INET:
+	case header[0] == unix.AF_INET:
 		return []ipEntry{e.withMultipath(multipath...)}
 	}
 	// In IPv6 each hop is a route of its own, which joins its siblings when it is added.
@@ -122,10 +138,10 @@ func decodeRoute(header, rawAttrs []byte) []ipEntry {
 }
 
 // routeRequest turns what the kernel reports of a route into what it accepts, leaving RTA_MULTIPATH out.
-func routeRequest(header []byte, reported routeAttrs) []byte {
+func routeRequest(header []byte, reported attrsByType) []byte {
 	attrs := maps.Clone(reported)
 	flags := nlconn.Uint32(header[routeFlagsAt:]) & unix.RTNH_F_ONLINK
-	if nlconn.Uint32(attrs[rtaNexthopID]) != 0 {
+	if attrs.number(rtaNexthopID) != 0 {
 		// The kernel spells out a nexthop object for older programs, but refuses to be told both.
 		flags = 0
 		spelledOut := []uint16{unix.RTA_OIF, unix.RTA_GATEWAY, unix.RTA_VIA, unix.RTA_ENCAP, unix.RTA_ENCAP_TYPE}
@@ -172,8 +188,7 @@ func splitMultipath(value []byte) (hops [][]byte) {
 // withMultipath completes a route that has no hops yet.
 func (e ipEntry) withMultipath(multipath ...[]byte) ipEntry {
 	for _, one := range multipath {
-		gateway := indexAttrs(one[unix.SizeofRtNexthop:]).gateway()
-		e.hops = append(e.hops, hop{int(nlconn.Uint32(one[hopLinkAt:])), gateway})
+		e.hops = append(e.hops, parseHop(one))
 	}
 	e.message = appendAttr(slices.Clone(e.message), unix.RTA_MULTIPATH, slices.Concat(multipath...))
 	return e

@@ -300,3 +300,24 @@ func TestSocketsAreReadOnceForEachHost(t *testing.T) {
 		t.Errorf("a new host gives %q", got)
 	}
 }
+
+// countedDumps notes the kind of each dump.
+type countedDumps struct {
+	host.Links
+	kinds *[]host.EntryKind
+}
+
+func (l countedDumps) DumpEntries(query host.EntryQuery, each func([]byte) error) error {
+	*l.kinds = append(*l.kinds, query.Kind)
+	return l.Links.DumpEntries(query, each)
+}
+
+func TestADownPortIsNotAskedForRoutes(t *testing.T) {
+	r := newRail(t)
+	r.port.Up = false
+	port := r.scanPort()
+	var kinds []host.EntryKind
+	port.Host.Kernel.Links = countedDumps{port.Host.Kernel.Links, &kinds}
+	saveIPState(t, port)
+	equal(t, []host.EntryKind{host.EntryAddress, host.EntryNeighbour, host.EntryProxy}, kinds)
+}

@@ -2,6 +2,9 @@ package host
 
 import (
 	"errors"
+	"io"
+	"path/filepath"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -19,10 +22,10 @@ type Kernel struct {
 	Network Network
 	Files   rdma.FS
 
-	closers []func() error
+	sockets []io.Closer
 }
 
-// Links is rtnetlink.
+// Links reads and writes netdevs and their IP configuration, through rtnetlink.
 type Links interface {
 	List() ([]*Link, error)
 	Get(index int) (*Link, error)
@@ -33,7 +36,7 @@ type Links interface {
 	IPEntries
 }
 
-// Ethtool is the ethtool ioctl.
+// Ethtool reads and writes a netdev's driver, through the ethtool ioctl.
 type Ethtool interface {
 	DriverInfo(name string) (DriverInfo, error)
 	Pause(name string) (Pause, error)
@@ -65,8 +68,14 @@ type RDMA interface {
 }
 
 // Open connects to the running kernel. It needs no privilege.
-func Open() (*Kernel, error) {
-	k := &Kernel{}
+func Open() (*Kernel, error) { return OpenAt("") }
+
+// OpenAt is Open for a program in a pod, to which the host's files are given below the absolute path root.
+// Netlink and ethtool know no root, so the pod must share the host's network namespace. It must share the
+// PID namespace too, or the jobs on a port are counted but not named.
+func OpenAt(root string) (*Kernel, error) {
+	// Callers take the root off the front of paths, so it is kept clean and without a last slash.
+	k := &Kernel{Files: rdma.FS{Root: strings.TrimSuffix(filepath.Join("/", root), "/")}}
 	if err := k.connect(); err != nil {
 		return nil, errors.Join(err, k.Close())
 	}
@@ -78,37 +87,38 @@ func (k *Kernel) connect() error {
 	if err != nil {
 		return err
 	}
-	k.Links, k.closers = rtnetlink{route}, append(k.closers, route.Close)
+	k.sockets = append(k.sockets, route)
 	// A kernel that lacks strict checking only dumps more, and what it dumps is filtered again.
 	_ = route.CheckStrictly()
-
-	ip := &ipNetlink{}
-	k.Network, k.closers = ip, append(k.closers, ip.close)
+	k.Links, k.Network = rtnetlink{route}, rtnetlink{route}
 
 	ioctls, err := openEthtool()
 	if err != nil {
 		return err
 	}
-	k.Ethtool, k.closers = ioctls, append(k.closers, ioctls.close)
+	k.sockets = append(k.sockets, ioctls)
+	k.Ethtool = ioctls
 
 	dcbClient, err := dcb.Open()
 	if err != nil {
 		return err
 	}
-	k.DCB, k.closers = dcbClient, append(k.closers, dcbClient.Close)
+	k.sockets = append(k.sockets, dcbClient)
+	k.DCB = dcbClient
 
-	rdmaClient, err := rdma.Open()
+	rdmaClient, err := rdma.OpenAt(k.Files.Root)
 	if err != nil {
 		return err
 	}
-	k.RDMA, k.closers = rdmaClient, append(k.closers, rdmaClient.Close)
+	k.sockets = append(k.sockets, rdmaClient)
+	k.RDMA = rdmaClient
 	return nil
 }
 
 // Close releases the sockets.
 func (k *Kernel) Close() (err error) {
-	for _, closer := range k.closers {
-		err = errors.Join(err, closer())
+	for _, socket := range k.sockets {
+		err = errors.Join(err, socket.Close())
 	}
 	return err
 }

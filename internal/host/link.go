@@ -13,10 +13,12 @@ import (
 // A Kind is a virtual netdev's rtnetlink kind. It is empty for hardware.
 type Kind string
 
-// The kinds that matter to RoCE.
+// These kinds matter to RoCE, or to its addresses and routes.
 const (
-	KindBond Kind = "bond"
-	KindVLAN Kind = "vlan"
+	KindBond   Kind = "bond"
+	KindVLAN   Kind = "vlan"
+	KindBridge Kind = "bridge"
+	KindVRF    Kind = "vrf"
 )
 
 // An EgressMap gives a VLAN's frames their PCP. What it leaves out gets 0.
@@ -30,22 +32,28 @@ type Link struct {
 	IPoIB          bool
 	Up, HasCarrier bool
 	MTU            int
-	MinMTU, MaxMTU int // 0: no limit
+	MinMTU, MaxMTU int // 0 means that there is no limit.
 	Master         int // the index of its bond, bridge or VRF
 	Parent         int // the index of the netdev under a VLAN or macvlan, if in this namespace
 	Address        net.HardwareAddr
 	PermanentMAC   net.HardwareAddr
 	PortName       string // phys_port_name
 
+	// VLAN and Egress are zero unless the link is a VLAN.
 	VLAN   policy.VLANID
 	Egress EgressMap
 
-	// Of a bond's member: whether the bond could send on it, and whether it only stands by.
+	// InService says that the link's bond could send on it, and Backup that it only stands by.
 	InService, Backup bool
 }
 
 // isRepresentor tells the switchdev stand-in for a function ("pf0vf1", "c1pf0") from a port.
 func (l *Link) isRepresentor() bool { return strings.Contains(l.PortName, "pf") }
+
+// dependsOn reports whether the link is built on lower, or is its bond or bridge. A VRF needs none of its members.
+func (l *Link) dependsOn(lower *Link) bool {
+	return l.Parent == lower.Index || (l.Index == lower.Master && l.Kind != KindVRF)
+}
 
 // A Neighbour is an entry of the ARP or NDP table.
 type Neighbour struct {

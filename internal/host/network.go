@@ -5,16 +5,13 @@ import (
 	"slices"
 )
 
-// The kinds of netdev that matter to addresses and routes.
-const (
-	KindBridge Kind = "bridge"
-	KindVRF    Kind = "vrf"
-)
-
 // Network is the kernel's IP layer, and devlink.
 type Network interface {
+	// Addresses lists the addresses of all netdevs.
 	Addresses() ([]Address, error)
+	// Routes lists the unicast routes of all tables.
 	Routes() ([]Route, error)
+	// Rules lists the routing rules that name a source.
 	Rules() ([]Rule, error)
 	// Lookup asks how a packet would leave. through is a netdev's index, or 0 for any.
 	Lookup(from, to netip.Addr, through int) (Route, error)
@@ -67,7 +64,7 @@ func (h *Host) Addresses() ([]Address, error) {
 	})
 }
 
-// AddressesOf lists those of one netdev, IPv4 first.
+// AddressesOf lists the routable addresses of one netdev, IPv4 first.
 func (h *Host) AddressesOf(link *Link) (own []Address, err error) {
 	all, err := h.Addresses()
 	for _, a := range all {
@@ -81,3 +78,13 @@ func (h *Host) AddressesOf(link *Link) (own []Address, err error) {
 
 // Routes lists the routes of all tables.
 func (h *Host) Routes() ([]Route, error) { return h.routes.get(h.Kernel.Network.Routes) }
+
+// AddressHolder returns the netdev that has link's addresses: its bridge, or the link itself. Nil gives nil.
+func (h *Host) AddressHolder(link *Link) *Link {
+	if link != nil {
+		if master := h.Link(link.Master); master != nil && master.Kind == KindBridge {
+			return master
+		}
+	}
+	return link
+}

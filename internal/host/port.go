@@ -37,7 +37,7 @@ func (p *Port) Carrier() *Link {
 	return p.Link
 }
 
-// Members lists the port's bond, itself included; nil outside a bond.
+// Members lists the members of the port's bond, the port included. It returns nil outside a bond.
 func (p *Port) Members() []*Link {
 	if p.Bond == nil {
 		return nil
@@ -45,16 +45,17 @@ func (p *Port) Members() []*Link {
 	return p.aboveCarrier(func(l *Link) bool { return l.Master == p.Bond.Index })
 }
 
-// HealthyMembers lists those of the port's bond that were in service when last read.
+// HealthyMembers lists the members of the port's bond that were in service when last read.
 func (p *Port) HealthyMembers() []*Link {
 	return slices.DeleteFunc(p.Members(), func(l *Link) bool { return !l.InService })
 }
 
-// VLANs lists those on the port or its bond.
+// VLANs lists the VLANs on the port or its bond.
 func (p *Port) VLANs() []*Link {
 	return p.aboveCarrier(func(l *Link) bool { return l.Kind == KindVLAN && l.Parent == p.Carrier().Index })
 }
 
+// aboveCarrier picks among the VLANs and the members of the port's Carrier.
 func (p *Port) aboveCarrier(keep func(*Link) bool) []*Link {
 	return slices.DeleteFunc(slices.Clone(p.Host.above[p.Carrier().Index]), func(l *Link) bool { return !keep(l) })
 }
@@ -72,6 +73,20 @@ func (p *Port) RoCELink(id policy.VLANID) *Link {
 	}
 	return nil
 }
+
+// SpeaksForDevice reports whether the port has an RDMA device, and is the first in its bond to have that one.
+// A device that several members share thus counts once.
+func (p *Port) SpeaksForDevice() bool {
+	for _, link := range p.Members() {
+		if member := p.Host.Port(link); member != nil && member.RDMA == p.RDMA {
+			return p.RDMA != nil && member == p
+		}
+	}
+	return p.RDMA != nil
+}
+
+// SoftRoCE reports whether the port's RDMA is done by the kernel's rxe, and so passes through the netdev.
+func (p *Port) SoftRoCE() bool { return p.RDMA != nil && p.Host.exists(p.RDMA.Sysfs("parent")) }
 
 // IsVF reports whether the port is an SR-IOV virtual function.
 func (p *Port) IsVF() bool {
@@ -120,14 +135,16 @@ func (p *Port) WriteDCB(write func(client DCB, name string) error) (err error) {
 	return err
 }
 
-func (p *Port) whileResetting(try func() (again bool)) {
+// whileResetting repeats try while it says that the NIC is busy, if the driver is one that is busy during a reset.
+func (p *Port) whileResetting(try func() (busy bool)) {
+	const interval = 50 * time.Millisecond
 	deadline := time.Now().Add(p.Host.Patience)
 	for try() && p.Rules.BusyWhileResetting && time.Now().Before(deadline) {
-		time.Sleep(50 * time.Millisecond)
+		time.Sleep(interval)
 	}
 }
 
-// forgetQoS drops both, since on some drivers a write of either changes the other.
+// forgetQoS drops the DCB state and global pause, since on some drivers a write of either changes the other.
 func (p *Port) forgetQoS() {
 	p.dcb.forget()
 	p.pause.forget()
@@ -150,10 +167,12 @@ func (p *Port) FirmwareAgent() (bool, error) {
 	if p.Rules.DCBX.AgentFlag == "" {
 		return false, nil
 	}
-	return p.agent.get(func() (bool, error) { return p.Host.Kernel.Ethtool.PrivateFlag(p.Name, p.Rules.DCBX.AgentFlag) })
+	return p.agent.get(func() (bool, error) {
+		return p.Host.Kernel.Ethtool.PrivateFlag(p.Name, p.Rules.DCBX.AgentFlag)
+	})
 }
 
-// SetFirmwareAgent writes that flag.
+// SetFirmwareAgent writes the private flag that has the firmware run LLDP.
 func (p *Port) SetFirmwareAgent(on bool) error {
 	p.forgetQoS()
 	p.agent.forget()
@@ -167,7 +186,7 @@ func (p *Port) SetMTU(link *Link, mtu int) error {
 	return errors.Join(p.Host.Kernel.Links.SetMTU(link.Index, mtu), p.RefreshLinks())
 }
 
-// SetEgress writes entries of one of the port's VLANs.
+// SetEgress writes entries of the egress map of one of the port's VLANs.
 func (p *Port) SetEgress(vlan *Link, entries EgressMap) error {
 	return errors.Join(p.Host.Kernel.Links.SetEgress(vlan.Index, entries), p.RefreshLinks())
 }

@@ -38,7 +38,7 @@ func (h *Host) carriesDefaultRoute(links []*Link) (bool, error) {
 		// Outside a VRF, a default route in another table serves only what a rule sends there, such as one rail.
 		master := h.Link(link.Master)
 		inVRF := master != nil && master.Kind == KindVRF
-		if slices.Contains(tables, unix.RT_TABLE_MAIN) || inVRF && len(tables) > 0 {
+		if slices.Contains(tables, unix.RT_TABLE_MAIN) || (inVRF && len(tables) > 0) {
 			return true, nil
 		}
 	}

@@ -187,7 +187,8 @@ func (m links) DumpEntries(query host.EntryQuery, each func(message []byte) erro
 	}
 	for _, e := range m.Network.entries {
 		onLink := query.Link == 0 || m.Network.uses(e, query.Link)
-		if e.kind != query.Kind || !onLink || query.Protocol != 0 && e.protocol != query.Protocol {
+		ofProtocol := query.Protocol == 0 || e.protocol == query.Protocol
+		if e.kind != query.Kind || !onLink || !ofProtocol {
 			continue
 		}
 		if err := each(e.encode()); err != nil {

@@ -2,6 +2,7 @@ package host
 
 import (
 	"encoding/binary"
+	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -14,7 +15,7 @@ func linkMessage(fill func(info *nl.RtAttr)) []byte {
 	header.Index, header.Flags = 7, unix.IFF_UP|unix.IFF_LOWER_UP
 	info := nl.NewRtAttr(unix.IFLA_LINKINFO, nil)
 	fill(info)
-	return append(append(header.Serialize(), nl.NewRtAttr(unix.IFLA_IFNAME, nl.ZeroTerminated("eth0")).Serialize()...), info.Serialize()...)
+	return slices.Concat(header.Serialize(), testAttr(unix.IFLA_IFNAME, nl.ZeroTerminated("eth0")...), info.Serialize())
 }
 
 func vlanMessage() []byte {
@@ -22,7 +23,8 @@ func vlanMessage() []byte {
 		info.AddRtAttr(unix.IFLA_INFO_KIND, nl.ZeroTerminated("vlan"))
 		data := info.AddRtAttr(unix.IFLA_INFO_DATA, nil)
 		data.AddRtAttr(unix.IFLA_VLAN_ID, nl.Uint16Attr(100))
-		data.AddRtAttr(unix.IFLA_VLAN_EGRESS_QOS, nil).AddRtAttr(unix.IFLA_VLAN_QOS_MAPPING, binary.NativeEndian.AppendUint32(nl.Uint32Attr(2), 3))
+		mapping := binary.NativeEndian.AppendUint32(nl.Uint32Attr(2), 3)
+		data.AddRtAttr(unix.IFLA_VLAN_EGRESS_QOS, nil).AddRtAttr(unix.IFLA_VLAN_QOS_MAPPING, mapping)
 	})
 }
 
@@ -37,9 +39,29 @@ func lacpMessage(state uint8) []byte {
 
 func TestDecodeVLAN(t *testing.T) {
 	got, err := DecodeLink(vlanMessage())
-	want := &Link{Index: 7, Name: "eth0", Kind: KindVLAN, Up: true, HasCarrier: true, VLAN: 100, Egress: EgressMap{2: 3}}
+	want := &Link{
+		Index: 7, Name: "eth0", Kind: KindVLAN, Up: true, HasCarrier: true, VLAN: 100, Egress: EgressMap{2: 3},
+	}
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {
 		t.Error(err, diff)
+	}
+}
+
+func TestDecodeAttributes(t *testing.T) {
+	message := slices.Concat(linkMessage(func(*nl.RtAttr) {}),
+		numberAttr(unix.IFLA_MTU, 1500), numberAttr(unix.IFLA_MIN_MTU, 68), numberAttr(unix.IFLA_MAX_MTU, 9978),
+		numberAttr(unix.IFLA_MASTER, 3), numberAttr(unix.IFLA_LINK, 4), testAttr(unix.IFLA_PHYS_PORT_NAME, 'p', '0', 0),
+		testAttr(unix.IFLA_ADDRESS, 2, 1), testAttr(unix.IFLA_PERM_ADDRESS, 2, 2))
+	inAnotherNamespace := numberAttr(unix.IFLA_LINK_NETNSID, 0)
+	for parent, payload := range map[int][]byte{4: message, 0: slices.Concat(message, inAnotherNamespace)} {
+		got, err := DecodeLink(payload)
+		want := &Link{
+			Index: 7, Name: "eth0", Up: true, HasCarrier: true, MTU: 1500, MinMTU: 68, MaxMTU: 9978,
+			Master: 3, Parent: parent, PortName: "p0", Address: []byte{2, 1}, PermanentMAC: []byte{2, 2},
+		}
+		if diff := cmp.Diff(want, got); err != nil || diff != "" {
+			t.Error(err, diff)
+		}
 	}
 }
 
@@ -55,7 +77,9 @@ func FuzzDecodeLink(f *testing.F) {
 	f.Add(vlanMessage())
 	f.Add(lacpMessage(0x3d))
 	f.Fuzz(func(t *testing.T, payload []byte) {
-		if link, err := DecodeLink(payload); (err == nil) != (len(payload) >= unix.SizeofIfInfomsg) || err == nil && link == nil {
+		link, err := DecodeLink(payload)
+		hasHeader := len(payload) >= unix.SizeofIfInfomsg
+		if (err == nil) != hasHeader || (link != nil) != hasHeader {
 			t.Errorf("%d bytes give %v, %v", len(payload), link, err)
 		}
 	})

@@ -1,0 +1,160 @@
+package hosttest
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/roce-host/roce-host/dcb"
+	"github.com/roce-host/roce-host/internal/host"
+	"github.com/roce-host/roce-host/rdma"
+)
+
+// The types in this file give a Machine the interfaces of a host.Kernel.
+
+type links struct{ *Machine }
+
+func (m links) List() (all []*host.Link, _ error) {
+	for _, nic := range m.NICs {
+		link, _ := m.Get(nic.Index)
+		all = append(all, link)
+	}
+	return all, m.ListError
+}
+
+func (m links) Get(index int) (*host.Link, error) {
+	link := m.at(index).Link
+	link.Egress = maps.Clone(link.Egress)
+	return &link, nil
+}
+
+func (m links) SetMTU(index, mtu int) error {
+	return m.write(m.at(index), WriteMTU, func() {
+		for _, nic := range m.NICs {
+			// A bond's members follow it, and a VLAN cannot stay above its parent.
+			follows := nic.Master == index || (nic.Parent == index && nic.MTU > mtu)
+			if nic.Index == index || follows {
+				nic.MTU = mtu
+			}
+		}
+	})
+}
+
+func (m links) SetEgress(index int, entries host.EgressMap) error {
+	merged := host.EgressMap{}
+	maps.Copy(merged, m.at(index).Egress)
+	maps.Copy(merged, entries)
+	maps.DeleteFunc(merged, func(_ rdma.SocketPriority, to dcb.Priority) bool { return to == 0 })
+	return m.write(m.at(index), WriteOther, func() { m.at(index).Egress = merged })
+}
+
+func (m links) Neighbours(index int) ([]host.Neighbour, error) { return m.at(index).Neighbours, nil }
+
+type ethtool struct{ *Machine }
+
+func (m ethtool) DriverInfo(name string) (host.DriverInfo, error) {
+	nic := m.named(name)
+	if nic.DriverError != nil {
+		return host.DriverInfo{}, nic.DriverError
+	}
+	return nic.Driver, nil
+}
+
+func (m ethtool) Pause(name string) (host.Pause, error) {
+	if pause := m.named(name).Pause; pause != nil {
+		return *pause, nil
+	}
+	return host.Pause{}, unix.EOPNOTSUPP
+}
+
+func (m ethtool) SetPause(name string, pause host.Pause) error {
+	nic := m.named(name)
+	return m.write(nic, WritePause, func() { nic.Pause = &pause })
+}
+
+func (m ethtool) PrivateFlag(name, flag string) (bool, error) { return m.named(name).Flags[flag], nil }
+
+func (m ethtool) SetPrivateFlag(name, flag string, on bool) error {
+	nic := m.named(name)
+	return m.write(nic, WriteOther, func() { nic.Flags = map[string]bool{flag: on} })
+}
+
+func (m ethtool) Statistics(name string) (map[string]uint64, error) {
+	return maps.Clone(m.named(name).Statistics), nil
+}
+
+// SpeedMbit gives what the test has written to the port's speed in sysfs.
+func (m ethtool) SpeedMbit(name string) (int, error) {
+	text, err := rdma.FS{Root: m.Root}.Read("sys/class/net", name, "speed")
+	if err != nil {
+		return 0, err
+	}
+	speed, err := strconv.Atoi(text)
+	return max(speed, 0), err
+}
+
+type dcbnl struct{ *Machine }
+
+func (m dcbnl) Get(name string) (dcb.State, error) {
+	if state := m.named(name).DCB; state != nil {
+		return *state, nil
+	}
+	return dcb.State{}, dcb.ErrNoDCB
+}
+
+func (m dcbnl) SetMode(name string, mode dcb.Mode) error {
+	nic := m.named(name)
+	return m.write(nic, WriteOther, func() { nic.DCB.Mode = &mode })
+}
+
+func (m dcbnl) SetETS(name string, ets dcb.ETS) error {
+	nic := m.named(name)
+	return m.write(nic, WriteETS, func() { nic.DCB.ETS = &ets })
+}
+
+func (m dcbnl) SetPFC(name string, pfc dcb.PFC) error {
+	nic := m.named(name)
+	return m.write(nic, WritePFC, func() { nic.DCB.PFC = &pfc })
+}
+
+func (m dcbnl) SetMaxRate(name string, rates dcb.MaxRate) error {
+	nic := m.named(name)
+	return m.write(nic, WriteOther, func() { nic.DCB.MaxRate = &rates })
+}
+
+func (m dcbnl) SetBuffers(name string, buffers dcb.Buffers) error {
+	nic := m.named(name)
+	return m.write(nic, WriteOther, func() { nic.DCB.Buffers = &buffers })
+}
+
+func (m dcbnl) AddApps(name string, apps ...dcb.App) error {
+	nic := m.named(name)
+	return m.write(nic, WriteApp, func() { nic.addApps(apps) })
+}
+
+func (m dcbnl) DeleteApps(name string, apps ...dcb.App) error {
+	nic := m.named(name)
+	return m.write(nic, WriteApp, func() {
+		isDeleted := func(a dcb.App) bool { return slices.Contains(apps, a) }
+		nic.DCB.Apps = slices.DeleteFunc(slices.Clone(nic.DCB.Apps), isDeleted)
+	})
+}
+
+type nldev struct{ *Machine }
+
+func (m nldev) Ports() ([]rdma.Port, error) { return m.RDMAPorts, nil }
+
+func (m nldev) Users(port rdma.Port) ([]rdma.User, error) {
+	if port.NetdevIndex == 0 {
+		return nil, nil
+	}
+	return m.at(port.NetdevIndex).Users, nil
+}
+
+func (m nldev) Query(port rdma.Port) (rdma.Attributes, error) {
+	return rdma.FS{Root: m.Root}.Query(port)
+}
+
+func (m nldev) ExclusiveNetns() (bool, error) { return m.Exclusive, nil }
