@@ -1,6 +1,6 @@
 //go:build vm
 
-// Package vmtest holds what the VM tests of dcb and rdma share.
+// Package vmtest holds what the VM tests of several packages share.
 package vmtest
 
 import (
@@ -106,13 +106,14 @@ func InChild() bool { return os.Getenv(childVariable) != "" }
 func Rerun(t *testing.T, attr *syscall.SysProcAttr) {
 	t.Helper()
 	cmd := exec.Command("/proc/self/exe", "-test.v", "-test.run=^"+t.Name()+"$")
-	cmd.Env, cmd.SysProcAttr = append(os.Environ(), childVariable+"=1"), attr
+	cmd.Env = append(os.Environ(), childVariable+"=1")
+	cmd.SysProcAttr = attr
 	if out, err := cmd.CombinedOutput(); err != nil || !bytes.Contains(out, []byte("--- PASS")) {
 		t.Fatalf("%v\n%s", err, out)
 	}
 }
 
-// Nobody is the attribute of an unprivileged process.
+// Nobody returns the attributes with which Rerun starts an unprivileged process.
 func Nobody() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
 }

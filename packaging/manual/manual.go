@@ -20,6 +20,7 @@ import (
 //go:embed templates
 var templates embed.FS
 
+// A page is what the templates are given.
 type page struct {
 	Usage, Version, Date string
 	Commands             []command // the root first, then depth first
@@ -44,13 +45,16 @@ func (c command) Path() string { return strings.Join(c.Words, " ") }
 func (c command) TakesPorts() bool { return strings.Contains(c.Arguments, "PORT") && !c.TakesFiles() }
 
 func (c command) TakesFiles() bool {
-	return slices.ContainsFunc([]string{"POLICY", "FILE", "REPORT"}, func(kind string) bool { return strings.Contains(c.Arguments, kind) })
+	isArgument := func(placeholder string) bool { return strings.Contains(c.Arguments, placeholder) }
+	return slices.ContainsFunc([]string{"POLICY", "FILE", "REPORT"}, isArgument)
 }
 
 func (f flag) TakesFile() bool { return f.Value == "FILE" || f.Value == "PATH" || f.Value == "HOSTS" }
 
 func describe(c *cli.Command, words []string) command {
-	described := command{Words: words, Name: c.Name, Usage: c.Usage, Description: c.Description, Arguments: c.ArgsUsage}
+	described := command{
+		Words: words, Name: c.Name, Usage: c.Usage, Description: c.Description, Arguments: c.ArgsUsage,
+	}
 	for _, f := range c.VisibleFlags() {
 		described.Flags = append(described.Flags, describeFlag(f.(cli.DocGenerationFlag)))
 	}
@@ -66,6 +70,7 @@ func describeFlag(f cli.DocGenerationFlag) flag {
 		return described
 	}
 	described.Value = "VALUE"
+	// urfave/cli takes the word between backquotes for the placeholder.
 	if parts := strings.Split(f.GetUsage(), "`"); len(parts) > 2 {
 		described.Value = parts[1]
 	}
@@ -102,7 +107,8 @@ func Write(dir string, app *cli.App) error {
 	content := page{app.Usage, app.Version, date.UTC().Format(time.DateOnly), root.flatten()}
 	for _, t := range parsed.Templates() {
 		var out bytes.Buffer
-		err = errors.Join(err, t.Execute(&out, content), os.WriteFile(filepath.Join(dir, t.Name()), out.Bytes(), 0o644))
+		err = errors.Join(err, t.Execute(&out, content))
+		err = errors.Join(err, os.WriteFile(filepath.Join(dir, t.Name()), out.Bytes(), 0o644))
 	}
 	return err
 }

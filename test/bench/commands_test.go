@@ -82,7 +82,10 @@ func BenchmarkColdApply(b *testing.B) {
 func BenchmarkCommandsOnRightPorts(b *testing.B) {
 	coldPorts(b, 8)
 	new(samples).run(b, "roce-host apply "+gpuPolicy)
-	lines := []string{"--version", "apply " + gpuPolicy, "plan " + gpuPolicy, "check " + gpuPolicy, "show", "init", "env " + gpuPolicy, "validate " + gpuPolicy}
+	lines := []string{
+		"--version", "apply " + gpuPolicy, "plan " + gpuPolicy, "check " + gpuPolicy,
+		"show", "init", "env " + gpuPolicy, "validate " + gpuPolicy,
+	}
 	times := make([]samples, len(lines))
 	for range 31 {
 		for i, line := range lines {

@@ -114,8 +114,9 @@ func parseLine(args []string) (l line, err error) {
 func (l line) judge(status int, stdout []byte) error {
 	switch {
 	case l.until != nil && l.until.Match(stdout) == l.negated:
-		return fmt.Errorf("match of stdout for %#q is still %t", strings.TrimPrefix(l.until.String(), "(?m)"), l.negated)
-	case l.until != nil:
+		pattern := strings.TrimPrefix(l.until.String(), "(?m)")
+		return fmt.Errorf("match of stdout for %#q is still %t", pattern, l.negated)
+	case l.until != nil: // The exit status does not count.
 	case l.negated && status == l.status:
 		return fmt.Errorf("unexpected exit status %d", status)
 	case !l.negated && status != l.status:

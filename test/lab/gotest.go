@@ -65,8 +65,8 @@ func goTest(dir, function string) test {
 	return test{
 		name: dir + "/" + function,
 		prepare: func(l *lab) error {
-			return l.build("the tests of "+dir,
-				"go", "test", "-c", "-vet=off", "-trimpath", "-tags=vm", "-ldflags=-s", "-o", filepath.Join(l.share, binary), "./"+dir)
+			return l.build("the tests of "+dir, "go", "test", "-c", "-vet=off", "-trimpath", "-tags=vm", "-ldflags=-s",
+				"-o", filepath.Join(l.share, binary), "./"+dir)
 		},
 		run: func(l *lab) error { return runGoTest(l, binary, dir, function) },
 	}

@@ -24,10 +24,10 @@ type guest struct {
 	share   string
 	sshPort int
 
-	used, rebooted bool // by the current test
+	used, rebooted bool // what the current test has done to the guest
 
-	console     string
-	consoleSeen int
+	console     string // the path of the file that has its console
+	consoleSeen int    // how many bytes of that have been looked at
 }
 
 const kernelFlags = "console=ttyS0 loglevel=5 mitigations=off nokaslr audit=0 apparmor=0 lsm=capability " +
@@ -41,7 +41,8 @@ func startGuest(l *lab, number int, accel string) (*guest, error) {
 	if err != nil {
 		return nil, err
 	}
-	if g.sshPort, err = freePort(); err != nil {
+	g.sshPort, err = freePort()
+	if err != nil {
 		return nil, err
 	}
 	console, err := os.Create(g.console)
@@ -55,27 +56,7 @@ func startGuest(l *lab, number int, accel string) (*guest, error) {
 	}
 	defer serial[1].Close()
 
-	cpu := "qemu64,+rdrand"
-	if accel == "kvm" {
-		cpu = "host"
-	}
-	nic := func(id string, n int) string {
-		return fmt.Sprintf("virtio-net-pci,netdev=%s,romfile=,mac=52:54:00:00:%02x:%02x", id, number, n)
-	}
-	escape := strings.NewReplacer(",", ",,").Replace
-	g.qemu = exec.Command("qemu-system-x86_64", "-nodefaults", "-display", "none", "-serial", "stdio",
-		"-accel", accel, "-cpu", cpu, "-smp", "2", "-m", "1536",
-		"-kernel", filepath.Join(l.bootDir, "vmlinuz"), "-initrd", filepath.Join(l.bootDir, "initrd"),
-		"-append", fmt.Sprintf("%s guest=%d", kernelFlags, number),
-		"-drive", "if=virtio,format=raw,snapshot=on,file="+escape(filepath.Join(l.imageDir, "disk.img")),
-		"-virtfs", "local,mount_tag=lab,security_model=none,path="+escape(l.share),
-		"-virtfs", "local,mount_tag=src,security_model=none,readonly=on,multidevs=remap,path="+escape(repo),
-		"-chardev", "socket,id=agent,fd=3", "-device", "virtio-serial-pci,max_ports=2", "-device", "virtserialport,chardev=agent",
-		"-netdev", "socket,id=wire0,fd=4", "-device", nic("wire0", 0),
-		"-netdev", "socket,id=wire1,fd=5", "-device", nic("wire1", 1),
-		// Restricted: the guest reaches nothing, and only this machine reaches its sshd.
-		"-netdev", fmt.Sprintf("user,id=mgmt,restrict=on,ipv6=off,net=192.168.76.0/24,hostfwd=tcp:127.0.0.1:%d-:22", g.sshPort),
-		"-device", nic("mgmt", 2))
+	g.qemu = exec.Command("qemu-system-x86_64", qemuArgs(l, number, accel, repo, g.sshPort)...)
 	g.qemu.ExtraFiles = append([]*os.File{serial[1]}, l.wires[number]...)
 	g.qemu.Stdout, g.qemu.Stderr = console, console
 	g.qemu.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
@@ -87,6 +68,35 @@ func startGuest(l *lab, number int, accel string) (*guest, error) {
 	return g, nil
 }
 
+// qemuArgs describes a guest. QEMU finds the agent's socket as descriptor 3, and the two wires as 4 and 5.
+func qemuArgs(l *lab, number int, accel, repo string, sshPort int) []string {
+	cpu := "qemu64,+rdrand"
+	if accel == "kvm" {
+		cpu = "host"
+	}
+	nic := func(id string, n int) string {
+		return fmt.Sprintf("virtio-net-pci,netdev=%s,romfile=,mac=52:54:00:00:%02x:%02x", id, number, n)
+	}
+	escape := strings.NewReplacer(",", ",,").Replace
+	return []string{
+		"-nodefaults", "-display", "none", "-serial", "stdio",
+		"-accel", accel, "-cpu", cpu, "-smp", "2", "-m", "1536",
+		"-kernel", filepath.Join(l.bootDir, "vmlinuz"), "-initrd", filepath.Join(l.bootDir, "initrd"),
+		"-append", fmt.Sprintf("%s guest=%d", kernelFlags, number),
+		"-drive", "if=virtio,format=raw,snapshot=on,file=" + escape(filepath.Join(l.imageDir, "disk.img")),
+		"-virtfs", "local,mount_tag=lab,security_model=none,path=" + escape(l.share),
+		"-virtfs", "local,mount_tag=src,security_model=none,readonly=on,multidevs=remap,path=" + escape(repo),
+		"-chardev", "socket,id=agent,fd=3",
+		"-device", "virtio-serial-pci,max_ports=2", "-device", "virtserialport,chardev=agent",
+		"-netdev", "socket,id=wire0,fd=4", "-device", nic("wire0", 0),
+		"-netdev", "socket,id=wire1,fd=5", "-device", nic("wire1", 1),
+		// Restricted: the guest reaches nothing, and only this machine reaches its sshd.
+		"-netdev", fmt.Sprintf("user,id=mgmt,restrict=on,ipv6=off,net=192.168.76.0/24,hostfwd=tcp:127.0.0.1:%d-:22",
+			sshPort),
+		"-device", nic("mgmt", 2),
+	}
+}
+
 func freePort() (int, error) {
 	listener, err := net.Listen("tcp4", "127.0.0.1:0")
 	if err != nil {
@@ -94,6 +104,18 @@ func freePort() (int, error) {
 	}
 	defer listener.Close()
 	return listener.Addr().(*net.TCPAddr).Port, nil
+}
+
+// prepare waits for the first boot, loads the RDMA modules, and saves the state that each test starts from.
+func (g *guest) prepare(timeout time.Duration) error {
+	if err := g.awaitBoot(timeout); err != nil {
+		return err
+	}
+	g.forgiveBootPanic()
+	if err := g.sh("modprobe -a rdma_rxe rdma_ucm ib_uverbs"); err != nil {
+		return err
+	}
+	return g.run("agent", "save")
 }
 
 // awaitBoot returns once systemd has started every unit of the boot.

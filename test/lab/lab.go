@@ -12,7 +12,7 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// The guests, by the number in their host names and addresses.
+// The guests go by the number in their host names and addresses.
 const (
 	first = 1
 	peer  = 2
@@ -40,11 +40,13 @@ type lab struct {
 func newLab() (*lab, error) {
 	l := &lab{guests: map[int]*guest{}, built: map[string]bool{}}
 	var err error
-	if l.cache, err = cacheDir(); err != nil {
+	l.cache, err = cacheDir()
+	if err != nil {
 		return nil, err
 	}
 	const image, initrd = "test/guest/image.sh", "test/guest/initrd.sh"
-	if l.imageDir, err = cached(l.cache, "guest", []string{image}, image); err != nil {
+	l.imageDir, err = cached(l.cache, "guest", []string{image}, image)
+	if err != nil {
 		return nil, err
 	}
 	l.bootDir, err = cached(l.imageDir, "initrd-"+*kernel, []string{"test/guest", "test/module"},
@@ -52,7 +54,8 @@ func newLab() (*lab, error) {
 	if err != nil {
 		return nil, err
 	}
-	if l.dir, err = os.MkdirTemp("", "roce-host-lab-"); err != nil {
+	l.dir, err = os.MkdirTemp("", "roce-host-lab-")
+	if err != nil {
 		return nil, err
 	}
 	l.share = filepath.Join(l.dir, "share")
@@ -78,7 +81,8 @@ func (l *lab) open() (err error) {
 	if err := l.build("roce-host", "make", "--silent", "build", "BIN="+bin); err != nil {
 		return err
 	}
-	if l.lock, err = lock(lockPath, "another run of the lab"); err != nil {
+	l.lock, err = lock(lockPath, "another run of the lab")
+	if err != nil {
 		return err
 	}
 	if *accel == "" {
@@ -98,7 +102,7 @@ func (l *lab) probeAccel() (string, error) {
 		return string(answer), err
 	}
 	answer := "kvm"
-	if _, err := l.boot(first, answer, probeTimeout); err != nil {
+	if err := l.boot(first, answer, probeTimeout); err != nil {
 		log.Printf("using emulation from now on, since under KVM %v", err)
 		answer = "tcg"
 	}
@@ -106,66 +110,69 @@ func (l *lab) probeAccel() (string, error) {
 }
 
 // guest returns a guest for a test to use, and boots it if need be.
-func (l *lab) guest(number int) (g *guest, err error) {
-	if g = l.guests[number]; g == nil {
-		if g, err = l.boot(number, *accel, bootTimeout); err != nil {
+func (l *lab) guest(number int) (*guest, error) {
+	if l.guests[number] == nil {
+		if err := l.boot(number, *accel, bootTimeout); err != nil {
 			return nil, err
 		}
 	}
-	g.used = true
-	return g, nil
+	l.guests[number].used = true
+	return l.guests[number], nil
 }
 
-func (l *lab) boot(number int, accel string, timeout time.Duration) (*guest, error) {
-	if l.wires == nil {
-		l.wires = map[int][]*os.File{}
-		for range 2 {
-			ends, err := socketPair()
-			if err != nil {
-				return nil, err
-			}
-			l.wires[first] = append(l.wires[first], ends[0])
-			l.wires[peer] = append(l.wires[peer], ends[1])
-		}
+// boot starts a guest, and adds it to guests once it is ready for a test.
+func (l *lab) boot(number int, accel string, timeout time.Duration) error {
+	if err := l.layWires(); err != nil {
+		return err
 	}
 	start := time.Now()
 	g, err := startGuest(l, number, accel)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	l.guests[number] = g
-	if err = g.awaitBoot(timeout); err == nil {
-		g.forgiveBootPanic()
-		err = g.sh("modprobe -a rdma_rxe rdma_ucm ib_uverbs")
-	}
-	if err == nil {
-		err = g.run("agent", "save")
-	}
-	if err != nil {
+	if err := g.prepare(timeout); err != nil {
 		l.shutDown()
-		return nil, err
+		return err
 	}
 	log.Printf("guest%d booted Linux %s (%s) in %.1fs", number, *kernel, accel, time.Since(start).Seconds())
-	return g, nil
+	return nil
+}
+
+// layWires makes the two links between the guests, unless they are there.
+func (l *lab) layWires() error {
+	if l.wires != nil {
+		return nil
+	}
+	l.wires = map[int][]*os.File{}
+	for range 2 {
+		ends, err := socketPair()
+		if err != nil {
+			return err
+		}
+		l.wires[first] = append(l.wires[first], ends[0])
+		l.wires[peer] = append(l.wires[peer], ends[1])
+	}
+	return nil
 }
 
 // sweep ends a test: it reports what the kernels complained of and, if more
 // tests follow, leaves them a clean slate, by new guests if nothing else will do.
 func (l *lab) sweep(more bool) error {
-	var complaints, dirt error
+	var complaints, unclean error
 	for _, g := range l.guests {
 		if g.rebooted {
-			dirt = errors.New(g.name + " was rebooted")
+			unclean = errors.New(g.name + " was rebooted")
 		} else if g.used && more {
-			dirt = errors.Join(dirt, g.run("agent", "restore"))
+			unclean = errors.Join(unclean, g.run("agent", "restore"))
 		}
 		g.used = false
 		complaints = errors.Join(complaints, g.kernelComplaint())
 	}
-	if dirt != nil && more {
-		log.Printf("the next test gets a new guest: %v", dirt)
+	if unclean != nil && more {
+		log.Printf("the next test gets a new guest: %v", unclean)
 	}
-	if dirt != nil || complaints != nil {
+	if unclean != nil || complaints != nil {
 		l.shutDown()
 	}
 	return complaints

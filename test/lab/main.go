@@ -93,7 +93,8 @@ func shell(l *lab, number int, line string) error {
 	if err != nil {
 		return err
 	}
-	return g.start(protocol.Request{Args: []string{"bash", "-ec", line}, Dir: "/src"}, os.Stdout, os.Stderr).succeed(time.Hour)
+	request := protocol.Request{Args: []string{"bash", "-ec", line}, Dir: "/src"}
+	return g.start(request, os.Stdout, os.Stderr).succeed(time.Hour)
 }
 
 func runTests(tests []test) error {
@@ -121,6 +122,11 @@ func runTests(tests []test) error {
 	if err := l.open(); err != nil {
 		return err
 	}
+	return runEach(l, tests)
+}
+
+// runEach runs the tests in an open lab, and prints a line for each.
+func runEach(l *lab, tests []test) error {
 	var failed []string
 	begin := time.Now()
 	for i, t := range tests {
@@ -133,7 +139,8 @@ func runTests(tests []test) error {
 		verdict := "ok  "
 		if err != nil {
 			fmt.Println(err)
-			verdict, failed = "FAIL", append(failed, t.name)
+			verdict = "FAIL"
+			failed = append(failed, t.name)
 		}
 		fmt.Printf("%s [%d/%d] %s (%.1fs)\n", verdict, i+1, len(tests), t.name, time.Since(start).Seconds())
 	}

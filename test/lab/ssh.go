@@ -28,7 +28,8 @@ func (s *script) host(ts *testscript.TestScript, negated bool, args []string) {
 	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
 	cmd.Dir = ts.MkAbs(".")
 	cmd.Env = append(os.Environ(), "WORK="+ts.Getenv("WORK"), "REPO="+ts.Getenv("REPO"), "LC_ALL=C.UTF-8",
-		"SSH_CONFIG="+config, "ANSIBLE_INVENTORY="+inventory, "ANSIBLE_HOME="+s.lab.sshPath("ansible"), "ANSIBLE_PIPELINING=1",
+		"SSH_CONFIG="+config, "ANSIBLE_INVENTORY="+inventory,
+		"ANSIBLE_HOME="+s.lab.sshPath("ansible"), "ANSIBLE_PIPELINING=1",
 		"ANSIBLE_SSH_ARGS=-F "+config+" -o ControlMaster=auto -o ControlPersist=10s", "ANSIBLE_NOCOLOR=1")
 	cmd.Stdout, cmd.Stderr = ts.Stdout(), ts.Stderr()
 	cmd.WaitDelay = time.Second
@@ -65,6 +66,10 @@ func (l *lab) openSSH() error {
 		inventory = fmt.Appendf(inventory, "%s ansible_python_interpreter=/usr/bin/python3\n", g.name)
 	}
 	config = fmt.Appendf(config, "Host *\n User root\n IdentityFile %s\n IdentitiesOnly yes\n BatchMode yes\n"+
-		" StrictHostKeyChecking no\n UserKnownHostsFile /dev/null\n LogLevel ERROR\n KexAlgorithms curve25519-sha256\n", key)
-	return errors.Join(os.WriteFile(l.sshPath("config"), config, 0o600), os.WriteFile(l.sshPath("inventory"), inventory, 0o600))
+		" StrictHostKeyChecking no\n UserKnownHostsFile /dev/null\n LogLevel ERROR\n KexAlgorithms curve25519-sha256\n",
+		key)
+	return errors.Join(
+		os.WriteFile(l.sshPath("config"), config, 0o600),
+		os.WriteFile(l.sshPath("inventory"), inventory, 0o600),
+	)
 }

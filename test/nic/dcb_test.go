@@ -46,7 +46,8 @@ func TestQedeReportsItsPeer(t *testing.T) {
 	if state.Peer.ETS == nil {
 		t.Error("got no peer ETS")
 	}
-	if want := []dcb.App{{Selector: dcb.SelectEtherType, Protocol: 0x8915, Priority: 5}}; !slices.Equal(state.Peer.Apps, want) {
+	want := []dcb.App{{Selector: dcb.SelectEtherType, Protocol: 0x8915, Priority: 5}}
+	if !slices.Equal(state.Peer.Apps, want) {
 		t.Errorf("got peer entries %v, want %v", state.Peer.Apps, want)
 	}
 }

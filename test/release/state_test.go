@@ -28,8 +28,11 @@ func upgraded(t *testing.T, files ...string) (*hosttest.Machine, []*hosttest.NIC
 	var nics []*hosttest.NIC
 	for i, driver := range []string{"mlx5_core", "mlx5_core", "bnxt_en"} {
 		nic := m.AddPort(fmt.Sprintf("ens%df0np0", i+1), driver, fmt.Sprint("rxe", i))
-		nic.Driver.Bus, nic.PermanentMAC = fmt.Sprintf("0000:%02d:00.0", i+1), net.HardwareAddr{2, 0x11, 0, byte(i + 1), 0, 0}
-		nic.MTU, nic.DCB.MaxRate, nic.DCB.Buffers = 9100, &dcb.MaxRate{10_000_000}, &dcb.Buffers{}
+		nic.Driver.Bus = fmt.Sprintf("0000:%02d:00.0", i+1)
+		nic.PermanentMAC = net.HardwareAddr{2, 0x11, 0, byte(i + 1), 0, 0}
+		nic.MTU = 9100
+		nic.DCB.MaxRate = &dcb.MaxRate{10_000_000}
+		nic.DCB.Buffers = &dcb.Buffers{}
 		nics = append(nics, nic)
 	}
 	vlan := m.AddLink("v100", host.KindVLAN)

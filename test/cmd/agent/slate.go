@@ -77,7 +77,7 @@ func restore() error {
 	}
 	for _, step := range []func() error{
 		killCommands, s.stopUnits, s.unmount, removePackage, s.checkModules,
-		nic.Reset, s.removeLinks, s.resetSysctls, s.removeFiles,
+		nic.Reset, s.removeLinks, removeRules, s.resetSysctls, s.removeFiles,
 	} {
 		if err := step(); err != nil {
 			return err
@@ -201,6 +201,7 @@ func (s slate) checkModules() error {
 	return nil
 }
 
+// removeLinks deletes the links that tests have added, and takes the others down and clears them.
 func (s slate) removeLinks() error {
 	links, err := netlink.LinkList()
 	if err != nil {
@@ -209,17 +210,20 @@ func (s slate) removeLinks() error {
 	for _, link := range links {
 		switch name := link.Attrs().Name; {
 		case !slices.Contains(s.Links, name):
-			// A veth or VLAN may have gone with another link.
-			if err = netlink.LinkDel(link); errors.Is(err, syscall.ENODEV) {
-				err = nil
-			}
+			err = netlink.LinkDel(link)
 		case name != "lo" && link.Attrs().RawFlags&syscall.IFF_UP != 0:
 			err = run("sh", "-ec", `ip link set $0 down; ip address flush $0; tc qdisc del dev $0 root || true`, name)
 		}
-		if err != nil {
+		// A veth or VLAN may have gone with another link.
+		if err != nil && !errors.Is(err, syscall.ENODEV) {
 			return err
 		}
 	}
+	return nil
+}
+
+// removeRules deletes the routing rules and the firewall rules that tests have added.
+func removeRules() error {
 	rules, err := netlink.RuleList(netlink.FAMILY_V4)
 	if err != nil {
 		return err

@@ -28,7 +28,8 @@ func get[T any](value T, err error) T {
 }
 
 func link(kind, flags, index int, attributes ...*nl.RtAttr) *nl.NetlinkRequest {
-	request, header := nl.NewNetlinkRequest(kind, flags), nl.NewIfInfomsg(unix.AF_UNSPEC)
+	request := nl.NewNetlinkRequest(kind, flags)
+	header := nl.NewIfInfomsg(unix.AF_UNSPEC)
 	header.Index = int32(index)
 	request.AddData(header)
 	for _, attribute := range attributes {
@@ -44,13 +45,16 @@ func readPause(socket int, name string) {
 		_    [16]byte
 	}{data: &[4]uint32{unix.ETHTOOL_GPAUSEPARAM}}
 	copy(request.name[:], name)
-	if _, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(socket), unix.SIOCETHTOOL, uintptr(unsafe.Pointer(&request))); errno != 0 {
+	_, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(socket), unix.SIOCETHTOOL, uintptr(unsafe.Pointer(&request)))
+	if errno != 0 {
 		check(errno)
 	}
 }
 
 func main() {
-	route, qos, devices := get(nlconn.Dial(unix.NETLINK_ROUTE)), get(dcb.Open()), get(rdma.Open())
+	route := get(nlconn.Dial(unix.NETLINK_ROUTE))
+	qos := get(dcb.Open())
+	devices := get(rdma.Open())
 	// The least that leaves configfs clean is to make each device's folder once, and to remove it once.
 	files := rdma.FS{KeepConfigfs: true}
 	socket := get(unix.Socket(unix.AF_INET, unix.SOCK_DGRAM, 0))
@@ -69,14 +73,15 @@ func main() {
 		apps[d] = dcb.DSCPApp(dcb.DSCP(d), 0)
 	}
 	apps[26].Priority, apps[48].Priority = 3, 6
-	var ets dcb.ETS
-	ets.ClassOf[3], ets.ClassOf[6] = 1, 2
-	ets.TSA[0], ets.TSA[1], ets.Bandwidth[0], ets.Bandwidth[1] = dcb.TSAETS, dcb.TSAETS, 50, 50
+	ets := dcb.ETS{Schedule: dcb.Schedule{
+		ClassOf: [8]dcb.Class{3: 1, 6: 2}, TSA: [8]dcb.TSA{dcb.TSAETS, dcb.TSAETS}, Bandwidth: [8]uint8{50, 50},
+	}}
+	mtu := nl.NewRtAttr(unix.IFLA_MTU, nl.Uint32Attr(9000))
 
 	for _, port := range ports {
 		name := port.Netdev
 		get(devices.Users(port))
-		check(route.Do(link(unix.RTM_SETLINK, unix.NLM_F_ACK, port.NetdevIndex, nl.NewRtAttr(unix.IFLA_MTU, nl.Uint32Attr(9000))), nil))
+		check(route.Do(link(unix.RTM_SETLINK, unix.NLM_F_ACK, port.NetdevIndex, mtu), nil))
 		check(route.Do(link(unix.RTM_GETLINK, 0, port.NetdevIndex), nil))
 		for _, entries := range [][]dcb.App{apps[:1], apps[1:]} { // trust, and then the map
 			check(qos.AddApps(name, entries...))

@@ -96,11 +96,15 @@ func fail(nics, count string, words []string) error {
 	if err != nil {
 		return err
 	}
-	arm, errno := nic.Fail, syscall.EIO
+	arm := nic.Fail
+	errno := syscall.EIO
 	for _, word := range words {
 		if word == "forever" {
 			arm = nic.FailFrom
-		} else if errno, err = errnoNamed(word); err != nil {
+			continue
+		}
+		errno, err = errnoNamed(word)
+		if err != nil {
 			return err
 		}
 	}
