@@ -48,8 +48,8 @@ func (d *Diff) hasReachedGroup(bundle Bundle) bool {
 
 // replaceSteps takes one bundle's steps, and what they are predicted to change, from another comparison.
 func (d *Diff) replaceSteps(bundle Bundle, other *Diff) {
-	d.Steps = slices.DeleteFunc(d.Steps, func(s Step) bool { return s.Bundle == bundle })
-	d.Steps = append(d.Steps, other.StepsOf(bundle)...)
+	kept := slices.DeleteFunc(d.Steps, func(s Step) bool { return s.Bundle == bundle })
+	d.setSteps(append(kept, other.StepsOf(bundle)...))
 	maps.DeleteFunc(d.planned.predicted, func(id finding.ID, _ any) bool { return bundle.has(id) })
 	for id, value := range other.planned.predicted {
 		if bundle.has(id) {

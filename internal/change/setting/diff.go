@@ -75,8 +75,13 @@ func compare(port *host.Port, goal Goal, doubts Doubts, found readings) *Diff {
 	if len(goal.InForce) > 0 {
 		d.keepInForce(doubts)
 	}
-	slices.SortStableFunc(d.Steps, func(a, b Step) int { return a.Bundle.place() - b.Bundle.place() })
 	return d
+}
+
+// setSteps puts the steps in the order of writing, on which StepsOf relies.
+func (d *Diff) setSteps(steps []Step) {
+	slices.SortStableFunc(steps, func(a, b Step) int { return a.Bundle.place() - b.Bundle.place() })
+	d.Steps = steps
 }
 
 func planSteps(port *host.Port, goal Goal, doubts Doubts, found readings) *Diff {
@@ -90,7 +95,7 @@ func planSteps(port *host.Port, goal Goal, doubts Doubts, found readings) *Diff 
 	} else {
 		d.Verdicts = p.followPolicy()
 	}
-	d.Steps = p.steps
+	d.setSteps(p.steps)
 	d.LosesFlowControl = goal.wantsFlowControl() && !p.hasFlowControl() && p.hadFlowControl()
 	return d
 }

@@ -68,6 +68,18 @@ func TestADeferredBundleKeepsItsValuesInForce(t *testing.T) {
 	f.expect("what is in force at the goal", setting.State(nil), setting.Compare(f.port(), goal, nil).InForce)
 }
 
+// The DCBX mode is planned before the MTU, and the rest of its bundle after.
+func TestABundleIsDeferredWhole(t *testing.T) {
+	f := newFixture(t, mlx5)
+	fresh := f.compare("mtu = 9000")
+	goal := f.goal("mtu = 9000")
+	goal.InForce = fresh.Present(setting.BundleMarking)
+
+	d := setting.Compare(f.port(), goal, nil)
+	f.expect("the steps", []string{"mtu: 1500 → 9000"}, describeSteps(d.Steps))
+	f.expect("the deferred steps", describeSteps(fresh.StepsOf(setting.BundleMarking)), describeSteps(d.Deferred))
+}
+
 func TestUndoneBy(t *testing.T) {
 	f := newFixture(t, mlx5, usual)
 	for other, want := range map[string]finding.ID{"mtu = 4200": "mtu", "mtu = 9000": "", "dscp.10 = 1": ""} {
