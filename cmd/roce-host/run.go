@@ -11,13 +11,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/roce-host/roce-host/agent/systemd"
-
 	"github.com/urfave/cli/v2"
 	"golang.org/x/sys/unix"
 
 	"github.com/roce-host/roce-host/agent"
 	"github.com/roce-host/roce-host/agent/metrics"
+	"github.com/roce-host/roce-host/agent/systemd"
 	"github.com/roce-host/roce-host/internal/change/state"
 	"github.com/roce-host/roce-host/internal/host"
 )

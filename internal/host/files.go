@@ -18,11 +18,6 @@ func (h *Host) Path(path ...string) string {
 
 func (h *Host) exists(path ...string) bool { return unix.Access(h.Path(path...), unix.F_OK) == nil }
 
-// WriteFile writes a line to a file of the kernel's, which must exist.
-func (h *Host) WriteFile(value string, path ...string) error {
-	return h.Kernel.Files.Write(value, path...)
-}
-
 // ReadConfig reads another program's configuration file, as UTF-8.
 func (h *Host) ReadConfig(path string) ([]byte, error) {
 	data, err := text.ReadIfRegular(h.Path(path), text.MiB)

@@ -298,8 +298,8 @@ func TestFilesAreFoundBelowTheRoot(t *testing.T) {
 	equal(t, true, port.IsVF())
 	equal(t, "sys/class/infiniband/irdma0/ports/1/state", port.RDMA.PortSysfs("state"))
 
-	isError(t, fs.ErrNotExist, h.WriteFile("1", port.Sysfs("missing")))
-	isError(t, nil, h.WriteFile("25000", port.Sysfs("speed")))
+	isError(t, fs.ErrNotExist, h.Kernel.Files.Write("1", port.Sysfs("missing")))
+	isError(t, nil, h.Kernel.Files.Write("25000", port.Sysfs("speed")))
 	equal(t, 25000, port.SpeedMbit())
 	port.Up = false
 	equal(t, 0, port.SpeedMbit())

@@ -26,5 +26,5 @@ func writeKnob(port *host.Port, path string, value uint8) error {
 	if have, err := readKnob(port, path, path); err == nil && have == value {
 		return nil
 	}
-	return port.Host.WriteFile(strconv.Itoa(int(value)), path)
+	return port.Host.Kernel.Files.Write(strconv.Itoa(int(value)), path)
 }

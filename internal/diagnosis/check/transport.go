@@ -17,7 +17,10 @@ func transport(p *checkedPort) verdict {
 	if isRoCE(p) {
 		return pass()
 	}
-	enable := cmp.Or(strings.ReplaceAll(p.Rules.EnableRoCE, "PCI", quote(p.Driver.Bus)), inFirmware)
+	enable := inFirmware
+	if p.Rules.EnableRoCE != nil {
+		enable = p.Rules.EnableRoCE(quote(p.Driver.Bus))
+	}
 	if hasRDMA(p) {
 		return p.failOrWarn("%s runs %s, not RoCE", p.Name, cmp.Or(p.RDMA.Protocol, "another protocol")).
 			wantGot(rdma.RoCE, p.RDMA.Protocol).fix("%s", enable)

@@ -20,9 +20,8 @@ type Rules struct {
 
 	Counters Counters
 	Provider Provider
-	// EnableRoCE is the command that undoes devlink's enable_roce false, or iWARP mode.
-	// PCI stands for the bus address.
-	EnableRoCE string
+	// EnableRoCE gives the command that undoes devlink's enable_roce false, or iWARP mode.
+	EnableRoCE Advice
 
 	// RoundRate returns the limit that the NIC really sets when asked for one. Nil means that it sets any.
 	RoundRate func(dcb.Rate) dcb.Rate

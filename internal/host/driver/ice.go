@@ -41,8 +41,10 @@ func init() {
 			CNPsIgnored:  Source{RDMA: Sum{"cnpIgnored"}},
 		},
 		Provider: Provider{Name: "irdma"},
-		EnableRoCE: "devlink dev param set pci/PCI name enable_iwarp value false cmode runtime && " +
-			"devlink dev param set pci/PCI name enable_roce value true cmode runtime",
+		EnableRoCE: func(bus string) string {
+			return "devlink dev param set pci/" + bus + " name enable_iwarp value false cmode runtime && " +
+				"devlink dev param set pci/" + bus + " name enable_roce value true cmode runtime"
+		},
 	})
 }
 

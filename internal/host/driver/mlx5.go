@@ -60,8 +60,10 @@ func init() {
 			OutOfSequence: Source{RDMA: Sum{"out_of_sequence"}},
 		},
 		Provider: Provider{Name: "mlx5"},
-		EnableRoCE: "devlink dev param set pci/PCI name enable_roce value true cmode driverinit && " +
-			"devlink dev reload pci/PCI",
+		EnableRoCE: func(bus string) string {
+			return "devlink dev param set pci/" + bus + " name enable_roce value true cmode driverinit && " +
+				"devlink dev reload pci/" + bus
+		},
 	})
 }
 
