@@ -70,7 +70,7 @@ func TestADeferredBundleKeepsItsValuesInForce(t *testing.T) {
 
 // The DCBX mode is planned before the MTU, and the rest of its bundle after.
 func TestABundleIsDeferredWhole(t *testing.T) {
-	f := newFixture(t, mlx5)
+	f := newFixture(t, mlx5, mode(dcb.ModeIEEE))
 	fresh := f.compare("mtu = 9000")
 	goal := f.goal("mtu = 9000")
 	goal.InForce = fresh.Present(setting.BundleMarking)
