@@ -18,7 +18,7 @@ func (t *transaction) protect(d *setting.Diff, write func() *Failure) *Failure {
 	if !setting.Disruptive(steps) {
 		return write()
 	}
-	found := state.InFlight{Port: port.Identity(), Settings: d.Before().Of(t.bundle)}
+	found := state.InFlight{Port: port.Identity()}
 	if setting.ResetsLink(steps) {
 		var err error
 		found.IP, err = port.IPState()
@@ -26,9 +26,11 @@ func (t *transaction) protect(d *setting.Diff, write func() *Failure) *Failure {
 			return failureOf(&steps[0], fmt.Errorf("the routes that a link reset can take could not be read: %w", err))
 		}
 	}
-	if found.IP.Empty() && !found.Settings.HasFlowControl() {
+	risksFlowControl := t.bundle == setting.BundleMarking && d.HadFlowControl()
+	if found.IP.Empty() && !risksFlowControl {
 		return write()
 	}
+	found.Settings = d.Before().Of(t.bundle)
 	if err := t.Store.SaveInFlight(found); err != nil {
 		return failureOf(&steps[0], fmt.Errorf("what the port has now could not be stored: %w", err))
 	}

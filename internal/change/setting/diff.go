@@ -109,6 +109,9 @@ func (d *Diff) Before() State {
 	return before
 }
 
+// HadFlowControl reports whether the port had PFC or global pause when it was compared.
+func (d *Diff) HadFlowControl() bool { return d.planned.hadFlowControl() }
+
 // StepsOf returns the steps of one bundle.
 func (d *Diff) StepsOf(bundle Bundle) []Step {
 	first := 0
