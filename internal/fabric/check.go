@@ -35,10 +35,10 @@ type Hop struct {
 	Status       finding.Status
 	Host, Switch string // Host and Switch say what each side does, for the table.
 	Want, Got    string
-	Says         string // Says is the verdict in words, as a clause that follows the port's name.
+	Clause       string // Clause is the verdict in words, as a clause that follows the port's name.
 	Line         Line
 	Basis        Basis // Basis is that of the fact that decided the verdict.
-	Mend         Step  // Mend has the steps that a fix has to write; 0 means that there is no fix.
+	FixSteps     Step  // FixSteps has the steps that a fix has to write; 0 means that there is no fix.
 }
 
 // A Path is the way of a RoCE packet and a CNP through one port.
@@ -63,8 +63,8 @@ func Follow(sw *Switch, port *Port, wanted *Wanted) *Path {
 	return newWalk(Path{Switch: sw, Port: port, Wanted: wanted}).follow(func(finding.ID) bool { return true })
 }
 
-// Problems repeats the hops that do not pass for a port that is alike, so that they point at that port's lines.
-func (p *Path) Problems(alike *Port) *Path {
+// ProblemsOf repeats the hops that do not pass for a port that is alike, so that they point at that port's lines.
+func (p *Path) ProblemsOf(alike *Port) *Path {
 	return newWalk(Path{Switch: p.Switch, Port: alike, Wanted: p.Wanted}).follow(func(id finding.ID) bool {
 		hop, judged := p.Hop(id)
 		return judged && hop.Status != finding.Pass
@@ -103,12 +103,12 @@ func (w *walk) follow(matters func(finding.ID) bool) *Path {
 func (w *walk) add(id finding.ID, hop Hop) {
 	judged := StepOf(id)
 	hop.ID = id
-	hop.Mend = cmp.Or(hop.Mend, judged)
+	hop.FixSteps = cmp.Or(hop.FixSteps, judged)
 	if id == IDTrust && w.marking == TrustPCP {
 		judged |= StepClassify
 	}
 	failsByDefault := hop.Status == finding.Fail && hop.Basis == Assumed && hop.Line == 0
-	if failsByDefault && w.Switch.Dialect != nil && hop.Mend&^w.Switch.Dialect.Unconfirmed == 0 {
+	if failsByDefault && w.Switch.Dialect != nil && hop.FixSteps&^w.Switch.Dialect.Unconfirmed == 0 {
 		hop.Basis = Likely
 	}
 	w.Hops = append(w.Hops, hop.qualified(w.Port.Caveats, judged))
@@ -118,7 +118,7 @@ func (w *walk) add(id finding.ID, hop Hop) {
 func verdict[T any](h Hop, status finding.Status, fact Fact[T], format string, args ...any) Hop {
 	h.Status = status
 	h.Basis, h.Line = fact.Basis, fact.Line
-	h.Says = fmt.Sprintf(format, args...)
+	h.Clause = fmt.Sprintf(format, args...)
 	return h
 }
 
@@ -133,22 +133,22 @@ func (h Hop) qualified(caveats []Caveat, steps Step) Hop {
 	guessed := h.Basis == Likely
 	switch h.Basis {
 	case Assumed:
-		h.Says += " (assumed from the vendor's defaults)"
+		h.Clause += " (assumed from the vendor's defaults)"
 	case Likely:
-		h.Says += " (if a default that is not sure holds)"
+		h.Clause += " (if a default that is not sure holds)"
 	}
 	for _, caveat := range caveats {
 		guessesWayOfCNPs := h.ID == IDCNP && caveat.Guess && caveat.Step.Has(StepClassify|StepQueue)
 		if !caveat.Step.Has(steps) && !guessesWayOfCNPs {
 			continue
 		}
-		h.Says += "; " + caveat.Text
+		h.Clause += "; " + caveat.Text
 		if caveat.Guess {
 			guessed = h.Basis != Undetermined
 		} else if h.Status == finding.Pass {
 			h.Status = finding.Warn
 			h.Line = cmp.Or(caveat.Line, h.Line)
-			h.Mend = 0
+			h.FixSteps = 0
 		}
 	}
 	if guessed {
@@ -161,11 +161,6 @@ func (h Hop) qualified(caveats []Caveat, steps Step) Hop {
 		}
 	}
 	return h
-}
-
-// CompareStatus orders statuses from the gravest to a pass.
-func CompareStatus(a, b finding.Status) int {
-	return slices.Index(finding.Statuses(), a) - slices.Index(finding.Statuses(), b)
 }
 
 // Count is the number of hops with one of the statuses.

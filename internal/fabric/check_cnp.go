@@ -15,7 +15,7 @@ func (w *walk) cnp() Hop {
 	h := Hop{
 		Host: marking + ", priority " + number(cnp.Priority), Switch: w.describeClass(class.Value),
 		Want: number(cnp.Priority), Got: number(class.Value),
-		Mend: StepClassify,
+		FixSteps: StepClassify,
 	}
 	if w.marking == TrustPCP {
 		marking = "PCP " + number(cnp.Priority)
@@ -54,9 +54,9 @@ func (w *walk) cnpQueue(h Hop, marking string, class Fact[Class]) Hop {
 	priority := w.Wanted.Group.CNP.Priority
 	queue, share := w.Port.QueueOfClass(class.Value), w.Port.Egress(class.Value).Share
 	ahead := w.aheadOfCNPs(class.Value)
-	h.Mend = StepQueue | StepsEgress
+	h.FixSteps = StepQueue | StepsEgress
 	if queue.Value == Queue(priority) && ahead == "" {
-		h.Mend = w.stepsToFix(StepSchedule)
+		h.FixSteps = w.stepsToFix(StepSchedule)
 	}
 	switch wantsStrict := w.Wanted.Group.ETS != nil && w.Wanted.shareOf(priority).Strict; {
 	case queue.Basis == Undetermined:

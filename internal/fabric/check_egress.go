@@ -24,7 +24,7 @@ func (w *walk) queue() Hop {
 		return undetermined(h, queue, "the queue of class "+number(w.class))
 	case p != 0 && w.class != w.ordinary && w.inOneQueue(w.class, w.ordinary):
 		h.Switch += ", with ordinary traffic"
-		h.Mend = StepQueue | StepsEgress
+		h.FixSteps = StepQueue | StepsEgress
 		if w.lossless() {
 			return verdict(h, finding.Fail, queue,
 				"serves lossless RoCE from queue %d, together with ordinary traffic", queue.Value)
@@ -60,7 +60,7 @@ func (w *walk) schedule() Hop {
 	}
 	want, share := w.Wanted.shareOf(w.priority()), w.Port.Egress(w.class).Share
 	h := sideBySide(percent(want), share.Value.String())
-	h.Mend = w.stepsToFix(StepSchedule)
+	h.FixSteps = w.stepsToFix(StepSchedule)
 	ordinary := w.Port.Egress(w.ordinary).Share
 	switch {
 	case share.Basis == Undetermined:

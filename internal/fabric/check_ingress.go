@@ -58,7 +58,7 @@ func (w *walk) trust() Hop {
 	h := Hop{
 		Host: "marks " + want.String(), Switch: "trusts " + trust.Value.String(),
 		Want: want.String(), Got: trust.Value.String(),
-		Mend: StepsIngress,
+		FixSteps: StepsIngress,
 	}
 	class := w.classOf(w.priority(), w.Wanted.Group.RoCE.DSCP)
 	// A file that has the port's PFC would have its DSCP map too, unless that is on a channel.
@@ -92,7 +92,7 @@ func (w *walk) trust() Hop {
 	}
 	h.Want, h.Got = want.String(), want.String()
 	h.Switch = "trusts pcp: " + h.Switch
-	return verdict(h, finding.Pass, trust, "trusts pcp, and %s", h.Says)
+	return verdict(h, finding.Pass, trust, "trusts pcp, and %s", h.Clause)
 }
 
 // classify judges the class that marking, which stands for priority p on the host, is put in.
@@ -134,12 +134,12 @@ func (w *walk) dscp() Hop {
 		if h.Status == finding.Fail && !w.Wanted.PFC.Has(other.Priority) {
 			h.Status = finding.Warn
 		}
-		if CompareStatus(h.Status, gravest.Status) < 0 {
+		if finding.CompareStatus(h.Status, gravest.Status) < 0 {
 			gravest = h
 		}
 	}
 	if w.Wanted.Trust == TrustPCP {
-		gravest.Mend = StepsIngress
+		gravest.FixSteps = StepsIngress
 	}
 	return gravest
 }
@@ -164,7 +164,7 @@ func (w *walk) blameOtherDSCP(h Hop, e Entry) Hop {
 		hasTheClass := class.Basis == Stated && w.standsFor(class.Value, e.Priority)
 		if hasTheClass && w.Wanted.PriorityOf(dcb.DSCP(d)) != e.Priority {
 			h.Line = class.Line
-			h.Says += fmt.Sprintf("; class %d gets DSCP %d, and no line names %d", class.Value, d, e.DSCP)
+			h.Clause += fmt.Sprintf("; class %d gets DSCP %d, and no line names %d", class.Value, d, e.DSCP)
 			break
 		}
 	}

@@ -31,7 +31,7 @@ func (w *walk) pfc() Hop {
 	case w.lossless() && !paused.Value.Has(p):
 		h.Switch += ", but not for class " + number(w.class)
 		h.Got = w.pausedBy(w.class).String()
-		h.Mend = StepPFC | StepBuffer
+		h.FixSteps = StepPFC | StepBuffer
 		return verdict(h, finding.Fail, paused,
 			"has PFC on %s, but RoCE's class %d is not in the group that pauses priority %d", pfc.Value, w.class, p)
 	case w.pausedBy(w.ordinary)&^want != 0:

@@ -134,7 +134,7 @@ func TestFollow(t *testing.T) {
 		{"two mistakes", "", func(p *Port) {
 			p.DSCP[26].Value, p.Queues[3].ECN.Value = 0, false
 		}, "dscp fail 9, ecn fail 13"},
-		{"unclear line", "", func(p *Port) { p.Forget(StepPFC|StepECN, 29) }, "pfc unknown 29, ecn unknown 29"},
+		{"unclear line", "", func(p *Port) { p.MarkUndetermined(StepPFC|StepECN, 29) }, "pfc unknown 29, ecn unknown 29"},
 	} {
 		port := soundPort()
 		c.change(port)
@@ -146,7 +146,7 @@ func TestFollow(t *testing.T) {
 
 func TestNothingKnownNeitherPassesNorFails(t *testing.T) {
 	forgotten := soundPort()
-	forgotten.Forget(StepsPort, 30)
+	forgotten.MarkUndetermined(StepsPort, 30)
 	for _, port := range []*Port{{}, forgotten} {
 		path := Follow(&Switch{}, port, Want(group(t, "roce.vlan = 100"), 0))
 		if unknown := path.Count(finding.Unknown); unknown < 10 || unknown != len(path.Hops) {

@@ -22,9 +22,9 @@ func (p *Port) Guessed(steps Step, text string) {
 	p.Caveats = append(slices.Clip(p.Caveats), Caveat{Step: steps, Text: text, Guess: true})
 }
 
-// Forget makes steps undetermined because of line, which was not understood.
+// MarkUndetermined makes steps undetermined because of line, which was not understood.
 // Call it last, once the port is resolved. Shared tables are left as they are.
-func (p *Port) Forget(steps Step, line Line) {
+func (p *Port) MarkUndetermined(steps Step, line Line) {
 	if steps.Has(StepMTU) {
 		p.MTU = Fact[MTU]{Line: line}
 	}

@@ -56,7 +56,7 @@ func (s *Switch) NoSuchPort(typed string) error {
 	const longest = 200
 	ports := cmp.Or(text.Fold(Names(s.Ports)), "none")
 	if len(ports) > longest {
-		ports = ports[:longest] + "..."
+		ports = strings.ToValidUTF8(ports[:longest], "") + "..."
 	}
 	return fmt.Errorf("%s has no port %q; it has %s", s.File, typed, ports)
 }

@@ -22,18 +22,18 @@ func (p *Path) Finding(hop Hop, port string) finding.Finding {
 	f := finding.Finding{
 		ID: hop.ID, Port: port, Status: hop.Status, Want: hop.Want, Got: hop.Got,
 		Source:  p.Switch.Source(cmp.Or(hop.Line, p.Port.Line)),
-		Message: p.Switch.Name() + " " + p.Port.Name + " " + hop.Says,
+		Message: p.Switch.Name() + " " + p.Port.Name + " " + hop.Clause,
 	}
 	if hop.Status == finding.Fail || hop.Status == finding.Warn {
-		if fix := p.fix(hop.Mend); fix != "" {
+		if fix := p.fix(hop.FixSteps); fix != "" {
 			f.Fix = "on " + p.Switch.Name() + ": " + fix
 		}
 	}
 	return f
 }
 
-// Mend gives the dialect's lines that set steps as wanted, if it has any.
-func (p *Path) Mend(steps Step) []string {
+// FixLines gives the dialect's lines that set steps as wanted, if it has any.
+func (p *Path) FixLines(steps Step) []string {
 	dialect := p.Switch.Dialect
 	if dialect.Write == nil || steps == 0 {
 		return nil
@@ -59,7 +59,7 @@ func (p *Path) Mend(steps Step) []string {
 
 // fix gives the commands that set steps as one line, without comments.
 func (p *Path) fix(steps Step) string {
-	lines := p.Mend(steps)
+	lines := p.FixLines(steps)
 	if lines != nil && p.Switch.Dialect.Join != nil {
 		return p.Switch.Dialect.Join(lines)
 	}

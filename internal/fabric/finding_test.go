@@ -39,11 +39,11 @@ func TestAFailureBecomesAFindingAndARow(t *testing.T) {
 	}
 	alike := *port
 	alike.PFC.Line = 70
-	if hops := path.Problems(&alike).Hops; len(hops) != 1 || hops[0].Line != 70 {
+	if hops := path.ProblemsOf(&alike).Hops; len(hops) != 1 || hops[0].Line != 70 {
 		t.Errorf("a port that is alike has the problems %+v", hops)
 	}
 	port.Channel = "po1; reload"
-	if lines := path.Mend(StepPFC); lines != nil {
+	if lines := path.FixLines(StepPFC); lines != nil {
 		t.Errorf("a name with a semicolon gets the commands %q", lines)
 	}
 }

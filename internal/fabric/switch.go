@@ -55,7 +55,7 @@ type Remark struct {
 
 // NotUnderstood reports a QoS or interface line that the reader cannot
 // interpret. It is quoted, so pass no other kind: files hold passwords. The
-// reader must also Forget what the line could affect.
+// reader must also call MarkUndetermined for what the line could affect.
 func (s *Switch) NotUnderstood(line Line, statement string) {
 	quoted := text.Clip(strings.TrimSpace(statement), maxQuoted)
 	s.remark(Remark{Line: line, Unclear: true, Text: "not understood: " + quoted})

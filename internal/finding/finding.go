@@ -23,6 +23,9 @@ const (
 // Statuses lists every status, the worst first.
 func Statuses() []Status { return []Status{Fail, Warn, Unknown, Unsupported, Waived, Pass} }
 
+// CompareStatus orders statuses from the worst to a pass.
+func CompareStatus(a, b Status) int { return slices.Index(Statuses(), a) - slices.Index(Statuses(), b) }
+
 // A Finding is the verdict of one check on one port, or on the host. Its text is raw, so whatever
 // renders it must escape it. Whoever writes a Fix quotes the names that it puts on a shell line.
 type Finding struct {

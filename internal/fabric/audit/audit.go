@@ -34,7 +34,7 @@ type Result struct {
 // A Batch is some alike ports, and the path through the first of them.
 type Batch struct {
 	Ports, Group string
-	Sound        bool // Sound says that every hop passes or is waived.
+	Passes       bool // Passes says that every hop passes or is waived.
 	Table        [][]string
 }
 
@@ -119,7 +119,7 @@ func merge(sets []portSet) portSet {
 func (s portSet) verdicts() string {
 	parts := []string{s.path.Wanted.Group.Name, strconv.Itoa(int(s.role))}
 	for _, hop := range s.path.Hops {
-		parts = append(parts, string(hop.Status), hop.Switch, hop.Got, hop.Says)
+		parts = append(parts, string(hop.Status), hop.Switch, hop.Got, hop.Clause)
 	}
 	return strings.Join(parts, "\n")
 }
@@ -187,10 +187,10 @@ func (a *Audit) add(result *Result, set portSet) {
 		set.path.Hops[i].Status = f.Status // The table shows a waived hop as waived.
 	}
 	result.Batches = append(result.Batches, Batch{
-		Ports: names,
-		Group: set.path.Wanted.Group.Name,
-		Sound: !finding.Any(ofFirst, finding.Fail, finding.Warn, finding.Unknown),
-		Table: set.path.Table(),
+		Ports:  names,
+		Group:  set.path.Wanted.Group.Name,
+		Passes: !finding.Any(ofFirst, finding.Fail, finding.Warn, finding.Unknown),
+		Table:  set.path.Table(),
 	})
 }
 
@@ -202,9 +202,9 @@ func (a *Audit) othersProblems(set portSet) (findings []finding.Finding) {
 	}
 	fix := "on " + set.path.Switch.Name() + ": as for " + set.path.Port.Name
 	for _, port := range set.ports[1:] {
-		path := set.path.Problems(port)
+		path := set.path.ProblemsOf(port)
 		for i := range path.Hops {
-			path.Hops[i].Mend = 0
+			path.Hops[i].FixSteps = 0
 		}
 		for _, f := range a.findings(path, set.hosts[port]) {
 			if f.Status == finding.Fail || f.Status == finding.Warn {

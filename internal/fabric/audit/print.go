@@ -11,7 +11,7 @@ func Print(p *report.Printer, results []Result) {
 	for _, result := range results {
 		for _, b := range result.Batches {
 			title := result.Switch + " " + b.Ports + "  (" + result.File + ", group " + b.Group + ")"
-			if b.Sound && len(results) > 1 {
+			if b.Passes && len(results) > 1 {
 				p.Line("ok  %s", title)
 				continue
 			}

@@ -160,7 +160,7 @@ func TestCorpusPortsAgreeWithTheirOwnPolicies(t *testing.T) {
 			own := wanted(t, string(policy.Format([]*policy.Group{g}, policy.Switch{})))
 			for _, hop := range fabric.Follow(sw, alike[0], own).Hops {
 				if hop.Status == finding.Fail && hop.ID != fabric.IDVXLAN { // No policy can excuse that one.
-					t.Errorf("%s %s %s", file, alike[0].Name, hop.Says)
+					t.Errorf("%s %s %s", file, alike[0].Name, hop.Clause)
 				}
 			}
 		}

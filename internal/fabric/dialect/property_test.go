@@ -102,7 +102,7 @@ func (t trial) passes(lines []string, what string) *fabric.Path {
 	path := t.follow(lines)
 	for _, hop := range path.Hops {
 		if hop.Status != finding.Pass {
-			t.fail(lines, "%s: %s is %s at line %d: %s", what, hop.ID, hop.Status, hop.Line, hop.Says)
+			t.fail(lines, "%s: %s is %s at line %d: %s", what, hop.ID, hop.Status, hop.Line, hop.Clause)
 		}
 	}
 	return path
@@ -197,11 +197,11 @@ func (t trial) findsAndMends(m mistake, lines []string) {
 	}
 	hop := path.Hops[first]
 	if hop.Line == 0 && m.id != fabric.IDECN || hop.Line != 0 && !changed(t.lines, lines)[hop.Line-1] {
-		t.fail(lines, "wrong %s: %s blames line %d, which is as it should be: %s", m.name, hop.ID, hop.Line, hop.Says)
+		t.fail(lines, "wrong %s: %s blames line %d, which is as it should be: %s", m.name, hop.ID, hop.Line, hop.Clause)
 	}
 	for _, broken := range path.Hops {
 		if broken.Status == finding.Fail || broken.Status == finding.Warn {
-			lines = append(lines, path.Mend(broken.Mend)...)
+			lines = append(lines, path.FixLines(broken.FixSteps)...)
 		}
 	}
 	t.passes(lines, "wrong "+m.name+", with its fix typed in")

@@ -41,7 +41,7 @@ func compareLive(cable Cable, wanted *fabric.Wanted, fromFile *fabric.Path) []fi
 	verdicts := slices.Concat(view.againstPolicy(), view.application(), view.againstFile())
 	// There is always a verdict on PFC, so the list is not empty.
 	gravest := slices.MinFunc(verdicts, func(a, b finding.Finding) int {
-		return fabric.CompareStatus(a.Status, b.Status)
+		return finding.CompareStatus(a.Status, b.Status)
 	})
 	gravest.ID = fabric.IDLLDP
 	gravest.Source = view.path.Switch.File
@@ -90,7 +90,7 @@ func (v liveView) againstPolicy() (verdicts []finding.Finding) {
 			continue
 		}
 		f := finding.Finding{
-			Status: hop.Status, Want: hop.Want, Got: hop.Got, Message: v.name() + " advertises that it " + hop.Says,
+			Status: hop.Status, Want: hop.Want, Got: hop.Got, Message: v.name() + " advertises that it " + hop.Clause,
 		}
 		if hop.Status == finding.Unknown {
 			f.Message = v.name() + " does not advertise its PFC settings"

@@ -37,7 +37,7 @@ type resolver struct {
 }
 
 // doubtsOf gives what is in doubt at a node or below it.
-func (r *resolver) doubtsOf(n *tree.Node) iface.Doubts { return r.doubts.Of(n, (*tree.Node).Doubt) }
+func (r *resolver) doubtsOf(n *tree.Node) iface.Doubts { return r.doubts.Of(n, (*tree.Node).Doubts) }
 
 func (r *resolver) addPorts() {
 	r.sw.Hostname = r.root.At("system", "hostname").Value()
@@ -74,9 +74,9 @@ func (r *resolver) addPorts() {
 
 // findSwitchDoubts notes the statements that leave a step undetermined on every port.
 func (r *resolver) findSwitchDoubts() {
-	r.switchDoubts = r.root.At("qos").DoubtWithin(1).
-		And(r.root.At("qos", "roce").Doubt()).
-		And(r.root.At("interface").DoubtWithin(1))
+	r.switchDoubts = r.root.At("qos").DoubtsWithin(1).
+		And(r.root.At("qos", "roce").Doubts()).
+		And(r.root.At("interface").DoubtsWithin(1))
 	if r.preset.multiTC {
 		r.switchDoubts.Add(fabric.StepQueue|fabric.StepsEgress, r.preset.line)
 	}
@@ -109,7 +109,7 @@ func (r *resolver) port(name string, own, bond *tree.Node) *fabric.Port {
 	if speed := own.At("link", "speed"); speed != nil {
 		p.Speed, _ = fabric.ParseSpeed(speed.Value())
 	}
-	doubts := r.setQoS(p, own, bond).And(r.switchDoubts).And(own.Doubt()).And(r.doubtsOf(bond))
+	doubts := r.setQoS(p, own, bond).And(r.switchDoubts).And(own.Doubts()).And(r.doubtsOf(bond))
 	if line := r.markingACL(cmp.Or(bond, own)); line != 0 {
 		doubts.Add(fabric.StepClassify, line)
 		p.Caveats = append(slices.Clip(p.Caveats), fabric.Caveat{

@@ -92,7 +92,7 @@ func defineMap[T ~uint8](w *writer, kind mapKind, valueOf func(dcb.Priority) T) 
 	}
 	var keys [numQueues]string
 	for value, set := range sets {
-		keys[value] = iface.List(set)
+		keys[value] = iface.FormatPriorities(set)
 	}
 	w.defineLists(kind, keys)
 }

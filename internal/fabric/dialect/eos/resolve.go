@@ -116,8 +116,8 @@ func (r *reader) resolveIngress(
 	r.Classify(res, port, inputPolicy, iface.Ingress{Trust: trust, DSCP: &r.dscpMap, PCP: &r.cosMap})
 	if inputPolicy.Value != "" {
 		port.TrustsPCP = trust.Basis == fabric.Stated && trust.Value == fabric.TrustPCP
-		iface.Detach(port, fabric.StepsIngress, "no service-policy type qos input", link.inputPolicy)
-		iface.Detach(port, fabric.StepsIngress, "no service-profile", link.qosProfile)
+		iface.NoteDetach(port, fabric.StepsIngress, "no service-policy type qos input", link.inputPolicy)
+		iface.NoteDetach(port, fabric.StepsIngress, "no service-profile", link.qosProfile)
 	}
 	if link.trafficPolicy.Value != "" && r.trafficPolicyClassifies {
 		res.Doubts.Add(fabric.StepClassify, link.trafficPolicy.Line)

@@ -59,7 +59,7 @@ func linkCommands(port *mode) {
 	port.On("[no] jumboframe enable ; <1518-16000> [<n>]", (*reader).SetMTU)
 	port.On("[no] speed ; <word>", (*reader).SetSpeed)
 	port.On("[no] eth-trunk ; <word>", (*reader).Join)
-	port.On("[no] trunkport <ports>", (*reader).Enlist)
+	port.On("[no] trunkport <ports>", (*reader).AddMembers)
 	port.On("[no] portswitch", (*reader).SetSwitched)
 	port.On("port link-type trunk|hybrid", func(r *reader, l *cli.Line) { r.SetMode(fabric.Trunk, l) })
 	port.On("port link-type access|dot1q-tunnel", func(r *reader, l *cli.Line) { r.SetMode(fabric.Access, l) })

@@ -45,8 +45,8 @@ func (r *reader) resolve(res *iface.Resolver, p *fabric.Port, own, channel *ifac
 			Text: "some models mark only with the global qos ecn, which is off",
 		})
 	}
-	iface.Detach(p, fabric.StepSchedule, "undo dcb ets enable", own.QoS.ets)
-	iface.Detach(p, fabric.StepPFC, "undo dcb pfc enable", own.QoS.pfc)
+	iface.NoteDetach(p, fabric.StepSchedule, "undo dcb ets enable", own.QoS.ets)
+	iface.NoteDetach(p, fabric.StepPFC, "undo dcb pfc enable", own.QoS.pfc)
 }
 
 func (r *reader) resolveIngress(res *iface.Resolver, p *fabric.Port, own, channel *bindings) {

@@ -83,7 +83,7 @@ func (b *binding) doubtGaps(fallback binding) {
 // indexCoS notes the parts of class-of-service that every port needs.
 func (r *resolver) indexCoS() {
 	r.cos = r.root.At("class-of-service")
-	r.cosDoubts = r.cos.DoubtWithin(1).And(r.cos.At("forwarding-classes").Doubt())
+	r.cosDoubts = r.cos.DoubtsWithin(1).And(r.cos.At("forwarding-classes").Doubts())
 	for entry := range r.cos.At("interfaces").All() {
 		if strings.Contains(pattern(entry), "*") {
 			r.wildcards = append(r.wildcards, entry)
@@ -116,7 +116,7 @@ func (r *resolver) wildcardFor(name string) *tree.Node {
 
 // readBinding reads one entry of "class-of-service interfaces", which may be nil.
 func (r *resolver) readBinding(entry *tree.Node) binding {
-	b := binding{boundObjects: boundObjects{classSets: entry.At("forwarding-class-set")}, doubts: entry.Doubt()}
+	b := binding{boundObjects: boundObjects{classSets: entry.At("forwarding-class-set")}, doubts: entry.Doubts()}
 	b.bindClassifiers(entry)
 	for unit := range entry.At("unit").All() {
 		b.bindClassifiers(unit)

@@ -105,7 +105,7 @@ func (r *resolver) classifier(m marking, name string, line fabric.Line, imports 
 // It returns a line that was not understood, or 0.
 func (r *resolver) addCodePoints(c *classifier, m marking, definition *tree.Node) fabric.Line {
 	var setAt [dcb.NumDSCPs]fabric.Line
-	unclear := definition.Doubt().First()
+	unclear := definition.Doubts().First()
 	for class := range definition.At("forwarding-class").All() {
 		for loss := range class.At("loss-priority").All() {
 			for word := range loss.At("code-points").All() {

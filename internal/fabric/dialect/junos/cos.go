@@ -74,7 +74,7 @@ func (b *cosBuilder) use(kind, name string, line fabric.Line, steps fabric.Step)
 	if n == nil && name != "" {
 		b.doubts.Add(steps, line)
 	}
-	b.doubts = b.doubts.And(b.objectDoubts.Of(n, (*tree.Node).Doubt))
+	b.doubts = b.doubts.And(b.objectDoubts.Of(n, (*tree.Node).Doubts))
 	return n
 }
 

@@ -110,11 +110,11 @@ func (r *resolver) port(name string, line fabric.Line) *fabric.Port {
 	p.Pause = p.Pause.Or(fabric.Guess(false))
 	for _, caveat := range p.Caveats {
 		if caveat.Step == fabric.StepClassify {
-			p.Forget(fabric.StepClassify, caveat.Line)
+			p.MarkUndetermined(fabric.StepClassify, caveat.Line)
 		}
 	}
 	if r.lost != 0 {
-		p.Forget(fabric.StepsPort, r.lost)
+		p.MarkUndetermined(fabric.StepsPort, r.lost)
 	}
 	return p
 }
@@ -133,7 +133,7 @@ func (r *resolver) link(n *tree.Node) *fabric.Port {
 			Text: "an input filter sets forwarding classes, and its terms are not followed",
 		}}
 	}
-	doubts := n.Doubt()
+	doubts := n.Doubts()
 	doubts.Apply(p)
 	return p
 }

@@ -12,8 +12,8 @@ import (
 // resolve fills in a port from its channel's policies, or else its own, or else those of "system qos".
 func (r *reader) resolve(res *iface.Resolver, port *fabric.Port, own, channel *stanza) {
 	names := attached(channel.QoS.policies, own.QoS.policies)
-	iface.Detach(port, fabric.StepsIngress, "no service-policy type qos input", names[inputPolicy])
-	iface.Detach(port, fabric.StepsEgress, "no service-policy type queuing output", names[queuingPolicy])
+	iface.NoteDetach(port, fabric.StepsIngress, "no service-policy type qos input", names[inputPolicy])
+	iface.NoteDetach(port, fabric.StepsEgress, "no service-policy type queuing output", names[queuingPolicy])
 	if names[inputPolicy].Value == "" && r.vlanPolicyLine != 0 { // A VLAN's policy may classify instead.
 		res.Doubts.Add(fabric.StepsIngress, r.vlanPolicyLine)
 	}

@@ -84,7 +84,7 @@ func (w writer) networkPolicy(ports []*fabric.Port) {
 func (w writer) queueMap() {
 	w.Block("qos-map traffic-class "+w.Name, func() {
 		for _, q := range w.Queues {
-			w.Add("queue %d qos-group %s", q.Queue, iface.List(q.Priorities))
+			w.Add("queue %d qos-group %s", q.Queue, iface.FormatPriorities(q.Priorities))
 		}
 	})
 }

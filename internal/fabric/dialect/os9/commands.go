@@ -54,7 +54,7 @@ func linkCommands(port *mode) {
 	port.On("[no] mtu ; <594-12000>", (*reader).SetMTU)
 	port.On("[no] switchport", (*reader).SetSwitched)
 	port.On("[no] tagged <ports>", (*reader).tagMembers)
-	port.On("[no] channel-member <ports>", (*reader).Enlist)
+	port.On("[no] channel-member <ports>", (*reader).AddMembers)
 	port.Block("port-channel-protocol lacp", nil).On("[no] port-channel <word> ; mode ...", (*reader).Join)
 	port.On("no port-channel-protocol ...", (*reader).Join)
 	port.Block("[no] protocol lldp", nil)

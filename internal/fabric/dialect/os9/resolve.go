@@ -34,11 +34,11 @@ func (r *reader) resolve(res *iface.Resolver, port *fabric.Port, own, channel *i
 	port.Queues = shared.queues
 	r.guessLayout(port, output != nil)
 
-	iface.Detach(port, fabric.StepsIngress, "no service-policy input", own.QoS.input)
-	iface.Detach(port, fabric.StepECN, "no service-policy output", own.QoS.output)
-	iface.Detach(port, stepsDCB, "no dcb-map", own.QoS.dcbMap)
+	iface.NoteDetach(port, fabric.StepsIngress, "no service-policy input", own.QoS.input)
+	iface.NoteDetach(port, fabric.StepECN, "no service-policy output", own.QoS.output)
+	iface.NoteDetach(port, stepsDCB, "no dcb-map", own.QoS.dcbMap)
 	if pfc := own.QoS.pfc; pfc.Value != 0 {
-		iface.Detach(port, stepsDCB, "no pfc priority", fabric.Derive(iface.List(iface.Priorities(pfc.Value)), pfc))
+		iface.NoteDetach(port, stepsDCB, "no pfc priority", fabric.Derive(iface.FormatPriorities(iface.Priorities(pfc.Value)), pfc))
 	}
 }
 

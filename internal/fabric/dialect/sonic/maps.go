@@ -104,7 +104,7 @@ var defaultQueueMap = fabric.SameQueue(0)
 // forgetIfMissing leaves steps undetermined if the map that is bound is not in this file. It may be in qos.json.
 func (r *reader) forgetIfMissing(port *fabric.Port, steps fabric.Step, table tableName, binding field) {
 	if binding.value != "" && r.follow(table, binding) == nil {
-		port.Forget(steps, binding.line)
+		port.MarkUndetermined(steps, binding.line)
 	}
 }
 

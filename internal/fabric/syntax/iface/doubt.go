@@ -48,7 +48,7 @@ func (d Doubts) First() fabric.Line { return cmp.Or(d[:]...) }
 func (d *Doubts) Apply(p *fabric.Port) {
 	for bit, line := range d {
 		if line != 0 {
-			p.Forget(1<<bit, line)
+			p.MarkUndetermined(1<<bit, line)
 		}
 	}
 }

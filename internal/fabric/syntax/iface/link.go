@@ -74,8 +74,8 @@ func (f *File[Q]) Join(l *cli.Line) {
 	}
 }
 
-// Enlist makes the <ports> members of the selected channel, for dialects in which a channel lists its members.
-func (f *File[Q]) Enlist(l *cli.Line) {
+// AddMembers makes the <ports> members of the selected channel, for dialects in which a channel lists its members.
+func (f *File[Q]) AddMembers(l *cli.Line) {
 	if len(f.Selected) != 1 || f.Selected[0].Role != cli.Aggregate {
 		f.DoubtAll(fabric.StepMTU|fabric.StepVLAN, l)
 		return

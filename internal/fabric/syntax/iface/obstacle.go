@@ -10,8 +10,8 @@ import (
 
 // This file is about what stands in the way of a fix. A reader notes it on the port, and a Script undoes or amends it.
 
-// Detach notes the command that takes a policy off a port. It does nothing if no policy is named.
-func Detach(p *fabric.Port, steps fabric.Step, command string, name Name) {
+// NoteDetach notes the command that takes a policy off a port. It does nothing if no policy is named.
+func NoteDetach(p *fabric.Port, steps fabric.Step, command string, name Name) {
 	if name.Value != "" {
 		p.Detach = append(p.Detach, fabric.Detachment{Steps: steps, Command: command, Name: name.Value})
 	}

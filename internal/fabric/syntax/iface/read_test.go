@@ -34,7 +34,7 @@ func grammar() *cli.Grammar[*reader] {
 	port.On("[no] shutdown", (*reader).SetShutdown)
 	port.On("[no] speed ; <word>", (*reader).SetSpeed)
 	port.On("[no] channel-group ; <word>", (*reader).Join)
-	port.On("[no] member <ports>", (*reader).Enlist)
+	port.On("[no] member <ports>", (*reader).AddMembers)
 	port.On("[no] flowcontrol <receive|send> ; <on|off|desired>", (*reader).SetFlowControl)
 	port.On("[no] switchport", (*reader).SetSwitched)
 	port.On("trunk", func(r *reader, l *cli.Line) { r.SetMode(fabric.Trunk, l) })

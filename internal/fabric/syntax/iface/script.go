@@ -133,5 +133,5 @@ func (s *Script) DSCPLists() (lists [dcb.NumPriorities]string) {
 	return lists
 }
 
-// List formats priorities as "0-2,4".
-func List(set dcb.PrioritySet) string { return text.Ranges(set.Priorities()) }
+// FormatPriorities formats priorities as "0-2,4".
+func FormatPriorities(set dcb.PrioritySet) string { return text.Ranges(set.Priorities()) }

@@ -16,7 +16,7 @@ func testScript(steps fabric.Step) *Script {
 
 func TestScriptWritesOnlyItsSteps(t *testing.T) {
 	alone := &fabric.Port{Name: "e1"}
-	Detach(alone, fabric.StepPFC, "no policy", fabric.State("old", 1))
+	NoteDetach(alone, fabric.StepPFC, "no policy", fabric.State("old", 1))
 	OverridePFC(alone, 2)
 	member := &fabric.Port{Name: "e2", Channel: "po5", Mode: fabric.State(fabric.Trunk, 3)}
 	for steps, want := range map[fabric.Step]string{
@@ -63,9 +63,9 @@ func TestNameAndLists(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	port := &fabric.Port{PFC: fabric.State(dcb.SetOf(3, 4), 1)}
-	Detach(port, fabric.StepPFC, "no policy", fabric.State("old", 1))
+	NoteDetach(port, fabric.StepPFC, "no policy", fabric.State("old", 1))
 	for name, want := range map[string]string{"old": "3-4", "other": ""} {
-		if got := List(Lossless([]*fabric.Port{port}, name)); got != want {
+		if got := FormatPriorities(Lossless([]*fabric.Port{port}, name)); got != want {
 			t.Errorf("policy %s: got %q, want %q", name, got, want)
 		}
 	}

@@ -30,7 +30,7 @@
 //	}
 //
 // A statement that the schema does not understand is reported to the switch,
-// and stays in the tree as a doubt about its rule's Steps. Apply [Node.Doubt] of
+// and stays in the tree as a doubt about its rule's Steps. Apply [Node.Doubts] of
 // each node that a port uses, so that what could not be read never passes a check.
 //
 // [Tree.Inherit] copies groups and ranges to their members. A loop of the

@@ -131,11 +131,11 @@ func (n *Node) Detach() *Node {
 	return &detached
 }
 
-// Doubt gives what the statements that were not understood, at the node or below it, could affect.
-func (n *Node) Doubt() iface.Doubts { return n.DoubtWithin(MaxWords) }
+// Doubts gives what the statements that were not understood, at the node or below it, could affect.
+func (n *Node) Doubts() iface.Doubts { return n.DoubtsWithin(MaxWords) }
 
-// DoubtWithin is Doubt for the node and no more than depth levels below it.
-func (n *Node) DoubtWithin(depth int) (d iface.Doubts) {
+// DoubtsWithin is Doubt for the node and no more than depth levels below it.
+func (n *Node) DoubtsWithin(depth int) (d iface.Doubts) {
 	n.gatherDoubts(&d, depth)
 	return d
 }

@@ -107,10 +107,10 @@ func TestWhatIsNotUnderstoodIsADoubt(t *testing.T) {
 		if len(sw.Remarks) != 1 || sw.Remarks[0].Text != "not understood: "+c.quoted {
 			t.Errorf("%s: got remarks %v, want one that quotes %q", c.commands, sw.Remarks, c.quoted)
 		}
-		if doubts := tree.Root.Doubt(); doubts.Of(c.step) != c.line {
+		if doubts := tree.Root.Doubts(); doubts.Of(c.step) != c.line {
 			t.Errorf("%s: got doubts %v, want line %d", c.commands, doubts, c.line)
 		}
-		if doubts := tree.Root.DoubtWithin(2); doubts.First() != 0 {
+		if doubts := tree.Root.DoubtsWithin(2); doubts.First() != 0 {
 			t.Errorf("%s: got doubts %v above the statement", c.commands, doubts)
 		}
 	}
