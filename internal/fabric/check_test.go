@@ -134,7 +134,7 @@ func TestFollow(t *testing.T) {
 		{"two mistakes", "", func(p *Port) {
 			p.DSCP[26].Value, p.Queues[3].ECN.Value = 0, false
 		}, "dscp fail 9, ecn fail 13"},
-		{"unclear line", "", func(p *Port) { p.MarkUndetermined(StepPFC|StepECN, 29) }, "pfc unknown 29, ecn unknown 29"},
+		{"unclear", "", func(p *Port) { p.MarkUndetermined(StepPFC|StepECN, 29) }, "pfc unknown 29, ecn unknown 29"},
 	} {
 		port := soundPort()
 		c.change(port)

@@ -60,7 +60,8 @@ func isNamed(sw *fabric.Switch, name string) bool {
 // choose takes the ports that are most plainly meant for RoCE. Its summary names those that it leaves out.
 func (a *Audit) choose(sw *fabric.Switch, hosts hostPorts) (chosen []portSet, summary finding.Finding) {
 	ports := slices.Clip(sw.Listed())
-	for port := range hosts {
+	byName := func(a, b *fabric.Port) int { return strings.Compare(a.Name, b.Name) }
+	for _, port := range slices.SortedFunc(maps.Keys(hosts), byName) {
 		if !slices.Contains(ports, port) { // The file covers it only by a preset or a wildcard.
 			ports = append(ports, port)
 		}

@@ -73,7 +73,7 @@ func linkCommands(port *mode) {
 	})
 	port.On("[no] switchport trunk allowed vlan "+iface.AllowedVLANs, (*reader).SetAllowed)
 	port.On("[no] switchport trunk native vlan ; <1-4094>", (*reader).SetNative)
-	port.On("[no] switchport trunk native vlan tag", (*reader).SetNative)
+	port.On("[no] switchport trunk native vlan tag", (*reader).TagNative)
 	iface.Set(port, "switchport trunk group <word>", func(s *settings, _ *cli.Line) { s.inTrunkGroup = true })
 	port.On("[no] encapsulation dot1q vlan <vlans>", (*reader).Terminate)
 	port.On("[no] flowcontrol <receive|send> ; <on|off|desired>", (*reader).SetFlowControl)

@@ -38,7 +38,8 @@ func (r *reader) resolve(res *iface.Resolver, port *fabric.Port, own, channel *i
 	iface.NoteDetach(port, fabric.StepECN, "no service-policy output", own.QoS.output)
 	iface.NoteDetach(port, stepsDCB, "no dcb-map", own.QoS.dcbMap)
 	if pfc := own.QoS.pfc; pfc.Value != 0 {
-		iface.NoteDetach(port, stepsDCB, "no pfc priority", fabric.Derive(iface.FormatPriorities(iface.Priorities(pfc.Value)), pfc))
+		priorities := iface.FormatPriorities(iface.Priorities(pfc.Value))
+		iface.NoteDetach(port, stepsDCB, "no pfc priority", fabric.Derive(priorities, pfc))
 	}
 }
 

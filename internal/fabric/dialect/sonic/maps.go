@@ -56,8 +56,9 @@ func lastOfEach(fields []field) []field {
 	}
 	var last []field
 	for _, name := range names {
-		last = append(last, (&entry{fields: fields}).get(name))
-		last[len(last)-1].name = name
+		if f := (&entry{fields: fields}).get(name); f.present() {
+			last = append(last, f)
+		}
 	}
 	return last
 }

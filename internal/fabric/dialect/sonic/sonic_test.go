@@ -29,6 +29,14 @@ func TestRead(t *testing.T) {
 			want: `"mtu":9000`,
 		},
 		{
+			name: "a long amendment keeps what it does not name",
+			db: `{"PORT_QOS_MAP": {"Ethernet0,Ethernet4": {"pfc_enable": "3"},
+				"Ethernet0": {` + strings.Repeat(`"scheduler": "S", `, 15) + `"tc_to_queue_map": "M"}},
+				"PORT": {"Ethernet0": {}}}`,
+			want:  `"pfc":[3]`,
+			lacks: `"pfc":[]`,
+		},
+		{
 			name:  "several chips",
 			db:    `{"localhost": {}, "asic0": {"PORT": {"Ethernet0": {"lanes": "1", "admin_status": "up"}}}}`,
 			want:  `"mtu":9100`,

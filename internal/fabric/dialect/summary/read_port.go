@@ -156,6 +156,12 @@ func (r *reader) egress(p *fabric.Port, s *PortSummary) {
 	for class := range s.ETS {
 		r.within("ets", class, lastClass)
 	}
+	for class := range s.ECNBytes {
+		r.within("ecn_bytes", class, lastClass)
+	}
+	for _, class := range s.Strict {
+		r.within("strict", class, lastClass)
+	}
 }
 
 // queue gives a queue what the summary says of one of its classes.

@@ -92,16 +92,18 @@ func TestMapping(t *testing.T) {
 
 func TestWrongValuesAreRefused(t *testing.T) {
 	for fields, want := range map[string]string{
-		`"pfc":[8]`:         "pfc has 8, which is not from 0 to 7",
-		`"pfc":"3"`:         "pfc cannot be a JSON string",
-		`"mtu":1.5`:         "mtu has something that is not a whole number in range",
-		`"ets":{"16":1}`:    "ets has 16, which is not from 0 to 15",
-		`"ets":{"3":65536}`: "ets has 65536, which is not from 0 to 65535",
-		`"mode":"hybrid"`:   `mode is "hybrid", not access, trunk or routed`,
-		`"vlans":"10,a"`:    `vlans has "a"; write it as "10,20-29"`,
-		`"trust":"both"`:    `trust must be "dscp", "pcp" or null`,
-		`"pcf":[3]`:         `json: unknown field "pcf"`,
-		`"name":""`:         "a port has no name",
+		`"pfc":[8]`:                "pfc has 8, which is not from 0 to 7",
+		`"pfc":"3"`:                "pfc cannot be a JSON string",
+		`"mtu":1.5`:                "mtu has something that is not a whole number in range",
+		`"ets":{"16":1}`:           "ets has 16, which is not from 0 to 15",
+		`"ets":{"3":65536}`:        "ets has 65536, which is not from 0 to 65535",
+		`"strict":[16]`:            "strict has 16, which is not from 0 to 15",
+		`"ecn_bytes":{"16":[1,2]}`: "ecn_bytes has 16, which is not from 0 to 15",
+		`"mode":"hybrid"`:          `mode is "hybrid", not access, trunk or routed`,
+		`"vlans":"10,a"`:           `vlans has "a"; write it as "10,20-29"`,
+		`"trust":"both"`:           `trust must be "dscp", "pcp" or null`,
+		`"pcf":[3]`:                `json: unknown field "pcf"`,
+		`"name":""`:                "a port has no name",
 	} {
 		_, err := read(`{"ports":[` + "\n" + `{"name":"e1",` + fields + `}]}`)
 		if fmt.Sprint(err) != "line 2: "+want {

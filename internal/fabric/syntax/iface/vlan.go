@@ -50,6 +50,13 @@ func (f *File[Q]) SetNative(l *cli.Line) {
 	}
 }
 
+// TagNative leaves no VLAN untagged.
+func (f *File[Q]) TagNative(l *cli.Line) {
+	for _, i := range f.Each(l) {
+		i.Native = Setting(0, l)
+	}
+}
+
 // Terminate notes the <vlans> of each selected subinterface on its parent.
 func (f *File[Q]) Terminate(l *cli.Line) {
 	for _, i := range f.Each(l) {
