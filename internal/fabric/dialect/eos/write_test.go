@@ -6,33 +6,15 @@ import (
 
 	"github.com/roce-host/roce-host/internal/fabric"
 	"github.com/roce-host/roce-host/internal/fabric/syntax/iface/ifacetest"
-	"github.com/roce-host/roce-host/internal/policy"
 )
 
-// wantedBy returns the switch's side of a policy with one group, gpu, that has these settings.
-func wantedBy(t *testing.T, settings string) *fabric.Wanted {
-	t.Helper()
-	parsed, err := policy.Parse("policy.toml", []byte("[ports.gpu]\nmatch.name = '*'\n"+settings))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return fabric.Want(parsed.Groups[0], 0)
-}
-
 func TestWrite(t *testing.T) {
-	const portName = "Ethernet1"
-	for _, test := range []struct {
-		name     string
-		settings string // The policy has these beside its defaults.
-		config   string // A fix is for the port in this file. It is empty for a whole configuration.
-		steps    fabric.Step
-		want     string
-	}{
+	ifacetest.RunWrite(t, Dialect(), "Ethernet1", []ifacetest.WriteCase{
 		{
-			name:     "a whole configuration by DSCP",
-			settings: "mtu = 9000\nroce.vlan = 100",
-			steps:    fabric.StepsPort,
-			want: `
+			Name:     "a whole configuration by DSCP",
+			Settings: "mtu = 9000\nroce.vlan = 100",
+			Steps:    fabric.StepsPort,
+			Want: `
 qos map dscp 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 27 28 29 30 31 32` +
 				` 33 34 35 36 37 38 39 40 41 42 43 44 45 46 47 49 50 51 52 53 54 55 56 57 58 59` +
 				` 60 61 62 63 to traffic-class 0
@@ -76,12 +58,12 @@ interface Ethernet1
 `,
 		},
 		{
-			name: "a whole configuration by PCP moves a strict queue up",
-			settings: `trust = "pcp"
+			Name: "a whole configuration by PCP moves a strict queue up",
+			Settings: `trust = "pcp"
 roce = {priority = 5, vlan = 7}
 cnp.priority = 2`,
-			steps: fabric.StepsPort,
-			want: `
+			Steps: fabric.StepsPort,
+			Want: `
 qos map cos 0 to traffic-class 0
 qos map cos 2 to traffic-class 2
 qos map cos 5 to traffic-class 5
@@ -121,10 +103,10 @@ interface Ethernet1
 `,
 		},
 		{
-			name:   "a fix leaves unmarked traffic in class 1",
-			config: "hostname a\ninterface Ethernet1\n tx-queue 7\n  no priority\n",
-			steps:  fabric.StepSchedule,
-			want: `
+			Name:   "a fix leaves unmarked traffic in class 1",
+			Config: "hostname a\ninterface Ethernet1\n tx-queue 7\n  no priority\n",
+			Steps:  fabric.StepSchedule,
+			Want: `
 interface Ethernet1
  tx-queue 1
   no priority
@@ -152,10 +134,10 @@ interface Ethernet1
 `,
 		},
 		{
-			name:   "a fix changes only the wrong entry of the global map",
-			config: "hostname a\nqos map dscp 26 to traffic-class 5\ninterface Ethernet1\n",
-			steps:  fabric.StepClassify,
-			want: `
+			Name:   "a fix changes only the wrong entry of the global map",
+			Config: "hostname a\nqos map dscp 26 to traffic-class 5\ninterface Ethernet1\n",
+			Steps:  fabric.StepClassify,
+			Want: `
 qos map dscp 26 to traffic-class 3
 interface Ethernet1
  qos trust dscp
@@ -164,10 +146,10 @@ interface Ethernet1
 `,
 		},
 		{
-			name:   "a fix lifts the global override",
-			config: "priority-flow-control all off\ninterface Ethernet1\n",
-			steps:  fabric.StepPFC,
-			want: `
+			Name:   "a fix lifts the global override",
+			Config: "priority-flow-control all off\ninterface Ethernet1\n",
+			Steps:  fabric.StepPFC,
+			Want: `
 no priority-flow-control all off
 interface Ethernet1
  priority-flow-control on
@@ -177,10 +159,10 @@ interface Ethernet1
 `,
 		},
 		{
-			name:   "a fix makes a stray priority lossy",
-			config: "interface Ethernet1\n priority-flow-control on\n priority-flow-control priority 4 no-drop\n",
-			steps:  fabric.StepPFC,
-			want: `
+			Name:   "a fix makes a stray priority lossy",
+			Config: "interface Ethernet1\n priority-flow-control on\n priority-flow-control priority 4 no-drop\n",
+			Steps:  fabric.StepPFC,
+			Want: `
 interface Ethernet1
  priority-flow-control on
  priority-flow-control priority 3 no-drop
@@ -190,11 +172,11 @@ interface Ethernet1
 `,
 		},
 		{
-			name:     "the MTU of a member goes on its channel",
-			settings: "mtu = 9000",
-			config:   "interface Port-Channel5\n l2 mru 2000\ninterface Ethernet1\n channel-group 5 mode active\n",
-			steps:    fabric.StepMTU,
-			want: `
+			Name:     "the MTU of a member goes on its channel",
+			Settings: "mtu = 9000",
+			Config:   "interface Port-Channel5\n l2 mru 2000\ninterface Ethernet1\n channel-group 5 mode active\n",
+			Steps:    fabric.StepMTU,
+			Want: `
 interface Port-Channel5
  l2 mtu 9022
  no l2 mru
@@ -202,32 +184,18 @@ interface Port-Channel5
 !
 `,
 		},
-	} {
-		t.Run(test.name, func(t *testing.T) {
-			port := &fabric.Port{Name: portName}
-			if test.config != "" {
-				port = ifacetest.Read(t, Dialect(), test.config).Find(portName)
-			}
-			lines, err := write(wantedBy(t, test.settings), test.steps, []*fabric.Port{port})
-			if err != nil {
-				t.Fatal(err)
-			}
-			if got := "\n" + strings.Join(lines, "\n") + "\n"; got != test.want {
-				t.Errorf("got:%s\nwant:%s", got, test.want)
-			}
-		})
-	}
+	})
 }
 
 func TestWriteRefusesTooLargeAnMTU(t *testing.T) {
-	_, err := Dialect().Render(wantedBy(t, "mtu = 9500"), []string{"Ethernet1"})
+	_, err := Dialect().Render(ifacetest.WantedBy(t, "mtu = 9500"), []string{"Ethernet1"})
 	if err == nil || !strings.Contains(err.Error(), "whose limit is 9214") {
 		t.Errorf("got the error %v", err)
 	}
 }
 
 func TestWriteRefusesAStrictQueueWithNoPlace(t *testing.T) {
-	_, err := Dialect().Render(wantedBy(t, "roce.priority = 7\ncnp.priority = 6"), []string{"Ethernet1"})
+	_, err := Dialect().Render(ifacetest.WantedBy(t, "roce.priority = 7\ncnp.priority = 6"), []string{"Ethernet1"})
 	if err == nil || !strings.Contains(err.Error(), "use a lower priority for RoCE") {
 		t.Errorf("got the error %v", err)
 	}

@@ -6,13 +6,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/roce-host/roce-host/internal/fabric"
-	"github.com/roce-host/roce-host/internal/policy"
+	"github.com/roce-host/roce-host/internal/fabric/syntax/iface/ifacetest"
 )
 
-const groupOnVLAN = `[ports.gpu]
-match.name = '*'
-mtu = 9000
+const groupOnVLAN = `mtu = 9000
 roce = { priority = 4, dscp = 34, vlan = 100 }
 `
 
@@ -61,11 +58,7 @@ commit
 `
 
 func TestWrite(t *testing.T) {
-	p, err := policy.Parse("policy.toml", []byte(groupOnVLAN))
-	if err != nil {
-		t.Fatal(err)
-	}
-	lines, err := Dialect().Render(fabric.Want(p.Groups[0], 0), []string{"100GE1/0/1"})
+	lines, err := Dialect().Render(ifacetest.WantedBy(t, groupOnVLAN), []string{"100GE1/0/1"})
 	if diff := cmp.Diff(rendered, strings.Join(lines, "\n")+"\n"); err != nil || diff != "" {
 		t.Error(err, diff)
 	}

@@ -6,33 +6,15 @@ import (
 
 	"github.com/roce-host/roce-host/internal/fabric"
 	"github.com/roce-host/roce-host/internal/fabric/syntax/iface/ifacetest"
-	"github.com/roce-host/roce-host/internal/policy"
 )
 
-// wantedBy returns the switch's side of a policy with one group, gpu, that has these settings.
-func wantedBy(t *testing.T, settings string) *fabric.Wanted {
-	t.Helper()
-	parsed, err := policy.Parse("policy.toml", []byte("[ports.gpu]\nmatch.name = '*'\n"+settings))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return fabric.Want(parsed.Groups[0], 0)
-}
-
 func TestWrite(t *testing.T) {
-	const portName = "Ethernet1/1"
-	for _, test := range []struct {
-		name     string
-		settings string // The policy has these beside its defaults.
-		config   string // A fix is for the port in this file. It is empty for a whole configuration.
-		steps    fabric.Step
-		want     string
-	}{
+	ifacetest.RunWrite(t, Dialect(), "Ethernet1/1", []ifacetest.WriteCase{
 		{
-			name:     "a whole configuration",
-			settings: "mtu = 9000\nroce.vlan = 100",
-			steps:    fabric.StepsPort,
-			want: `
+			Name:     "a whole configuration",
+			Settings: "mtu = 9000\nroce.vlan = 100",
+			Steps:    fabric.StepsPort,
+			Want: `
 class-map type qos match-any roce_dscp26
  match dscp 26
  exit
@@ -109,12 +91,12 @@ interface Ethernet1/1
 `,
 		},
 		{
-			name: "a fix by PCP replaces the input policy",
-			settings: `trust = "pcp"
+			Name: "a fix by PCP replaces the input policy",
+			Settings: `trust = "pcp"
 roce.vlan = 7`,
-			config: "policy-map type qos old\ninterface Ethernet1/1\n service-policy type qos input old\n",
-			steps:  fabric.StepTrust,
-			want: `
+			Config: "policy-map type qos old\ninterface Ethernet1/1\n service-policy type qos input old\n",
+			Steps:  fabric.StepTrust,
+			Want: `
 class-map type qos match-any roce_cos3
  match cos 3
  exit
@@ -140,8 +122,8 @@ interface Ethernet1/1
 `,
 		},
 		{
-			name: "a fix takes back a stray pause, and a member repeats the mode",
-			config: `
+			Name: "a fix takes back a stray pause, and a member repeats the mode",
+			Config: `
 policy-map type network-qos n
  class type network-qos c-8q-nq4
   pause pfc-cos 4
@@ -151,8 +133,8 @@ interface Ethernet1/1
  channel-group 5
  priority-flow-control mode on
 `,
-			steps: fabric.StepPFC,
-			want: `
+			Steps: fabric.StepPFC,
+			Want: `
 policy-map type network-qos roce_gpu_nq
  class type network-qos c-8q-nq4
   no pause pfc-cos 4
@@ -181,11 +163,11 @@ interface port-channel5
 `,
 		},
 		{
-			name:     "a trunk keeps its VLANs",
-			settings: "roce.vlan = 100",
-			config:   "interface Ethernet1/1\n switchport mode trunk\n switchport trunk allowed vlan 5\n",
-			steps:    fabric.StepVLAN,
-			want: `
+			Name:     "a trunk keeps its VLANs",
+			Settings: "roce.vlan = 100",
+			Config:   "interface Ethernet1/1\n switchport mode trunk\n switchport trunk allowed vlan 5\n",
+			Steps:    fabric.StepVLAN,
+			Want: `
 vlan 100
 exit
 interface Ethernet1/1
@@ -194,25 +176,11 @@ interface Ethernet1/1
 !
 `,
 		},
-	} {
-		t.Run(test.name, func(t *testing.T) {
-			port := &fabric.Port{Name: portName}
-			if test.config != "" {
-				port = ifacetest.Read(t, Dialect(), test.config).Find(portName)
-			}
-			lines, err := write(wantedBy(t, test.settings), test.steps, []*fabric.Port{port})
-			if err != nil {
-				t.Fatal(err)
-			}
-			if got := "\n" + strings.Join(lines, "\n") + "\n"; got != test.want {
-				t.Errorf("got:%s\nwant:%s", got, test.want)
-			}
-		})
-	}
+	})
 }
 
 func TestWriteRefusesTooLargeAnMTU(t *testing.T) {
-	_, err := Dialect().Render(wantedBy(t, "mtu = 9500"), []string{"Ethernet1/1"})
+	_, err := Dialect().Render(ifacetest.WantedBy(t, "mtu = 9500"), []string{"Ethernet1/1"})
 	if err == nil || !strings.Contains(err.Error(), "whose limit is 9216") {
 		t.Errorf("got the error %v", err)
 	}

@@ -6,33 +6,15 @@ import (
 
 	"github.com/roce-host/roce-host/internal/fabric"
 	"github.com/roce-host/roce-host/internal/fabric/syntax/iface/ifacetest"
-	"github.com/roce-host/roce-host/internal/policy"
 )
 
-// wantedBy returns the switch's side of a policy with one group, gpu, that has these settings.
-func wantedBy(t *testing.T, settings string) *fabric.Wanted {
-	t.Helper()
-	parsed, err := policy.Parse("policy.toml", []byte("[ports.gpu]\nmatch.name = '*'\n"+settings))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return fabric.Want(parsed.Groups[0], 0)
-}
-
 func TestWrite(t *testing.T) {
-	const portName = "ethernet1/1/1"
-	for _, test := range []struct {
-		name     string
-		settings string // The policy has these beside its defaults.
-		config   string // A fix is for the port in this file. It is empty for a whole configuration.
-		steps    fabric.Step
-		want     string
-	}{
+	ifacetest.RunWrite(t, Dialect(), "ethernet1/1/1", []ifacetest.WriteCase{
 		{
-			name:     "a whole configuration",
-			settings: "mtu = 9000\nroce.vlan = 100",
-			steps:    fabric.StepsPort,
-			want: `
+			Name:     "a whole configuration",
+			Settings: "mtu = 9000\nroce.vlan = 100",
+			Steps:    fabric.StepsPort,
+			Want: `
 class-map type network-qos roce_group3
  match qos-group 3
  exit
@@ -107,12 +89,12 @@ interface ethernet1/1/1
 `,
 		},
 		{
-			name: "a fix by PCP takes the DSCP map off",
-			settings: `trust = "pcp"
+			Name: "a fix by PCP takes the DSCP map off",
+			Settings: `trust = "pcp"
 roce.vlan = 7`,
-			config: "interface ethernet1/1/1\n trust-map dscp default\n",
-			steps:  fabric.StepTrust,
-			want: `
+			Config: "interface ethernet1/1/1\n trust-map dscp default\n",
+			Steps:  fabric.StepTrust,
+			Want: `
 trust dot1p-map roce_gpu
  qos-group 0 dot1p 0
  qos-group 1 dot1p 1
@@ -132,8 +114,8 @@ interface ethernet1/1/1
 `,
 		},
 		{
-			name: "a fix amends its own PFC policy",
-			config: `
+			Name: "a fix amends its own PFC policy",
+			Config: `
 class-map type network-qos roce_group4
  match qos-group 4
 policy-map type network-qos roce_gpu_pfc
@@ -144,8 +126,8 @@ interface ethernet1/1/1
  service-policy input type network-qos roce_gpu_pfc
  priority-flow-control mode on
 `,
-			steps: fabric.StepPFC,
-			want: `
+			Steps: fabric.StepPFC,
+			Want: `
 class-map type network-qos roce_group3
  match qos-group 3
  exit
@@ -168,25 +150,11 @@ interface ethernet1/1/1
 !
 `,
 		},
-	} {
-		t.Run(test.name, func(t *testing.T) {
-			port := &fabric.Port{Name: portName}
-			if test.config != "" {
-				port = ifacetest.Read(t, Dialect(), test.config).Find(portName)
-			}
-			lines, err := write(wantedBy(t, test.settings), test.steps, []*fabric.Port{port})
-			if err != nil {
-				t.Fatal(err)
-			}
-			if got := "\n" + strings.Join(lines, "\n") + "\n"; got != test.want {
-				t.Errorf("got:%s\nwant:%s", got, test.want)
-			}
-		})
-	}
+	})
 }
 
 func TestWriteRefusesTooLargeAnMTU(t *testing.T) {
-	_, err := Dialect().Render(wantedBy(t, "mtu = 9500"), []string{"ethernet1/1/1"})
+	_, err := Dialect().Render(ifacetest.WantedBy(t, "mtu = 9500"), []string{"ethernet1/1/1"})
 	if err == nil || !strings.Contains(err.Error(), "whose limit is 9216") {
 		t.Errorf("got the error %v", err)
 	}

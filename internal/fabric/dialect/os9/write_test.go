@@ -6,33 +6,15 @@ import (
 
 	"github.com/roce-host/roce-host/internal/fabric"
 	"github.com/roce-host/roce-host/internal/fabric/syntax/iface/ifacetest"
-	"github.com/roce-host/roce-host/internal/policy"
 )
 
-// wantedBy returns the switch's side of a policy with one group, gpu, that has these settings.
-func wantedBy(t *testing.T, settings string) *fabric.Wanted {
-	t.Helper()
-	parsed, err := policy.Parse("policy.toml", []byte("[ports.gpu]\nmatch.name = '*'\n"+settings))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return fabric.Want(parsed.Groups[0], 0)
-}
-
 func TestWrite(t *testing.T) {
-	const portName = "hundredGigE 1/1"
-	for _, test := range []struct {
-		name     string
-		settings string // The policy has these beside its defaults.
-		config   string // A fix is for the port in this file. It is empty for a whole configuration.
-		steps    fabric.Step
-		want     string
-	}{
+	ifacetest.RunWrite(t, Dialect(), "hundredGigE 1/1", []ifacetest.WriteCase{
 		{
-			name:     "a whole configuration",
-			settings: "mtu = 9000\nroce.vlan = 100",
-			steps:    fabric.StepsPort,
-			want: `
+			Name:     "a whole configuration",
+			Settings: "mtu = 9000\nroce.vlan = 100",
+			Steps:    fabric.StepsPort,
+			Want: `
 ! For a switch with eight queues, such as the Z9100.
 dcb enable
 dcb-map roce_gpu
@@ -91,10 +73,10 @@ interface Vlan 100
 `,
 		},
 		{
-			name:   "a fix follows the layout of four queues",
-			config: "stack-unit 0 provision S4810\ninterface hundredGigE 1/1\n",
-			steps:  fabric.StepECN,
-			want: `
+			Name:   "a fix follows the layout of four queues",
+			Config: "stack-unit 0 provision S4810\ninterface hundredGigE 1/1\n",
+			Steps:  fabric.StepECN,
+			Want: `
 wred-profile roce_gpu
  threshold min 7 max 500 max-drop-rate 25
  exit
@@ -115,8 +97,8 @@ interface hundredGigE 1/1
 `,
 		},
 		{
-			name: "a fix amends its own class maps",
-			config: `
+			Name: "a fix amends its own class maps",
+			Config: `
 class-map match-any roce_gpu_q5
  match ip-any dscp 26
 policy-map-input roce_gpu_in
@@ -124,8 +106,8 @@ policy-map-input roce_gpu_in
 interface hundredGigE 1/1
  service-policy input roce_gpu_in
 `,
-			steps: fabric.StepClassify,
-			want: `
+			Steps: fabric.StepClassify,
+			Want: `
 class-map match-any roce_gpu_q1
  match ip-any dscp 0-25,27-47,49-63
  exit
@@ -156,11 +138,11 @@ interface hundredGigE 1/1
 `,
 		},
 		{
-			name:     "lossy priorities leave a lossless queue 0",
-			settings: "pfc = [0, 3]",
-			config:   "interface hundredGigE 1/1\n pfc priority 4\n",
-			steps:    fabric.StepPFC,
-			want: `
+			Name:     "lossy priorities leave a lossless queue 0",
+			Settings: "pfc = [0, 3]",
+			Config:   "interface hundredGigE 1/1\n pfc priority 4\n",
+			Steps:    fabric.StepPFC,
+			Want: `
 dcb enable
 dcb-map roce_gpu
  priority-group 0 bandwidth 49 pfc on
@@ -179,12 +161,12 @@ interface hundredGigE 1/1
 `,
 		},
 		{
-			name: "a fix by PCP needs no policy",
-			settings: `trust = "pcp"
+			Name: "a fix by PCP needs no policy",
+			Settings: `trust = "pcp"
 roce.vlan = 7`,
-			config: "interface hundredGigE 1/1\n",
-			steps:  fabric.StepTrust,
-			want: `
+			Config: "interface hundredGigE 1/1\n",
+			Steps:  fabric.StepTrust,
+			Want: `
 interface hundredGigE 1/1
  service-class dynamic dot1p
  exit
@@ -192,11 +174,11 @@ interface hundredGigE 1/1
 `,
 		},
 		{
-			name:     "a member and its channel both get the MTU",
-			settings: "mtu = 9000",
-			config:   "interface Port-channel 2\n channel-member hundredGigE 1/1\n",
-			steps:    fabric.StepMTU,
-			want: `
+			Name:     "a member and its channel both get the MTU",
+			Settings: "mtu = 9000",
+			Config:   "interface Port-channel 2\n channel-member hundredGigE 1/1\n",
+			Steps:    fabric.StepMTU,
+			Want: `
 interface hundredGigE 1/1
  mtu 9018
  exit
@@ -207,25 +189,11 @@ interface Port-channel 2
 !
 `,
 		},
-	} {
-		t.Run(test.name, func(t *testing.T) {
-			port := &fabric.Port{Name: portName}
-			if test.config != "" {
-				port = ifacetest.Read(t, Dialect(), test.config).Find(portName)
-			}
-			lines, err := write(wantedBy(t, test.settings), test.steps, []*fabric.Port{port})
-			if err != nil {
-				t.Fatal(err)
-			}
-			if got := "\n" + strings.Join(lines, "\n") + "\n"; got != test.want {
-				t.Errorf("got:%s\nwant:%s", got, test.want)
-			}
-		})
-	}
+	})
 }
 
 func TestWriteRefusesTooLargeAnMTU(t *testing.T) {
-	_, err := Dialect().Render(wantedBy(t, "mtu = 9500"), []string{"hundredGigE 1/1"})
+	_, err := Dialect().Render(ifacetest.WantedBy(t, "mtu = 9500"), []string{"hundredGigE 1/1"})
 	if err == nil || !strings.Contains(err.Error(), "whose limit is 9416") {
 		t.Errorf("got the error %v", err)
 	}
