@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/roce-host/roce-host/dcb"
+	"github.com/roce-host/roce-host/internal/policy"
 	"github.com/roce-host/roce-host/internal/text"
 )
 
@@ -20,7 +21,10 @@ func Alike[V comparable](ports []*Port, vlans func(*VLANSet) V) [][]*Port {
 		trust         Fact[Trust]
 		pfc, headroom Fact[dcb.PrioritySet]
 		tables        [6]int // tables has the number of each of the port's tables.
-		caveats       string
+		untagged      policy.VLANID
+		watchdog      Fact[dcb.PrioritySet]
+		mru           [dcb.NumPriorities]Fact[int]
+		remarks       string // remarks has the caveats and the treatments, as text.
 	}
 	dscp := numberTables(func(m *DSCPMap) { stripLines(m[:]) })
 	pcp := numberTables(func(m *PCPMap) { stripLines(m[:]) })
@@ -33,10 +37,15 @@ func Alike[V comparable](ports []*Port, vlans func(*VLANSet) V) [][]*Port {
 		}
 	})
 	return text.GroupBy(ports, func(p *Port) likeness {
-		var caveats []byte
+		var remarks []byte
 		for _, c := range p.Caveats {
-			caveats = fmt.Append(caveats, c.Step, c.Text, c.Guess)
+			remarks = fmt.Append(remarks, c.Step, c.Text, c.Guess)
 		}
+		for _, t := range p.Treatments {
+			remarks = fmt.Append(remarks, t.Action, t.On, t.Rate, t.Percent, withoutLine(t.DSCP))
+		}
+		mru := p.MRU
+		stripLines(mru[:])
 		return likeness{
 			shutdown: p.Shutdown,
 			speed:    p.Speed,
@@ -50,7 +59,10 @@ func Alike[V comparable](ports []*Port, vlans func(*VLANSet) V) [][]*Port {
 			tables: [...]int{
 				dscp(p.DSCP), pcp(p.PCP), pauses(p.Pauses), queueOf(p.QueueOf), stops(p.Stops), queues(p.Queues),
 			},
-			caveats: string(caveats),
+			untagged: p.Untagged,
+			watchdog: withoutLine(p.Watchdog),
+			mru:      mru,
+			remarks:  string(remarks),
 		}
 	})
 }

@@ -27,6 +27,11 @@ const (
 	IDVXLAN  finding.ID = "switch.vxlan"
 	IDPause  finding.ID = "switch.pause"
 	IDLLDP   finding.ID = "switch.lldp"
+
+	IDWatchdog finding.ID = "switch.watchdog"
+	IDFilter   finding.ID = "switch.filter"
+	IDRate     finding.ID = "switch.rate"
+	IDRewrite  finding.ID = "switch.rewrite"
 )
 
 // A Hop is the verdict on one step of a packet's way through a port.
@@ -37,8 +42,9 @@ type Hop struct {
 	Want, Got    string
 	Clause       string // Clause is the verdict in words, as a clause that follows the port's name.
 	Line         Line
-	Basis        Basis // Basis is that of the fact that decided the verdict.
-	FixSteps     Step  // FixSteps has the steps that a fix has to write; 0 means that there is no fix.
+	Basis        Basis  // Basis is that of the fact that decided the verdict.
+	FixSteps     Step   // FixSteps has the steps that a fix has to write; 0 means that there is no fix.
+	Advice       string // Advice is the fix in words, where no commands can be given.
 }
 
 // A Path is the way of a RoCE packet and a CNP through one port.
@@ -85,9 +91,11 @@ func (w *walk) follow(matters func(finding.ID) bool) *Path {
 		id    finding.ID
 		judge func() Hop // judge returns the zero Hop if there is nothing to judge.
 	}{
-		{IDPort, w.link}, {IDVLAN, w.vlan}, {IDMTU, w.mtu},
-		{IDTrust, w.trust}, {IDDSCP, w.dscp}, {IDPFC, w.pfc}, {IDBuffer, w.buffer}, {IDPause, w.pause},
-		{IDQueue, w.queue}, {IDETS, w.schedule}, {IDECN, w.ecn}, {IDCNP, w.cnp}, {IDVXLAN, w.vxlan},
+		{IDPort, w.link}, {IDVLAN, w.vlan}, {IDMTU, w.mtu}, {IDFilter, w.treated(w.filter)},
+		{IDTrust, w.trust}, {IDDSCP, w.dscp}, {IDPFC, w.pfc}, {IDBuffer, w.buffer}, {IDWatchdog, w.watchdog},
+		{IDPause, w.pause}, {IDRate, w.treated(w.rate)},
+		{IDQueue, w.queue}, {IDETS, w.schedule}, {IDECN, w.ecn}, {IDCNP, w.cnp},
+		{IDRewrite, w.treated(w.rewrite)}, {IDVXLAN, w.vxlan},
 	} {
 		if !matters(step.id) {
 			continue
@@ -103,7 +111,9 @@ func (w *walk) follow(matters func(finding.ID) bool) *Path {
 func (w *walk) add(id finding.ID, hop Hop) {
 	judged := StepOf(id)
 	hop.ID = id
-	hop.FixSteps = cmp.Or(hop.FixSteps, judged)
+	if hop.Advice == "" {
+		hop.FixSteps = cmp.Or(hop.FixSteps, judged)
+	}
 	if id == IDTrust && w.marking == TrustPCP {
 		judged |= StepClassify
 	}

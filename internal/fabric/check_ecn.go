@@ -64,9 +64,16 @@ func (w *walk) vxlan() Hop {
 	if vtep == nil || w.Wanted.Group.RoCE.Version == rdma.V1 || isOutsideOverlay {
 		return Hop{}
 	}
+	if id := w.vlanOfRoCE(); vtep.Carried != nil && id != 0 && !vtep.Carried.Has(id) {
+		return Hop{}
+	}
 	h := Hop{Host: "inner DSCP", Want: "uniform", Switch: "uniform", Got: "uniform"}
 	uniform := vtep.Uniform
 	marks := (&Port{QueueOf: w.Port.QueueOf, Queues: vtep.Queues}).Egress(w.class).ECN
+	lacking := "has no WRED policy that marks ECN on RoCE's queue"
+	if vtep.CopiesECN != (Fact[bool]{}) {
+		marks, lacking = vtep.CopiesECN, "does not pass ECN marks between the outer and the inner header"
+	}
 	uniform.Line, marks.Line = cmp.Or(uniform.Line, vtep.Line), cmp.Or(marks.Line, vtep.Line)
 	switch {
 	case uniform.Basis == Undetermined:
@@ -81,8 +88,7 @@ func (w *walk) vxlan() Hop {
 	case !marks.Value:
 		h.Want, h.Got = "ECN on", "ECN off"
 		h.Switch = "uniform, does not mark"
-		return verdict(h, finding.Fail, marks,
-			"leads to %s, which has no WRED policy that marks ECN on RoCE's queue", vtep.Name)
+		return verdict(h, finding.Fail, marks, "leads to %s, which %s", vtep.Name, lacking)
 	}
 	return verdict(h, finding.Pass, uniform, "leads to %s, which copies the DSCP to the outer header", vtep.Name)
 }

@@ -1,9 +1,13 @@
 package fabric
 
 import (
+	"cmp"
+	"fmt"
+
 	"github.com/roce-host/roce-host/internal/finding"
 	"github.com/roce-host/roce-host/internal/policy"
 	"github.com/roce-host/roce-host/internal/text"
+	"github.com/roce-host/roce-host/rdma"
 )
 
 // This file judges whether a packet gets into the port at all.
@@ -42,12 +46,42 @@ func (w *walk) vlan() Hop {
 		}
 		return verdict(h, finding.Fail, tagged, "does not carry VLAN %d with a tag", id)
 	}
+	if active := w.Switch.VLANs; active.Basis != Undetermined && !active.Value.Has(id) {
+		h.Switch, h.Got = "VLAN "+h.Want+" is not active", "none"
+		active.Line = tagged.Line
+		return verdict(h, finding.Fail, active, "allows VLAN %d, but the switch has no such active VLAN", id)
+	}
 	h.Switch, h.Got = "trunk with "+h.Want, h.Want
 	tagged.Basis = min(tagged.Basis, mode.Basis)
 	return verdict(h, finding.Pass, tagged, "carries VLAN %d with a tag", id)
 }
 
+// vlanOfRoCE returns the VLAN in which the port switches RoCE, or 0 if there is none or it is not known.
+func (w *walk) vlanOfRoCE() policy.VLANID { return cmp.Or(w.Wanted.VLAN, w.Port.Untagged) }
+
+// mtu judges the port's own limit, and then that of the interface that routes RoCE's VLAN.
 func (w *walk) mtu() Hop {
+	ofPort := w.portMTU()
+	id, need := w.vlanOfRoCE(), w.Wanted.MTU
+	routed, isRouted := w.Switch.RoutedMTU[id]
+	if ofPort.Status != finding.Pass || !isRouted || w.Wanted.Group.RoCE.Version == rdma.V1 {
+		return ofPort
+	}
+	h := sideBySide(number(need), number(routed.Value))
+	h.Switch += " when routed"
+	h.Advice = fmt.Sprintf("raise the MTU of VLAN %d's interface so that IP packets of %d bytes pass", id, need)
+	switch {
+	case routed.Basis == Undetermined:
+		return undetermined(h, routed, "the MTU of VLAN "+number(id)+"'s interface")
+	case routed.Value < need:
+		return verdict(h, finding.Warn, routed,
+			"is in VLAN %d, whose interface routes IP packets of only %d bytes, but the host sends %d",
+			id, routed.Value, need)
+	}
+	return ofPort
+}
+
+func (w *walk) portMTU() Hop {
 	need, mtu := w.Wanted.MTU, w.Port.MTU
 	if need == 0 {
 		return Hop{}

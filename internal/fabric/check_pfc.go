@@ -5,6 +5,7 @@ import (
 
 	"github.com/roce-host/roce-host/dcb"
 	"github.com/roce-host/roce-host/internal/finding"
+	"github.com/roce-host/roce-host/internal/text"
 	"github.com/roce-host/roce-host/rdma"
 )
 
@@ -56,10 +57,50 @@ func (w *walk) pfcAtFault() Fact[dcb.PrioritySet] {
 	return pfc
 }
 
+// mayPauseRoCE reports whether RoCE is lossless on the host, and is not known to be lossy on the port.
+func (w *walk) mayPauseRoCE() bool {
+	return w.lossless() && (!w.Port.PFC.Known() || w.Port.PFC.Value.Has(w.priority()))
+}
+
+// buffer judges whether RoCE has headroom, and then whether that is sized for its packets.
 func (w *walk) buffer() Hop {
-	headroom := w.Port.Headroom
-	p := w.priority()
-	if !w.lossless() || headroom == (Fact[dcb.PrioritySet]{}) || w.Port.PFC.Known() && !w.Port.PFC.Value.Has(p) {
+	if !w.mayPauseRoCE() {
+		return Hop{}
+	}
+	headroom := w.headroom()
+	mru := w.Port.MRU[w.priority()]
+	// No RoCE packet is larger than the greatest RDMA MTU allows, whatever the netdev's MTU.
+	need := min(w.Wanted.MTU, rdma.MaxMTU.LeastNetdevMTU())
+	if headroom.Status != "" && headroom.Status != finding.Pass || mru.Basis == Undetermined || mru.Value >= need {
+		return headroom
+	}
+	h := sideBySide(number(need), number(mru.Value))
+	h.Host, h.Switch = "packets of "+h.Want, "headroom for frames of "+h.Got
+	return verdict(h, finding.Warn, mru,
+		"sizes the headroom of priority %d for frames of %d bytes, but RoCE's packets have up to %d",
+		w.priority(), mru.Value, need)
+}
+
+func (w *walk) watchdog() Hop {
+	watchdog, p := w.Port.Watchdog, w.priority()
+	if !w.mayPauseRoCE() || watchdog == (Fact[dcb.PrioritySet]{}) {
+		return Hop{}
+	}
+	h := Hop{Host: "lossless " + number(p), Want: "on", Got: text.OnOff(watchdog.Value.Has(p))}
+	h.Switch = h.Got
+	switch {
+	case watchdog.Basis == Undetermined:
+		return undetermined(h, watchdog, "its PFC watchdog")
+	case !watchdog.Value.Has(p):
+		return verdict(h, finding.Warn, watchdog,
+			"has no PFC watchdog on priority %d, so one NIC that pauses for ever can stall the fabric", p)
+	}
+	return verdict(h, finding.Pass, watchdog, "has a PFC watchdog on priority %d", p)
+}
+
+func (w *walk) headroom() Hop {
+	headroom, p := w.Port.Headroom, w.priority()
+	if headroom == (Fact[dcb.PrioritySet]{}) {
 		return Hop{}
 	}
 	h := Hop{

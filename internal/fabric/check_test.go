@@ -105,6 +105,10 @@ func TestFollow(t *testing.T) {
 		}, ""},
 		{"class 3 is in a lossy group", "", func(p *Port) { p.Pauses = pausing(3, 0) }, "pfc fail 20"},
 		{"no headroom", "", func(p *Port) { p.Headroom = State(dcb.SetOf(4), 24) }, "buffer fail 24"},
+		{"headroom for small frames", "", func(p *Port) { p.MRU[3] = State(2240, 31) }, "buffer warn 31"},
+		{"headroom for RoCE's largest", "", func(p *Port) { p.MRU[3], p.MRU[4] = State(4200, 31), State(1, 32) }, ""},
+		{"watchdog elsewhere", "", func(p *Port) { p.Watchdog = State(dcb.SetOf(4), 33) }, "watchdog warn 33"},
+		{"watchdog on", "", func(p *Port) { p.Watchdog = State(dcb.SetOf(3), 33) }, ""},
 		{"link-level pause", "", func(p *Port) { p.Pause.Value = true }, "pause fail 5"},
 		{"ordinary traffic's queue", "", func(p *Port) {
 			p.QueueOf[0] = State(Queue(3), 25)

@@ -48,6 +48,9 @@ func (p *Port) MarkUndetermined(steps Step, line Line) {
 	if steps.Has(StepBuffer) {
 		p.Headroom = Fact[dcb.PrioritySet]{Line: line}
 	}
+	if steps.Has(StepWatchdog) {
+		p.Watchdog = Fact[dcb.PrioritySet]{Line: line}
+	}
 	if steps.Has(StepQueue) {
 		p.QueueOf = new(QueueMap)
 		Fill(p.QueueOf[:], Fact[Queue]{Line: line})

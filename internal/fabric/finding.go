@@ -25,7 +25,7 @@ func (p *Path) Finding(hop Hop, port string) finding.Finding {
 		Message: p.Switch.Name() + " " + p.Port.Name + " " + hop.Clause,
 	}
 	if hop.Status == finding.Fail || hop.Status == finding.Warn {
-		if fix := p.fix(hop.FixSteps); fix != "" {
+		if fix := cmp.Or(hop.Advice, p.fix(hop.FixSteps)); fix != "" {
 			f.Fix = "on " + p.Switch.Name() + ": " + fix
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"strconv"
 
 	"github.com/roce-host/roce-host/dcb"
+	"github.com/roce-host/roce-host/internal/policy"
 )
 
 // A Port is a physical port with all that it inherits from its channel, its
@@ -24,8 +25,10 @@ type Port struct {
 	MTU    Fact[MTU]
 	Mode   Fact[Mode]
 	Tagged Fact[*VLANSet] // Tagged has the VLANs that a trunk carries with a tag, so not its native VLAN.
-	Hybrid bool           // Hybrid marks a Trunk whose VLANs are given by the commands of a hybrid port.
-	Pause  Fact[bool]     // Pause is link-level (802.3x) flow control, in either direction.
+	// Untagged is the access or the native VLAN, or 0 if that is not known.
+	Untagged policy.VLANID
+	Hybrid   bool       // Hybrid marks a Trunk whose VLANs are given by the commands of a hybrid port.
+	Pause    Fact[bool] // Pause is link-level (802.3x) flow control, in either direction.
 
 	Trust Fact[Trust]
 	// TrustsPCP says that the port's own trust mode is PCP, whatever an input policy makes of Trust. It is only shown.
@@ -46,13 +49,18 @@ type Port struct {
 	// Headroom has the priorities with a lossless buffer. Leave it undetermined
 	// on a switch that sets buffers aside by itself: it is then not judged.
 	Headroom Fact[dcb.PrioritySet]
+	// MRU has the largest frame for which each priority's headroom is sized. The zero Fact is not judged.
+	MRU [dcb.NumPriorities]Fact[int]
+	// Watchdog has the priorities on which a pause that never ends is broken off. The zero Fact is not judged.
+	Watchdog Fact[dcb.PrioritySet]
 
 	QueueOf *QueueMap
 	// Stops is nil on a switch where a pause simply stops the queue of the class that sends it.
 	Stops  *StopMap
 	Queues *Queues
 
-	Caveats []Caveat
+	Treatments []Treatment
+	Caveats    []Caveat
 	// Detach has the commands that take the port's own policies off, on a
 	// switch that must have them before it attaches others. Only Write reads it.
 	Detach []Detachment

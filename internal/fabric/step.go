@@ -22,8 +22,9 @@ const (
 	StepECN
 	StepMTU
 	StepVLAN
-	StepPause // link-level flow control
-	StepVXLAN // the tunnel end point's QoS mode and ECN
+	StepPause    // link-level flow control
+	StepVXLAN    // the tunnel end point's QoS mode and ECN
+	StepWatchdog // the PFC watchdog
 
 	// StepsIngress is all that a classifier decides, and StepsEgress all that a queue's settings do.
 	StepsIngress = StepTrust | StepClassify
@@ -31,7 +32,7 @@ const (
 	// StepsQoS is all that a QoS line of unknown meaning could affect.
 	StepsQoS = StepTrust | StepClassify | StepPFC | StepBuffer | StepQueue | StepSchedule | StepECN
 	// StepsPort is what "switch render" writes.
-	StepsPort = StepsQoS | StepMTU | StepVLAN | StepPause
+	StepsPort = StepsQoS | StepMTU | StepVLAN | StepPause | StepWatchdog
 )
 
 // Has reports whether s has any of steps.
@@ -39,7 +40,9 @@ func (s Step) Has(steps Step) bool { return s&steps != 0 }
 
 // stepIDs lists the finding of each step, in the steps' order.
 func stepIDs() []finding.ID {
-	return []finding.ID{IDTrust, IDDSCP, IDPFC, IDBuffer, IDQueue, IDETS, IDECN, IDMTU, IDVLAN, IDPause, IDVXLAN}
+	return []finding.ID{
+		IDTrust, IDDSCP, IDPFC, IDBuffer, IDQueue, IDETS, IDECN, IDMTU, IDVLAN, IDPause, IDVXLAN, IDWatchdog,
+	}
 }
 
 // IDs lists the findings that judge the steps.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/roce-host/roce-host/internal/policy"
 	"github.com/roce-host/roce-host/internal/text"
 )
 
@@ -30,6 +31,11 @@ type Switch struct {
 	// from Dialect.PortName, or AnyPort, and may return nil.
 	Unnamed func(name string) *Port
 	VTEP    *VTEP // VTEP is nil without VXLAN, and in dialects that do not read it.
+	// VLANs has those that exist and are active, on a switch that forwards no others. It is Likely in a fragment.
+	// The zero Fact is not judged.
+	VLANs Fact[*VLANSet]
+	// RoutedMTU has the largest IP packet that each VLAN interface with an address routes.
+	RoutedMTU map[policy.VLANID]Fact[int]
 
 	Remarks     []Remark
 	MoreRemarks int // MoreRemarks counts the remarks that were not kept.
@@ -43,7 +49,12 @@ type VTEP struct {
 	Name    string
 	Line    Line
 	Uniform Fact[bool] // Uniform is true if the inner DSCP is copied to the outer header.
-	Queues  *Queues    // Of Queues, only ECN is judged.
+	// Queues is for a tunnel that has queues of its own, of which only ECN is judged.
+	Queues *Queues
+	// CopiesECN is for any other tunnel. It is true if a mark on the outer header reaches the inner one.
+	CopiesECN Fact[bool]
+	// Carried has the VLANs whose traffic can enter the tunnel, or is nil if any can.
+	Carried *VLANSet
 }
 
 // A Remark is about the file itself. It is reported as switch.config.

@@ -23,9 +23,20 @@ func Of(sw *fabric.Switch, ports []*fabric.Port) Switch {
 	for _, port := range ports {
 		s.Ports = append(s.Ports, OfPort(port))
 	}
+	if sw.VLANs.Known() {
+		s.ActiveVLANs = new(text.Ranges(sw.VLANs.Value.List()))
+	}
+	s.RoutedMTU = map[int]int{}
+	for id, mtu := range sw.RoutedMTU {
+		s.RoutedMTU[int(id)] = mtu.Value // 0 stands for one that is not determined.
+	}
 	if vtep := sw.VTEP; vtep != nil {
 		asPort := &fabric.Port{QueueOf: fabric.SameQueue(0), Queues: vtep.Queues}
 		s.VXLAN = &VXLAN{Name: vtep.Name, Uniform: known(vtep.Uniform), ECN: marking(asPort)}
+		s.VXLAN.CopiesECN = known(vtep.CopiesECN)
+		if vtep.Carried != nil {
+			s.VXLAN.VLANs = new(text.Ranges(vtep.Carried.List()))
+		}
 	}
 	return s
 }
@@ -33,16 +44,22 @@ func Of(sw *fabric.Switch, ports []*fabric.Port) Switch {
 // OfPort summarises one port.
 func OfPort(p *fabric.Port) PortSummary {
 	s := PortSummary{
-		Name:     p.Name,
-		PFC:      list(p.PFC),
-		Pauses:   unusualPauses(p),
-		Headroom: list(p.Headroom),
-		ECN:      marking(p),
-		Pause:    known(p.Pause),
-		Speed:    int(p.Speed),
-		Shutdown: p.Shutdown,
-		Channel:  p.Channel,
-		Aliases:  p.Aliases,
+		Name:       p.Name,
+		PFC:        list(p.PFC),
+		Pauses:     unusualPauses(p),
+		Headroom:   list(p.Headroom),
+		Watchdog:   list(p.Watchdog),
+		Untagged:   int(p.Untagged),
+		Treatments: text.Map(p.Treatments, ofTreatment),
+		ECN:        marking(p),
+		Pause:      known(p.Pause),
+		Speed:      int(p.Speed),
+		Shutdown:   p.Shutdown,
+		Channel:    p.Channel,
+		Aliases:    p.Aliases,
+	}
+	if mru := table(p.MRU[:]); len(mru) > 0 {
+		s.MRU = mru
 	}
 	s.addLink(p)
 	s.addIngress(p)
@@ -183,7 +200,7 @@ func reachable(p *fabric.Port, class fabric.Class) bool {
 }
 
 // table returns the entries that are known.
-func table[T ~uint8](entries []fabric.Fact[T]) map[int]int {
+func table[T ~uint8 | ~int](entries []fabric.Fact[T]) map[int]int {
 	m := map[int]int{}
 	for key, entry := range entries {
 		if entry.Known() {

@@ -65,6 +65,12 @@ func (s PortSummary) rows() (rows [][]string) {
 	if s.Headroom != nil {
 		add("headroom", numbers(s.Headroom))
 	}
+	if s.Watchdog != nil && len(s.PFC) > 0 {
+		add("watchdog", numbers(s.Watchdog))
+	}
+	for _, t := range s.Treatments {
+		add(string(t.Action), t.describe())
+	}
 	if s.Pause != nil && *s.Pause {
 		add("pause", "link-level flow control is on")
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/roce-host/roce-host/internal/fabric"
 	"github.com/roce-host/roce-host/internal/fabric/syntax/jsondoc"
 	"github.com/roce-host/roce-host/internal/finding"
+	"github.com/roce-host/roce-host/internal/policy"
 	"github.com/roce-host/roce-host/internal/report"
 )
 
@@ -99,6 +100,12 @@ func (r *reader) member(name string) (err error) {
 		err = decode(r, &r.sw.Hostname)
 	case "ports":
 		err = r.doc.Elements(r.port)
+	case "active_vlans":
+		var list string
+		err = decode(r, &list)
+		r.sw.VLANs = fabric.State(r.vlanSet(name, list), r.line)
+	case "vlan_ip_mtu":
+		err = r.routedMTU()
 	case "vxlan":
 		err = r.vxlan()
 	case "findings":
@@ -113,12 +120,30 @@ func (r *reader) member(name string) (err error) {
 	return cmp.Or(err, r.err)
 }
 
+func (r *reader) routedMTU() error {
+	var mtus map[int]int
+	err := decode(r, &mtus)
+	r.sw.RoutedMTU = map[policy.VLANID]fabric.Fact[int]{}
+	for id, mtu := range mtus {
+		fact := fabric.Fact[int]{Line: r.line}
+		if mtu != 0 {
+			fact = fabric.State(r.within(r.key, mtu, maxMTU), r.line)
+		}
+		r.sw.RoutedMTU[policy.VLANID(r.within(r.key, id, fabric.MaxVLAN))] = fact
+	}
+	return err
+}
+
 func (r *reader) vxlan() error {
 	var s *VXLAN
 	if err := decode(r, &s); err != nil || s == nil {
 		return err
 	}
 	r.sw.VTEP = &fabric.VTEP{Name: s.Name, Line: r.line, Uniform: r.flag(s.Uniform), Queues: new(fabric.Queues)}
+	r.sw.VTEP.CopiesECN = r.flag(s.CopiesECN)
+	if s.VLANs != nil {
+		r.sw.VTEP.Carried = r.vlanSet("vlans", *s.VLANs)
+	}
 	marks := r.set("ecn_queues", s.ECN)
 	for q := range dcb.Priority(dcb.NumPriorities) {
 		r.sw.VTEP.Queues[q].ECN = fabric.Derive(marks.Value.Has(q), marks)

@@ -10,7 +10,9 @@ import (
 
 	"github.com/roce-host/roce-host/dcb"
 	"github.com/roce-host/roce-host/internal/fabric"
+	"github.com/roce-host/roce-host/internal/policy"
 	"github.com/roce-host/roce-host/internal/ranges"
+	"github.com/roce-host/roce-host/internal/text"
 )
 
 // These bound the numbers of a port.
@@ -34,15 +36,21 @@ func (r *reader) port() error {
 		return fabric.ErrTooManyPorts
 	}
 	p := &fabric.Port{
-		Name:     s.Name,
-		Aliases:  s.Aliases,
-		Channel:  s.Channel,
-		Line:     r.line,
-		Shutdown: s.Shutdown,
-		Speed:    fabric.Speed(r.within("speed_mbit", s.Speed, maxSpeedMbit)),
-		PFC:      r.set("pfc", s.PFC),
-		Headroom: r.set("headroom", s.Headroom),
-		Pause:    r.flag(s.Pause),
+		Name:       s.Name,
+		Aliases:    s.Aliases,
+		Channel:    s.Channel,
+		Line:       r.line,
+		Shutdown:   s.Shutdown,
+		Speed:      fabric.Speed(r.within("speed_mbit", s.Speed, maxSpeedMbit)),
+		PFC:        r.set("pfc", s.PFC),
+		Headroom:   r.set("headroom", s.Headroom),
+		Watchdog:   r.set("watchdog", s.Watchdog),
+		Untagged:   policy.VLANID(r.within("untagged_vlan", s.Untagged, fabric.MaxVLAN)),
+		Pause:      r.flag(s.Pause),
+		Treatments: text.Map(s.Treatments, r.treatment),
+	}
+	for priority, mru := range s.MRU {
+		p.MRU[r.within("mru", priority, dcb.NumPriorities-1)] = fabric.State(r.within("mru", mru, maxMTU), r.line)
 	}
 	r.named[s.Name] = true
 	r.mtu(p, &s)
@@ -81,18 +89,23 @@ func (r *reader) vlans(p *fabric.Port, s *PortSummary) {
 	if s.Mode != "" && !p.Mode.Known() {
 		r.fail("mode is %q, not access, trunk or routed", s.Mode)
 	}
-	if s.VLANs == nil {
-		return
+	if s.VLANs != nil {
+		p.Tagged = fabric.State(r.vlanSet("vlans", *s.VLANs), r.line)
 	}
-	p.Tagged = fabric.State(new(fabric.VLANSet), r.line)
-	for item := range strings.FieldsFuncSeq(*s.VLANs, func(c rune) bool { return c == ',' || c == ' ' }) {
+}
+
+// vlanSet reads a list such as "10,20-29".
+func (r *reader) vlanSet(field, list string) *fabric.VLANSet {
+	set := new(fabric.VLANSet)
+	for item := range strings.FieldsFuncSeq(list, func(c rune) bool { return c == ',' || c == ' ' }) {
 		from, to, _ := strings.Cut(item, "-")
 		span, ok := ranges.ParseEnds(from, cmp.Or(to, from), ranges.Integer)
 		if !ok {
-			r.fail(`vlans has %q; write it as "10,20-29"`, item)
+			r.fail(`%s has %q; write it as "10,20-29"`, field, item)
 		}
-		p.Tagged.Value.Set(span.First, span.Last, true)
+		set.Set(span.First, span.Last, true)
 	}
+	return set
 }
 
 func (r *reader) ingress(p *fabric.Port, s *PortSummary) {

@@ -10,12 +10,15 @@ import (
 
 // A Switch is the summary of one switch file.
 type Switch struct {
-	Schema   int               `json:"schema"`
-	Dialect  string            `json:"dialect"`
-	Hostname string            `json:"hostname,omitempty"`
-	Ports    []PortSummary     `json:"ports"`
-	VXLAN    *VXLAN            `json:"vxlan,omitempty"`
-	Findings []finding.Finding `json:"findings,omitempty"` // These are about the file itself.
+	Schema   int           `json:"schema"`
+	Dialect  string        `json:"dialect"`
+	Hostname string        `json:"hostname,omitempty"`
+	Ports    []PortSummary `json:"ports"`
+	// ActiveVLANs has those that the switch forwards, as in "10,20-29". RoutedMTU is that of each VLAN's interface.
+	ActiveVLANs *string           `json:"active_vlans,omitempty"`
+	RoutedMTU   map[int]int       `json:"vlan_ip_mtu,omitempty"`
+	VXLAN       *VXLAN            `json:"vxlan,omitempty"`
+	Findings    []finding.Finding `json:"findings,omitempty"` // These are about the file itself.
 }
 
 // A PortSummary leaves out whatever is not determined, so a nil list differs from an empty one. A priority
@@ -44,10 +47,15 @@ type PortSummary struct {
 	Pauses   map[int][]int  `json:"priority_pauses,omitzero"` // It is nil if each priority pauses itself.
 	Stops    map[int]int    `json:"pause_to_queue,omitzero"`
 	Headroom []int          `json:"headroom,omitzero"`
+	MRU      map[int]int    `json:"mru,omitempty"`
+	Watchdog []int          `json:"watchdog,omitzero"`
+
+	Treatments []Treatment `json:"treatments,omitempty"`
 
 	Pause    *bool    `json:"pause,omitempty"`
 	Mode     string   `json:"mode,omitempty"`
 	VLANs    *string  `json:"vlans,omitempty"` // These are the tagged VLANs, as in "10,20-29".
+	Untagged int      `json:"untagged_vlan,omitempty"`
 	Speed    int      `json:"speed_mbit,omitempty"`
 	Shutdown bool     `json:"shutdown,omitempty"`
 	Channel  string   `json:"channel,omitempty"`
@@ -76,7 +84,9 @@ type Caveat struct {
 
 // VXLAN is the tunnel end point.
 type VXLAN struct {
-	Name    string `json:"name"`
-	Uniform *bool  `json:"uniform,omitempty"`
-	ECN     []int  `json:"ecn_queues,omitzero"`
+	Name      string  `json:"name"`
+	Uniform   *bool   `json:"uniform,omitempty"`
+	ECN       []int   `json:"ecn_queues,omitzero"`
+	CopiesECN *bool   `json:"copies_ecn,omitempty"`
+	VLANs     *string `json:"vlans,omitempty"` // Only these enter the tunnel.
 }

@@ -18,6 +18,8 @@ type Link struct {
 	Mode     fabric.Fact[fabric.Mode]
 	Tagged   fabric.Fact[*fabric.VLANSet]
 	Native   fabric.Fact[int] // the untagged VLAN
+	Access   fabric.Fact[int] // the VLAN in access mode, on a switch that keeps it apart from Native
+	Routes   bool             // the interface has an IP address
 	// Terminated has the VLANs of the interface's subinterfaces, which arrive tagged in any mode.
 	Terminated        fabric.Fact[*fabric.VLANSet]
 	Receive, Transmit fabric.Fact[bool] // link-level pause frames

@@ -6,6 +6,7 @@ import (
 
 	"github.com/roce-host/roce-host/internal/fabric"
 	"github.com/roce-host/roce-host/internal/fabric/syntax/cli"
+	"github.com/roce-host/roce-host/internal/policy"
 )
 
 // Defaults is how a dialect fills in and interprets a Link.
@@ -16,6 +17,9 @@ type Defaults struct {
 	Pause   fabric.Fact[bool]
 	// LesserMTU is set where a channel does not pass its MTU down, so that both limits hold.
 	LesserMTU bool
+	// RoutedMTU is that of a VLAN interface that states none. RoutedHeaders is what such an MTU counts beyond IP.
+	RoutedMTU     fabric.Fact[int]
+	RoutedHeaders int
 }
 
 // Resolve returns the switch with its physical ports. It fills in each port's link, has qos do the rest, and applies
@@ -40,6 +44,7 @@ func (f *File[Q]) Resolve(
 		r.Doubts.Apply(p)
 		f.Switch.Ports = append(f.Switch.Ports, p)
 	}
+	f.resolveSwitchVLANs(&defaults)
 	return new(f.Switch) // a copy, so that the reader's records can be freed
 }
 
@@ -79,6 +84,11 @@ func (d *Defaults) pause(link *Link) fabric.Fact[bool] {
 func (d *Defaults) resolveVLANs(p *fabric.Port, link *Link) {
 	p.Mode = link.Mode.Or(d.Mode)
 	p.Tagged = link.Tagged.Or(fabric.Assume[*fabric.VLANSet](nil, p.Mode.Line))
+	if p.Mode.Value == fabric.Access && link.Access.Known() {
+		p.Untagged = policy.VLANID(link.Access.Value)
+	} else if p.Mode.Value != fabric.Routed {
+		p.Untagged = policy.VLANID(link.Native.Value)
+	}
 	if id := link.Native.Value; id != 0 && p.Tagged.Value != nil {
 		p.Tagged.Value.Set(id, id, false)
 	}
