@@ -64,6 +64,15 @@ type Port struct {
 	// Detach has the commands that take the port's own policies off, on a
 	// switch that must have them before it attaches others. Only Write reads it.
 	Detach []Detachment
+	// Own is what else the dialect's Write has to know of the file, so that a fix can amend it.
+	// It is nil for a port that is being rendered, or that was read from a summary.
+	Own DialectNotes
+}
+
+// DialectNotes is a type of one dialect's own, which nothing else looks into.
+type DialectNotes interface {
+	// NotesOnPort only marks the type.
+	NotesOnPort()
 }
 
 // A Detachment is Command, followed by the Name of the policy that serves Steps.
