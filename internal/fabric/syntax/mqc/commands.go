@@ -65,7 +65,7 @@ func classMapCommands[R Reader](top *cli.Mode[R]) {
 	on("cos <0-7,>", func(priorities cli.Set) match { return match{cos: priorities} })
 	on("precedence <0-7,>", matchPrecedences)
 	on("[ip] dscp <dscps> ecn ...", func(dscps cli.Set) match { return match{maybe: dscps} })
-	on("vlan|packet|ecn|mac ...", mayTakeAny)
+	on("vlan|packet|ecn|mac|qos-group ...", mayTakeAny)
 	on("ip rtp ...", mayTakeAny)
 	on("protocol ...", func(cli.Set) match { return match{} })
 	block.On("[no] match [<ip|ipv6>] access-group [name] <word>", func(r R, l *cli.Line) {
@@ -92,7 +92,10 @@ func policyCommands[R Reader](top *cli.Mode[R], setClass string) {
 	class.On("[no] "+setClass, func(r R, l *cli.Line) {
 		r.Input().entry.class = iface.Setting(fabric.Class(l.Args[0].N), l)
 	})
-	class.Ignore("set cos|dscp|precedence|drop-precedence|dlb-disable|dlb ...", "police ...")
+	class.On("[no] police ...", func(r R, l *cli.Line) { r.Input().entry.SetPolice(l, "bps") })
+	class.On("[no] set [ip] dscp ...", func(r R, l *cli.Line) { r.Input().entry.SetDSCP(l) })
+	class.On("[no] set [ip] precedence ...", func(r R, l *cli.Line) { r.Input().entry.SetUnknownDSCP(l) })
+	class.Ignore("set cos|drop-precedence|dlb-disable|dlb ...")
 	policy.Ignore("description ...", "counter ...")
 	iface.Unclear(class, doubt[R], fabric.StepsIngress, "set", "drop", "")
 	iface.Unclear(policy, doubt[R], fabric.StepsIngress, "class", "")

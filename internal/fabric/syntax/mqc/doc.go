@@ -21,4 +21,19 @@
 // A file does not say which addresses or VLAN the hosts use. A match on such
 // things therefore "may" take a RoCE packet, which gives the port a caveat or
 // leaves the packet's class undetermined.
+//
+// # Policers and rewrites
+//
+// Classify also gives the port a fabric.Treatment for each "police", "set dscp"
+// and "set precedence" of the policy. For a policy that is attached to an output
+// or a VLAN, [Policies.TreatmentsOf] returns them.
+//
+// A dialect with policy maps of its own, such as OS10, keeps an [Actions] in each
+// class, and hands it those lines. A [Treater] then works out which packets they hit:
+//
+//	class.On("[no] police ...", func(r *reader, l *cli.Line) { r.class.SetPolice(l, "kbps") })
+//	class.On("[no] set dscp ...", func(r *reader, l *cli.Line) { r.class.SetDSCP(l) })
+//	...
+//	treater.Add(&classMap.Match, &class.Actions) // for each class, in order
+//	treater.Treat(port)
 package mqc

@@ -14,6 +14,7 @@ type policyMap struct {
 	iface.Object
 	entries    cli.Table[entry]
 	classifier *iface.Classifier // nil until a port uses the policy
+	treater    Treater           // filled in with the classifier
 }
 
 // An entry is a "class" block of a policy map.
@@ -21,9 +22,11 @@ type entry struct {
 	name   iface.Name                // of the class map that picks its packets
 	before string                    // the entry that "insert-before" names, or ""
 	class  fabric.Fact[fabric.Class] // undetermined if the entry sets none
+	Actions
 }
 
 // Classify gives a port the named policy, laid over what the port does without it.
+// The port gets the policy's treatments too.
 func (p *Policies) Classify(r *iface.Resolver, port *fabric.Port, name iface.Name, base iface.Ingress) {
 	policy := iface.Follow(r, &p.policies, name, "policy-map", fabric.StepsIngress)
 	if policy == nil {
@@ -34,6 +37,26 @@ func (p *Policies) Classify(r *iface.Resolver, port *fabric.Port, name iface.Nam
 		policy.classifier = p.classifierOf(policy, r.Switch)
 	}
 	policy.classifier.Classify(r, port, name.Line, base)
+	policy.treater.Treat(port)
+}
+
+// TreatmentsOf gives the treatments of a policy that does not classify for the port, such as one on its output.
+// A policy that is not defined, or not understood, may police any packet.
+func (p *Policies) TreatmentsOf(sw *fabric.Switch, name iface.Name) []fabric.Treatment {
+	r := iface.Resolver{Switch: sw}
+	var treatments []fabric.Treatment
+	if policy := iface.Follow(&r, &p.policies, name, "policy-map", fabric.StepsIngress); policy != nil {
+		if policy.classifier == nil {
+			policy.classifier = p.classifierOf(policy, sw)
+		}
+		r.Doubts.Merge(&policy.classifier.Doubts)
+		treatments = slices.Clone(policy.treater.Treatments)
+	}
+	if line := r.Doubts.First(); line != 0 {
+		anyPacket := fabric.Traffic{All: true, Maybe: true}
+		treatments = append(treatments, fabric.Treatment{Action: fabric.Police, On: anyPacket, Line: line})
+	}
+	return treatments
 }
 
 // ordered returns the entries in the order in which a packet meets them.
@@ -66,7 +89,11 @@ func (p *Policies) classifierOf(policy *policyMap, sw *fabric.Switch) *iface.Cla
 		if found != nil {
 			matched := p.matches.Get(found, func() *iface.Match { return found.resolve(&p.lists) })
 			classifier.Add(matched, e.class.Or(p.Unmarked))
+			policy.treater.Add(matched, &e.Actions)
 		}
+	}
+	if e := policy.entries.Get("class-default"); e != nil {
+		policy.treater.AddDefault(&e.Actions)
 	}
 	return classifier
 }

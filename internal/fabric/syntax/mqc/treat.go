@@ -1,0 +1,130 @@
+package mqc
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/roce-host/roce-host/dcb"
+	"github.com/roce-host/roce-host/internal/fabric"
+	"github.com/roce-host/roce-host/internal/fabric/syntax/cli"
+	"github.com/roce-host/roce-host/internal/fabric/syntax/iface"
+)
+
+// Actions is what one class of a policy map does to its packets beside classifying them.
+// Its methods are handlers, each of which takes its action back if the line is negated.
+type Actions struct {
+	police, rewrite fabric.Treatment // The Line is 0 if the class has no such action.
+}
+
+// SetPolice follows any line that begins with "police". A rate without a unit is in that one, such as "kbps".
+func (a *Actions) SetPolice(l *cli.Line, unit string) {
+	a.police = Limit(fabric.Police, l, unit)
+}
+
+// SetDSCP follows a line that ends in the DSCP that packets are given.
+// One that ends otherwise, as in the name of a table, leaves that DSCP undetermined.
+func (a *Actions) SetDSCP(l *cli.Line) {
+	a.SetUnknownDSCP(l)
+	if dscp, ok := cli.DSCP(l.Words[len(l.Words)-1]); ok {
+		a.rewrite.DSCP = iface.Stated(dcb.DSCP(dscp), l)
+	}
+}
+
+// SetUnknownDSCP follows a line that changes the DSCP without naming the new one, such as "set precedence".
+func (a *Actions) SetUnknownDSCP(l *cli.Line) {
+	a.rewrite = fabric.Treatment{}
+	if !l.No {
+		a.rewrite = fabric.Treatment{Action: fabric.Rewrite, Line: iface.LineOf(l)}
+	}
+}
+
+// Limit reads a policer or a shaper, for traffic that the caller fills in. Its rate is the one after "pir" or "max",
+// or else the first. A negated line gives the zero Treatment.
+func Limit(action fabric.Action, l *cli.Line, unit string) fabric.Treatment {
+	if l.No {
+		return fabric.Treatment{}
+	}
+	limit := fabric.Treatment{Action: action, Line: iface.LineOf(l)}
+	words := l.Words[1:]
+	if peak := slices.IndexFunc(words, func(w string) bool { return w == "pir" || w == "max" }); peak >= 0 {
+		words = words[peak+1:]
+	} else if len(words) > 0 && (words[0] == "cir" || words[0] == "rate") {
+		words = words[1:]
+	}
+	limit.Rate, limit.Percent = rateOf(words, unit)
+	return limit
+}
+
+// rateOf reads the "10 gbps" or "percent 10" with which words begin. Both results are 0 for anything else.
+func rateOf(words []string, unit string) (rate fabric.Speed, percent uint8) {
+	const wholeLink, bitsInMbit, fastest = 100, 1e6, 100_000 * fabric.Gbit
+	if len(words) > 1 && words[0] == "percent" {
+		share, _ := cli.Number(words[1])
+		return 0, uint8(min(share, wholeLink))
+	}
+	if len(words) > 1 && strings.HasSuffix(strings.ToLower(words[1]), "ps") {
+		unit = strings.ToLower(words[1])
+	}
+	if len(words) == 0 {
+		return 0, 0
+	}
+	amount, isNumber := cli.Number(words[0])
+	bits := map[string]float64{"bps": 1, "kbps": 1e3, "mbps": 1e6, "gbps": 1e9}[unit]
+	if !isNumber || bits == 0 {
+		return 0, 0
+	}
+	return fabric.Speed(min(max(float64(amount)*bits/bitsInMbit, 1), float64(fastest))), 0
+}
+
+// A Treater works out the treatments of a policy map. Add the policy's classes in their order, the default one last.
+type Treater struct {
+	Treatments []fabric.Treatment
+
+	dscps, pcps cli.Set // Earlier classes have taken these markings.
+}
+
+// Add notes the actions of a class, on those of its packets that no earlier class has taken.
+func (t *Treater) Add(m *iface.Match, a *Actions) {
+	// A packet has both markings, so an earlier class may have taken it by the other one.
+	// The two are taken to correspond as usual: the priority is the DSCP's upper three bits.
+	dscps, pcps := m.DSCP&^t.dscps, m.PCP&^t.pcps
+	contestedDSCPs := dscps & matchPrecedences(t.pcps).dscp
+	contestedPCPs := pcps & precedencesOf(t.dscps)
+	t.note(a, dscps&^contestedDSCPs, pcps&^contestedPCPs, false)
+	t.note(a, contestedDSCPs|m.Maybe&^m.DSCP&^t.dscps, contestedPCPs, true)
+	t.dscps |= m.DSCP
+	t.pcps |= m.PCP
+}
+
+// AddDefault notes the actions of the class that takes all other packets.
+func (t *Treater) AddDefault(a *Actions) { t.Add(&iface.Match{DSCP: everyDSCP}, a) }
+
+// Treat gives a port the treatments.
+func (t *Treater) Treat(port *fabric.Port) {
+	for _, treatment := range t.Treatments {
+		port.Treat(treatment)
+	}
+}
+
+func (t *Treater) note(a *Actions, dscps, pcps cli.Set, maybe bool) {
+	for _, treatment := range [...]fabric.Treatment{a.police, a.rewrite} {
+		if treatment.Line == 0 || dscps|pcps == 0 {
+			continue
+		}
+		treatment.On = fabric.Traffic{All: dscps == everyDSCP, PCPs: iface.Priorities(pcps), Maybe: maybe}
+		for dscp := range dscps.All() {
+			if !treatment.On.All {
+				treatment.On.DSCPs = append(treatment.On.DSCPs, dcb.DSCP(dscp))
+			}
+		}
+		t.Treatments = append(t.Treatments, treatment)
+	}
+}
+
+// precedencesOf gives the upper three bits of each DSCP.
+func precedencesOf(dscps cli.Set) (precedences cli.Set) {
+	for dscp := range dscps.All() {
+		precedences |= 1 << (dscp >> 3)
+	}
+	return precedences
+}
