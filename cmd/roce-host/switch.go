@@ -1,6 +1,8 @@
 package main
 
 import (
+	"errors"
+	"fmt"
 	"runtime/debug"
 
 	"github.com/urfave/cli/v2"
@@ -11,6 +13,7 @@ import (
 	"github.com/roce-host/roce-host/internal/fabric/dialect/summary"
 	"github.com/roce-host/roce-host/internal/policy"
 	"github.com/roce-host/roce-host/internal/report"
+	"github.com/roce-host/roce-host/internal/text"
 )
 
 func switchCommand() *cli.Command {
@@ -131,5 +134,20 @@ func switchCheck(c *cli.Context) error {
 	case err != nil:
 		return err
 	}
-	return verdict(findings, c.Bool("strict"))
+	if err := verdict(findings, c.Bool("strict")); err != nil {
+		return err
+	}
+	return unjudged(results)
+}
+
+// unjudged returns an error for each file with a port of which next to nothing could be judged.
+func unjudged(results []audit.Result) error {
+	var errs []error
+	for _, result := range results {
+		if result.Unjudged != nil {
+			errs = append(errs, fmt.Errorf("%s settles neither the classification nor the PFC of %s",
+				result.File, text.Fold(result.Unjudged)))
+		}
+	}
+	return errors.Join(errs...)
 }

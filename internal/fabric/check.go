@@ -28,6 +28,7 @@ const (
 	IDPause  finding.ID = "switch.pause"
 	IDLLDP   finding.ID = "switch.lldp"
 
+	IDUplink   finding.ID = "switch.uplink"
 	IDWatchdog finding.ID = "switch.watchdog"
 	IDFilter   finding.ID = "switch.filter"
 	IDRate     finding.ID = "switch.rate"
@@ -171,6 +172,15 @@ func (h Hop) qualified(caveats []Caveat, steps Step) Hop {
 		}
 	}
 	return h
+}
+
+// Unjudged reports whether the file settles neither RoCE's class nor its PFC, so that its passes say next to nothing.
+func (p *Path) Unjudged() bool {
+	isUnknown := func(id finding.ID) bool {
+		hop, _ := p.Hop(id)
+		return hop.Status == finding.Unknown
+	}
+	return isUnknown(IDPFC) && (isUnknown(IDTrust) || isUnknown(IDDSCP))
 }
 
 // Count is the number of hops with one of the statuses.

@@ -67,6 +67,9 @@ func (w *walk) trust() Hop {
 		trust.Basis = Assumed
 	}
 	switch {
+	case !w.Wanted.needsClasses():
+		h.Switch = "no marking matters"
+		return verdict(h, finding.Pass, State(true, 0), "needs to trust no marking, since all traffic has priority 0")
 	case trust.Basis == Undetermined:
 		return undetermined(h, trust, "which marking it trusts")
 	case trust.Value == TrustNone:

@@ -51,6 +51,8 @@ func problems(sw *Switch, port *Port, g *policy.Group) string {
 
 func TestFollow(t *testing.T) {
 	const v1 = "roce.version = 1\nroce.vlan = 100"
+	const globalPause = "pfc = []\npause = 'on'\nroce = { priority = 0, dscp = 0 }\ncnp = false\n" +
+		"congestion.ecn = false\nets = 'keep'"
 	pausing := func(class Class, p dcb.Priority) *PauseMap {
 		m := new(PauseMap)
 		Fill(m[:], Assume(dcb.PrioritySet(0), 0))
@@ -109,6 +111,9 @@ func TestFollow(t *testing.T) {
 		{"headroom for RoCE's largest", "", func(p *Port) { p.MRU[3], p.MRU[4] = State(4200, 31), State(1, 32) }, ""},
 		{"watchdog elsewhere", "", func(p *Port) { p.Watchdog = State(dcb.SetOf(4), 33) }, "watchdog warn 33"},
 		{"watchdog on", "", func(p *Port) { p.Watchdog = State(dcb.SetOf(3), 33) }, ""},
+		{"global pause needs no marking", globalPause, func(p *Port) {
+			p.Trust.Value, p.PFC.Value, p.Pause.Value = TrustNone, 0, true
+		}, ""},
 		{"link-level pause", "", func(p *Port) { p.Pause.Value = true }, "pause fail 5"},
 		{"ordinary traffic's queue", "", func(p *Port) {
 			p.QueueOf[0] = State(Queue(3), 25)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/roce-host/roce-host/internal/finding"
 	"github.com/roce-host/roce-host/internal/text"
@@ -54,7 +55,24 @@ func (p *Path) FixLines(steps Step) []string {
 	if err != nil {
 		return nil // The switch cannot do it, so there are no commands to give.
 	}
+	if slices.ContainsFunc(lines, holdsSecondCommand) {
+		return nil
+	}
 	return lines
+}
+
+// holdsSecondCommand reports whether a line has what no dialect writes, but a name from the file can bring in:
+// a character at which a switch or a shell starts another command, or which a terminal acts on.
+func holdsSecondCommand(line string) bool {
+	isControl := func(c rune) bool { return c != '\n' && unicode.IsControl(c) }
+	return isCommand(line) && (strings.ContainsAny(line, ";`&?") || strings.Contains(line, "$(")) ||
+		strings.ContainsFunc(line, isControl)
+}
+
+// isCommand tells a command from a comment, a separator or a blank line.
+func isCommand(line string) bool {
+	line = strings.TrimSpace(line)
+	return line != "" && line[0] != '!' && line[0] != '#'
 }
 
 // fix gives the commands that set steps as one line, without comments.
@@ -63,7 +81,7 @@ func (p *Path) fix(steps Step) string {
 	if lines != nil && p.Switch.Dialect.Join != nil {
 		return p.Switch.Dialect.Join(lines)
 	}
-	isNoCommand := func(line string) bool { return line == "" || line[0] == '!' || line[0] == '#' }
+	isNoCommand := func(line string) bool { return !isCommand(line) }
 	return strings.Join(slices.DeleteFunc(text.Map(lines, strings.TrimSpace), isNoCommand), "; ")
 }
 

@@ -1,6 +1,9 @@
 package fabric
 
-import "github.com/roce-host/roce-host/internal/finding"
+import (
+	"github.com/roce-host/roce-host/internal/finding"
+	"github.com/roce-host/roce-host/internal/policy"
+)
 
 // A Role is how plainly a port is meant to carry a group's RoCE.
 type Role uint8
@@ -18,6 +21,9 @@ const (
 func (p *Path) Role() Role {
 	port := p.Port
 	mayBeLossless := port.PFC.Value != 0 || !port.PFC.Known() && port.PFC.Line != 0
+	if p.Wanted.Pause == policy.PauseOn && port.Pause.Value {
+		mayBeLossless = true
+	}
 	hasOwnSettings := port.MTU.Basis == Stated || port.Mode.Basis == Stated && port.Mode.Value != Routed
 	switch vlan, _ := p.Hop(IDVLAN); {
 	case port.Shutdown:

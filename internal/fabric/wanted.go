@@ -72,6 +72,14 @@ func (w *Wanted) PriorityOf(d dcb.DSCP) dcb.Priority {
 // QueueOf gives the queue of any priority.
 func (w *Wanted) QueueOf(p dcb.Priority) Queue { return w.queueFor(p).Queue }
 
+// needsClasses reports whether the switch has to tell any of the host's packets from ordinary ones.
+func (w *Wanted) needsClasses() bool {
+	g := w.Group
+	isRaised := func(e Entry) bool { return e.Priority != 0 }
+	return w.PFC != 0 || g.RoCE.Priority != 0 || g.CNP != nil && g.CNP.Priority != 0 ||
+		slices.ContainsFunc(w.DSCP, isRaised)
+}
+
 func (w *Wanted) shareOf(p dcb.Priority) Share { return w.queueFor(p).Share }
 
 func (w *Wanted) queueFor(p dcb.Priority) WantedQueue {

@@ -23,7 +23,7 @@ func IDs() []ID {
 		"switch.config", "switch.port", "switch.trust", "switch.dscp", "switch.pfc", "switch.queue",
 		"switch.ets", "switch.ecn", "switch.cnp", "switch.mtu", "switch.vlan", "switch.vxlan",
 		"switch.pause", "switch.buffer", "switch.lldp", "switch.watchdog", "switch.filter", "switch.rate",
-		"switch.rewrite",
+		"switch.rewrite", "switch.uplink",
 
 		// The host's readiness.
 		"link", "link.speed", "gid.missing", "gid.index", "arp.flux", "route.source", "memlock",

@@ -29,6 +29,7 @@ type Result struct {
 	Switch, File string
 	Batches      []Batch
 	Findings     []finding.Finding
+	Unjudged     []string // Unjudged names the ports of which neither classification nor PFC could be judged.
 }
 
 // A Batch is some alike ports, and the path through the first of them.
@@ -69,9 +70,9 @@ func (a *Audit) Check(sw *fabric.Switch) Result {
 		ports, findings = a.named(sw)
 		sets = a.judge(sw, ports, hosts)
 	} else {
-		var summary finding.Finding
-		sets, summary = a.choose(sw, hosts)
-		findings = append(findings, summary)
+		var ofChoice []finding.Finding
+		sets, ofChoice = a.choose(sw, hosts)
+		findings = append(findings, ofChoice...)
 	}
 	result.Findings = a.Policy.Waive(append(findings, sw.Findings()...))
 	for _, set := range sets {
@@ -185,6 +186,9 @@ func (a *Audit) add(result *Result, set portSet) {
 	}
 	for i, f := range ofFirst {
 		set.path.Hops[i].Status = f.Status // The table shows a waived hop as waived.
+	}
+	if set.path.Unjudged() {
+		result.Unjudged = append(result.Unjudged, fabric.Names(set.ports)...)
 	}
 	result.Batches = append(result.Batches, Batch{
 		Ports:  names,

@@ -57,8 +57,8 @@ func isNamed(sw *fabric.Switch, name string) bool {
 	return sw.HasHostname(name) || sw.HasFileName(name)
 }
 
-// choose takes the ports that are most plainly meant for RoCE. Its summary names those that it leaves out.
-func (a *Audit) choose(sw *fabric.Switch, hosts hostPorts) (chosen []portSet, summary finding.Finding) {
+// choose takes the ports that are most plainly meant for RoCE. Its findings are about those that it leaves out.
+func (a *Audit) choose(sw *fabric.Switch, hosts hostPorts) (chosen []portSet, findings []finding.Finding) {
 	ports := slices.Clip(sw.Listed())
 	byName := func(a, b *fabric.Port) int { return strings.Compare(a.Name, b.Name) }
 	for _, port := range slices.SortedFunc(maps.Keys(hosts), byName) {
@@ -74,7 +74,7 @@ func (a *Audit) choose(sw *fabric.Switch, hosts hostPorts) (chosen []portSet, su
 		}
 		best = max(best, sets[i].role)
 	}
-	summary = finding.Finding{ID: fabric.IDPort, Status: finding.Pass, Source: sw.File}
+	summary := finding.Finding{ID: fabric.IDPort, Status: finding.Pass, Source: sw.File}
 	var leftOut [fabric.RoleRoCE][]string
 	checked := 0
 	for _, set := range sets {
@@ -96,7 +96,7 @@ func (a *Audit) choose(sw *fabric.Switch, hosts hostPorts) (chosen []portSet, su
 		summary.Message = sw.Name() + " has no port that is up and set up for RoCE"
 		summary.Fix = "roce-host switch render prints what a port needs"
 	}
-	return chosen, summary
+	return chosen, append(judgeOtherPorts(sw, sets), summary)
 }
 
 // describeLeftOut ends the summary with the ports that were not checked, and why. It returns "" if there are none.

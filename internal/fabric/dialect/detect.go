@@ -29,7 +29,7 @@ type sign struct {
 // newDetector returns a detector for files in the vendors' own letter case or, if lowered, for files that have been
 // put in lower case. A strong sign is then only a hint, since its letter case may be all that sets it apart.
 func newDetector(lowered bool) *detector {
-	x := &detector{dialects: All()}
+	x := &detector{dialects: append(All(), foreignSystems()...)}
 	for i, d := range x.dialects {
 		for _, s := range d.Signs {
 			if lowered {
@@ -69,10 +69,14 @@ func recognize(content string, binary bool) *fabric.Dialect {
 	return nil
 }
 
-// detect returns the dialect of a text file. It refuses to choose between two that are equally likely.
-func detect(content string) (*fabric.Dialect, error) {
+var errUnknownDialect = errors.New("this is no switch configuration or capture of a known dialect; " +
+	"if it is one, name it with --dialect")
+
+// detect returns the dialect of a text file, and whether the file has proof of it. It refuses to choose between two
+// that are about equally likely, and to go by lines that many systems have.
+func detect(content string) (d *fabric.Dialect, proven bool, err error) {
 	if d := recognize(content, false); d != nil {
-		return d, nil
+		return d, true, nil
 	}
 	dialects := exactCase().dialects
 	scores := exactCase().score(content)
@@ -82,15 +86,18 @@ func detect(content string) (*fabric.Dialect, error) {
 		}
 	}
 	best, second := leaders(scores)
-	switch scores[best] {
-	case 0:
-		return nil, errors.New("this is no switch configuration or capture of a known dialect; " +
-			"if it is one, name it with --dialect")
-	case scores[second]:
-		return nil, fmt.Errorf("this could be %s or %s; say which with --dialect",
-			dialects[best].Name, dialects[second].Name)
+	switch d := dialects[best]; {
+	case scores[best] == 0:
+		return nil, false, errUnknownDialect
+	case scores[best] == scores[second]:
+		return nil, false, fmt.Errorf("this could be %s or %s; say which with --dialect", d.Name, dialects[second].Name)
+	case scores[best] < fabric.Strong:
+		return nil, false, fmt.Errorf("this has too little to tell its dialect by; if it is %s, say so with --dialect",
+			d.Name)
+	case d.Read == nil:
+		return nil, false, fmt.Errorf("this is from %s, which has no dialect; describe its ports in JSON instead", d.Name)
 	}
-	return dialects[best], nil
+	return dialects[best], scores[best] >= fabric.Proof, nil
 }
 
 // score returns, for each dialect, the sum of the weights of its signs in the file. Each sign counts once.

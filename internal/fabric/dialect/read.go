@@ -50,8 +50,9 @@ func read(data []byte, d *fabric.Dialect) (sw *fabric.Switch, err error) {
 	if d == nil || !d.Binary {
 		content, err = plainText(data)
 	}
+	proven := true
 	if d == nil && err == nil {
-		d, err = detect(content)
+		d, proven, err = detect(content)
 	}
 	if err != nil {
 		return nil, err
@@ -59,6 +60,9 @@ func read(data []byte, d *fabric.Dialect) (sw *fabric.Switch, err error) {
 	sw, err = d.Read(content)
 	if err != nil {
 		return nil, err
+	}
+	if !proven && len(sw.Listed()) == 0 {
+		return nil, errUnknownDialect
 	}
 	if len(sw.Ports) > fabric.MaxPorts {
 		return nil, fabric.ErrTooManyPorts

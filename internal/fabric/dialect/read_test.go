@@ -82,6 +82,23 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
+func TestOtherSystemsAreRefusedByName(t *testing.T) {
+	for _, c := range []struct{ file, want string }{
+		{"set class-of-service classifier c1 trust-mode dscp", "PicOS"},
+		{"set system hostname a\nset interface gigabit-ethernet xe-1/1/1 mtu 9216", "PicOS"},
+		{"interface 0/1\ndatacenter-bridging\npriority-flow-control priority 3 no-drop", "FASTPATH"},
+		{"feature lldp\ncee enable\ninterface Ethernet1/1\n mtu 9216", "Lenovo"},
+		{"set / qos interfaces interface ethernet-1/1 pfc pfc-enable true", "SR Linux"},
+		{"net add interface swp1 storage-optimized pfc", "NCLU"},
+		{"boot-start-marker\ninterface TenGigabitEthernet1/0/1\n switchport mode trunk", "Cisco IOS"},
+		{"hostname a\ninterface Ethernet1\n mtu 9000", "--dialect"},
+	} {
+		if _, err := dialect.Read("leaf", []byte(c.file+"\n"), nil); !strings.Contains(fmt.Sprint(err), c.want) {
+			t.Errorf("%q gives %v, want %q", c.file, err, c.want)
+		}
+	}
+}
+
 // A file that is given by mistake may hold passwords, whatever dialect it is taken for.
 func TestForeignTextIsNotQuoted(t *testing.T) {
 	for _, content := range []string{

@@ -137,6 +137,28 @@ set class-of-service interfaces et-0/0/1 unit 0 classifiers dscp default
 	}
 }
 
+func TestANameFromTheFileBecomesNoCommand(t *testing.T) {
+	const file = `!Command: show running-config
+policy-map type qos a;reload;b
+  class class-default
+    set qos-group 0
+interface Ethernet1/1
+  priority-flow-control mode on
+  service-policy type qos input a;reload;b
+`
+	sw, err := dialect.Read("leaf", []byte(file), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	a := usualAudit(t)
+	a.Ports = []string{"Ethernet1/1"}
+	findings := a.Check(sw).Findings
+	reloads := func(f finding.Finding) bool { return strings.Contains(f.Fix, "reload") }
+	if !finding.Any(findings, finding.Fail) || slices.ContainsFunc(findings, reloads) {
+		t.Errorf("got %+v", findings)
+	}
+}
+
 func TestLetterCaseAloneNamesNoDialect(t *testing.T) {
 	const typedOnOS10 = "interface port-channel 10\n mtu 9000\ninterface eth 1/1/1\n channel-group 10\n"
 	if sw, err := dialect.Read("leaf", []byte(typedOnOS10), nil); err == nil && sw.Dialect.Name != "dell-os10" {
