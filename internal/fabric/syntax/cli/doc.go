@@ -54,7 +54,8 @@
 //	?           last: any further words, negated or not, but only if no open block
 //	            understands the line. This is how a dialect learns of a QoS line
 //	            that it cannot read. Alone, it takes only lines that are indented
-//	            under the block, since any other might hold a password.
+//	            under the block or follow its opener's >>, since any other may
+//	            be a command of the top level.
 //
 // Each <…> has a fixed index in Line.Args, whether or not optional ones before
 // it were given.
@@ -64,4 +65,8 @@
 // A block ends where indentation says so, at exit, quit, end or return, or at a
 // prompt of the top level. Where indentation is lost, it ends as on a switch: at
 // a command that only an outer mode knows.
+//
+// "interface" opens a block at any indent. Only within a skipped block that is no
+// interface's, such as a routing protocol's, is it that block's own command, unless
+// it follows an unindented "!" or stands left of the block's other lines.
 package cli

@@ -112,6 +112,13 @@ func (m *Mode[R]) add(p *pattern, do func(R, *Line), opens *Mode[R]) {
 	}
 }
 
+// takeUnknown hands a line that no pattern matches, and that acts on a number of ports, to the handler of "?" alone.
+func (m *Mode[R]) takeUnknown(state R, l *Line, ports int) {
+	if m.anyLine != nil && l.Spend(ports) {
+		m.anyLine(state, l)
+	}
+}
+
 // find returns the mode's first rule for words, or nil, and the words that the rule leaves over. It fills in l.Args.
 func (m *Mode[R]) find(matcher *matcher, l *Line, words []string) (found *rule[R], rest []string) {
 	for _, r := range m.rules[initial(words[0])] {

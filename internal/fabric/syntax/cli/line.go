@@ -17,6 +17,7 @@ type Line struct {
 	Number   int      // from 1, as an editor counts
 	Text     string   // without prompt, indentation and comment
 	Words    []string // without a leading negation
+	Inline   []string // the words of the inner command, if it follows a block's opener on the line
 	No       bool     // the line began with no, undo or default
 	Default  bool     // the line began with default
 	Prompted bool     // the line was typed at a prompt
@@ -26,6 +27,7 @@ type Line struct {
 	indent    int  // in columns, or unknownIndent
 	top       bool // the line was typed at a prompt that is in no block
 	separated bool // a bare "!" or "#" stands above the line
+	ruledOff  bool // that "!" or "#" is not indented
 	scanner   *Scanner
 }
 
@@ -50,6 +52,28 @@ func (l *Line) Quote() string {
 	return strings.Join(words, " ")
 }
 
+// Keyword returns the line's first keyword for a message, where the rest may be a secret. The
+// first word is left out too unless it looks like a keyword: it may be a key that was broken over lines.
+func (l *Line) Keyword() string {
+	const longest = 32
+	words := l.Words
+	if l.Inline != nil {
+		words = l.Inline
+	}
+	keyword := words[0]
+	isPlain := strings.Trim(keyword, "abcdefghijklmnopqrstuvwxyz-") == "" || isOneOf(keyword, "ipv6", "l2")
+	switch {
+	case !isPlain || len(keyword) > longest || len(words) == 1 && !l.No:
+		return "..."
+	case l.No:
+		return "no " + keyword + " ..."
+	}
+	return keyword + " ..."
+}
+
+// namesInterface reports whether the line begins with "interface", and goes on.
+func (l *Line) namesInterface() bool { return len(l.Words) > 1 && Abbreviates(l.Words[0], "interface") }
+
 var secretSigns = []string{"passw", "secret", "key", "community", "cipher", "auth", "user", "snmp", "md5", "$"}
 
 func announcesSecret(word string) bool {
@@ -72,7 +96,7 @@ func (l *Line) nextIs(keywords []string) bool {
 
 // split sets Words and Text from text, up to a trailing comment.
 func (l *Line) split(text string) {
-	l.Words = l.Words[:0]
+	l.Words, l.Inline = l.Words[:0], nil
 	rest := text
 	for len(l.Words) < maxWords {
 		word, after := cutWord(trimIndent(rest))

@@ -12,6 +12,14 @@ type openBlock[R any] struct {
 	indented bool // the block's lines stand further right, so the first that does not ends it
 	typed    bool // the line that opened the block had a prompt
 	ports    int  // how many interfaces each of the block's lines acts on
+
+	ofInterface bool // the line that opened the block began with "interface"
+	bodyIndent  int  // of the first line that was indented under the block
+}
+
+// indentIncludes reports whether indentation shows that l stands inside the block.
+func (b *openBlock[R]) indentIncludes(l *Line) bool {
+	return b.indent != unknownIndent && l.indent > b.indent
 }
 
 // indentExcludes reports whether indentation shows that l stands outside the block.
@@ -96,20 +104,40 @@ func goesToTop(l *Line) bool {
 
 // command finds the handler of a line and runs it.
 func (r *reading[R]) command(l *Line) {
+	if r.opensInterface(l) {
+		r.stack = r.stack[:1]
+	}
 	inside := r.followIndent(l)
-	block := r.innermost()
-	if inside && block.mode.skipped {
+	if inside && r.innermost().mode.skipped {
 		return
 	}
 	switch chosen := r.choose(l, inside); {
 	case chosen.rule == nil:
-		if inside && block.mode.anyLine != nil && l.Spend(block.ports) {
-			block.mode.anyLine(r.state, l)
-		}
+		r.unknown(l)
 	case !chosen.rule.isDoubt():
 		r.run(l, chosen)
 	case !r.isProse(l):
 		r.run(r.unwrap(l, chosen))
+	}
+}
+
+// opensInterface reports whether l opens an interface's block, however it is indented. A skipped block, such as a
+// routing protocol's, may have an "interface" command of its own, so there the layout must show that the block ended.
+func (r *reading[R]) opensInterface(l *Line) bool {
+	if len(r.stack) == 1 || !l.namesInterface() {
+		return false
+	}
+	outermost := &r.stack[1]
+	return outermost.mode.skipped && (outermost.ofInterface || l.ruledOff || l.indent < outermost.bodyIndent)
+}
+
+// unknown hands a line that no pattern matches to the innermost block under which it is indented.
+func (r *reading[R]) unknown(l *Line) {
+	for _, block := range slices.Backward(r.stack) {
+		if block.indentIncludes(l) {
+			block.mode.takeUnknown(r.state, l, block.ports)
+			return
+		}
 	}
 }
 
@@ -121,13 +149,16 @@ func (r *reading[R]) followIndent(l *Line) (inside bool) {
 	}
 	for i := 1; i < len(r.stack); i++ {
 		leftOfOpener := l.indent < r.stack[i].indent && r.stack[i-1].indented
-		if leftOfOpener || r.stack[i].indentExcludes(l) {
+		besideSkipped := l.indent == r.stack[i].indent && r.stack[i-1].indented && r.stack[i].mode.skipped
+		if leftOfOpener || besideSkipped || r.stack[i].indentExcludes(l) {
 			r.stack = r.stack[:i]
 		}
 	}
 	block := r.innermost()
-	inside = block.indent != unknownIndent && l.indent > block.indent
-	block.indented = block.indented || inside
+	inside = block.indentIncludes(l)
+	if inside && !block.indented {
+		block.indented, block.bodyIndent = true, l.indent
+	}
 	return inside
 }
 
@@ -220,7 +251,9 @@ func (r *reading[R]) call(l *Line, found *rule[R], rest []string, ports int) {
 		found.do(r.state, l)
 	}
 	if found.opens != nil && !l.No {
-		r.stack = append(r.stack, openBlock[R]{mode: found.opens, indent: l.indent, typed: l.Prompted, ports: ports})
+		r.stack = append(r.stack, openBlock[R]{
+			mode: found.opens, indent: l.indent, typed: l.Prompted, ports: ports, ofInterface: l.namesInterface(),
+		})
 	}
 }
 
@@ -237,5 +270,9 @@ func (r *reading[R]) callInline(l *Line, opener *rule[R], words []string, ports 
 		words = l.cutNegation(words)
 	}
 	inner, rest := opener.opens.find(&r.matcher, l, words)
+	l.Inline = words
+	if inner == nil {
+		opener.opens.takeUnknown(r.state, l, ports)
+	}
 	r.call(l, inner, rest, ports)
 }

@@ -51,7 +51,7 @@ func (s *Scanner) peek() *Line {
 // scan fills in l with the next command and returns it, or returns nil at the end.
 func (s *Scanner) scan(l *Line) *Line {
 	l.scanner = s
-	l.separated, l.top = false, false // these two carry over the lines that hold no command
+	l.separated, l.ruledOff, l.top = false, false, false // these carry over the lines that hold no command
 	for s.rest != "" {
 		l.Number = s.number
 		raw := s.cutLine()
@@ -100,6 +100,7 @@ func (s *Scanner) parse(l *Line, raw string) {
 	}
 	if isSeparator(text) {
 		l.separated = true
+		l.ruledOff = l.ruledOff || l.indent == 0
 		s.inOutput = false
 	}
 	l.split(text)

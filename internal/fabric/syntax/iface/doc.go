@@ -24,6 +24,14 @@
 // with [Unclear], which takes the lines that no pattern matched, and records in
 // [Doubts] the steps that they could affect.
 //
+// Any other line of an interface's block is reported too, by its first keyword alone. List the harmless commands
+// with Ignore, or with Skip if they open a block, and give the rest to [File.DoubtUnknown]. Whether the port
+// forwards RoCE is then unknown, and so are any steps that are named:
+//
+//	port.Ignore("description ...", "lldp ...", "spanning-tree ...")
+//	port.Skip("vrrp ...")
+//	iface.Unclear(port, (*reader).DoubtUnknown, 0, "")
+//
 // A named map or policy embeds [Object], and is opened with [Define].
 //
 // # Resolving
@@ -41,6 +49,18 @@
 // There, look names up with [Follow], so that a port inherits the doubts about
 // the objects that it uses. A [Classifier] works out an input policy, and a
 // [Memo] lets ports share the tables that are built for them.
+//
+// # Filters and rates
+//
+// An [ACL] is a list of [Rule] values, and gives the treatments of a port that has it. [ParseRule] reads the usual
+// syntax, and a dialect with another one fills in Rules itself. [ACLs] keeps a file's lists:
+//
+//	g.Intercept = func(r *reader, l *cli.Line) bool { return r.acls.Take(l) }
+//	g.On("[no] ip access-list <word>", func(r *reader, l *cli.Line) { r.acls.Define(IPv4, l.Args[0].Word, l) })
+//	...
+//	r.acls.Filter(res, p, IPv4, own.QoS.inputACL)
+//
+// [Rate] converts a policer's or a shaper's number and unit to a fabric.Speed.
 //
 // # Writing
 //

@@ -67,6 +67,16 @@ func (f *File[Q]) DoubtSelected(steps fabric.Step, l *cli.Line) {
 	}
 }
 
+// DoubtUnknown is DoubtSelected for a line that may be about anything, and so may hold a password.
+// Only its first keyword is quoted.
+func (f *File[Q]) DoubtUnknown(steps fabric.Step, l *cli.Line) {
+	f.Switch.NotUnderstood(LineOf(l), l.Keyword())
+	for _, i := range f.Each(l) {
+		i.Doubts.Add(steps, LineOf(l))
+		i.Unknown = cmp.Or(i.Unknown, LineOf(l))
+	}
+}
+
 // DoubtCurrent is Doubt for a line of a definition.
 func (f *File[Q]) DoubtCurrent(steps fabric.Step, l *cli.Line) { f.Doubt(&f.Current.Doubts, steps, l) }
 

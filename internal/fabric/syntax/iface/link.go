@@ -24,6 +24,7 @@ type Link struct {
 	Terminated        fabric.Fact[*fabric.VLANSet]
 	Receive, Transmit fabric.Fact[bool] // link-level pause frames
 	Doubts            Doubts
+	Unknown           fabric.Line // the first line that DoubtUnknown took, or 0
 }
 
 // SetMTU sets the MTU of the selected interfaces to <n>.

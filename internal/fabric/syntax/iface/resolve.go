@@ -42,6 +42,9 @@ func (f *File[Q]) Resolve(
 		r := &Resolver{Switch: &f.Switch, Doubts: own.Doubts.And(channel.Doubts).And(f.Doubts)}
 		qos(r, p, own, channel)
 		r.Doubts.Apply(p)
+		if line := cmp.Or(own.Unknown, channel.Unknown); line != 0 {
+			p.Treat(MayDrop(line))
+		}
 		f.Switch.Ports = append(f.Switch.Ports, p)
 	}
 	f.resolveSwitchVLANs(&defaults)
