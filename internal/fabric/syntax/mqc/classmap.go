@@ -6,7 +6,7 @@ import (
 	"github.com/roce-host/roce-host/internal/fabric/syntax/iface"
 )
 
-const everyDSCP = ^cli.Set(0)
+const everyDSCP = iface.EveryDSCP
 
 // A match says which RoCE packets an access list or a class map takes.
 type match struct {
@@ -46,6 +46,7 @@ func (m match) possibleDSCPs() cli.Set {
 type classMap struct {
 	iface.Object
 	matchAll bool // a packet must meet every criterion, and not just one
+	matchAny bool // the file says that one is enough; the default differs between switches
 	criteria []criterion
 }
 
@@ -59,17 +60,11 @@ type criterion struct {
 }
 
 // resolve gives the packets that meet the criterion.
-func (c criterion) resolve(lists *cli.Table[accessList]) match {
-	switch list := lists.Get(c.list); {
-	case c.list == "":
+func (c criterion) resolve(lists *iface.ACLs) match {
+	if c.list == "" {
 		return c.match
-	case list == nil:
-		return match{maybe: everyDSCP}
-	case c.ipv6: // the list counts only if RoCE runs over IPv6
-		return match{maybe: list.possibleDSCPs()}
-	default:
-		return list.match
 	}
+	return matchOfList(lists, c.list, c.ipv6)
 }
 
 // add appends the criterion that l gives.
@@ -80,7 +75,7 @@ func (c *classMap) add(added criterion, l *cli.Line) {
 }
 
 // resolve joins the criteria. The line of each value in the result is the last that names it.
-func (c *classMap) resolve(lists *cli.Table[accessList]) *iface.Match {
+func (c *classMap) resolve(lists *iface.ACLs) *iface.Match {
 	var joined match
 	result := new(iface.Match)
 	first := true

@@ -10,15 +10,16 @@ import (
 type Policies struct {
 	// Unmarked is the class of a packet whose entry sets none; undetermined leaves it to the port's trust.
 	Unmarked fabric.Fact[fabric.Class]
+	// ACLs has the access lists, which a dialect may also use as filters.
+	ACLs iface.ACLs
 
-	lists     cli.Table[accessList]
 	classMaps cli.Table[classMap]
 	policies  cli.Table[policyMap]
 	matches   iface.Memo[*classMap, *iface.Match]
+	outlines  iface.Memo[*policyMap, []Class]
 
 	// These are what the last block of each kind defines.
 	current  *iface.Object // the class map or the policy, whichever came later
-	list     *accessList   // nil once the list has ended
 	classMap *classMap
 	policy   *policyMap
 	entry    *entry
@@ -36,8 +37,8 @@ func (p *Policies) Input() *Policies { return p }
 // Commands adds access lists, class maps and policy maps to a grammar, and sets its Intercept.
 // The pattern setClass is that of the command that gives a packet its <0-7> class.
 func Commands[R Reader](g *cli.Grammar[R], setClass string) {
-	g.Intercept = func(r R, l *cli.Line) bool { return r.Input().takeListLine(l) }
-	g.Block("[no] ip|ipv6 access-list <word>", handler[R]((*Policies).defineList))
+	g.Intercept = func(r R, l *cli.Line) bool { return r.Input().ACLs.Take(l) }
+	g.Block("[no] <ip|ipv6|mac> access-list <word>", handler[R]((*Policies).defineList))
 	classMapCommands(&g.Mode)
 	policyCommands(&g.Mode, setClass)
 }
@@ -95,27 +96,29 @@ func policyCommands[R Reader](top *cli.Mode[R], setClass string) {
 	class.On("[no] police ...", func(r R, l *cli.Line) { r.Input().entry.SetPolice(l, "bps") })
 	class.On("[no] set [ip] dscp ...", func(r R, l *cli.Line) { r.Input().entry.SetDSCP(l) })
 	class.On("[no] set [ip] precedence ...", func(r R, l *cli.Line) { r.Input().entry.SetUnknownDSCP(l) })
-	class.Ignore("set cos|drop-precedence|dlb-disable|dlb ...")
+	class.On("[no] set cos ; <0-7>", func(r R, l *cli.Line) { r.Input().entry.SetCoS(l) })
+	class.Ignore("set drop-precedence|dlb-disable|dlb ...")
 	policy.Ignore("description ...", "counter ...")
 	iface.Unclear(class, doubt[R], fabric.StepsIngress, "set", "drop", "")
 	iface.Unclear(policy, doubt[R], fabric.StepsIngress, "class", "")
 }
 
-func (p *Policies) defineList(l *cli.Line) { p.list = p.lists.Define(l, l.Args[0].Word) }
-
-// takeListLine gives l to the open access list, and reports whether it was a line of that list. Such
-// lines pass by the grammar, whose patterns cannot begin with a sequence number. Any other line ends the list.
-func (p *Policies) takeListLine(l *cli.Line) bool {
-	if p.list != nil && (l.Output || !p.list.take(l)) {
-		p.list = nil
+func (p *Policies) defineList(l *cli.Line) {
+	family := iface.IPv4
+	switch l.Args[0].Word {
+	case "ipv6":
+		family = iface.IPv6
+	case "mac":
+		family = iface.MAC
 	}
-	return p.list != nil
+	p.ACLs.Define(family, l.Args[1].Word, l)
 }
 
 func (p *Policies) defineClassMap(l *cli.Line) {
 	p.classMap = iface.Define(&p.current, &p.classMaps, l.Args[1].Word, l)
 	if p.classMap != nil && l.Args[0].Given {
 		p.classMap.matchAll = l.Args[0].Word == "match-all"
+		p.classMap.matchAny = !p.classMap.matchAll
 	}
 }
 

@@ -22,6 +22,9 @@
 // things therefore "may" take a RoCE packet, which gives the port a caveat or
 // leaves the packet's class undetermined.
 //
+// The access lists are in Policies.ACLs, whose Filter gives a port what one drops.
+// A fix that amends a policy learns its classes from [Policies.Outline].
+//
 // # Policers and rewrites
 //
 // Classify also gives the port a fabric.Treatment for each "police", "set dscp"

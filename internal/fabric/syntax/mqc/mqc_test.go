@@ -76,10 +76,10 @@ func TestAccessLists(t *testing.T) {
 		{"permit udp any any eq 53", "0"},
 		{"permit udp any eq 53 any", "unknown"},
 		{"permit ip 10.0.0.0/8 any", "unknown"},
-		{"permit ip any any fragments", "unknown"},
+		{"permit ip any any fragments", "0"},
 		{"permit vlan 10 0xfff ip any any", "unknown"},
 		{"deny ip any any dscp 26\npermit ip any any", "unknown"},
-		{"10 permit ip any any\nno 10", "unknown"},
+		{"10 permit ip any any\nno 10", "0"},
 		{"hostname leaf\npermit ip any any", "0"},
 		{"permit ip any any\nclass-map a\n no match access-group roce\n match ipv6 access-group roce", "unknown"},
 	} {

@@ -87,7 +87,7 @@ func (p *Policies) classifierOf(policy *policyMap, sw *fabric.Switch) *iface.Cla
 		}
 		found := iface.Follow(&classifier.Resolver, &p.classMaps, e.name, "class-map", fabric.StepsIngress)
 		if found != nil {
-			matched := p.matches.Get(found, func() *iface.Match { return found.resolve(&p.lists) })
+			matched := p.matchOf(found)
 			classifier.Add(matched, e.class.Or(p.Unmarked))
 			policy.treater.Add(matched, &e.Actions)
 		}
@@ -96,4 +96,8 @@ func (p *Policies) classifierOf(policy *policyMap, sw *fabric.Switch) *iface.Cla
 		policy.treater.AddDefault(&e.Actions)
 	}
 	return classifier
+}
+
+func (p *Policies) matchOf(c *classMap) *iface.Match {
+	return p.matches.Get(c, func() *iface.Match { return c.resolve(&p.ACLs) })
 }

@@ -14,6 +14,7 @@ import (
 // Its methods are handlers, each of which takes its action back if the line is negated.
 type Actions struct {
 	police, rewrite fabric.Treatment // The Line is 0 if the class has no such action.
+	cos             fabric.Fact[int] // It is the priority that the VLAN tag is given.
 }
 
 // SetPolice follows any line that begins with "police". A rate without a unit is in that one, such as "kbps".
@@ -38,6 +39,9 @@ func (a *Actions) SetUnknownDSCP(l *cli.Line) {
 	}
 }
 
+// SetCoS follows a line that gives the VLAN tag the <0-7> priority.
+func (a *Actions) SetCoS(l *cli.Line) { a.cos = iface.Setting(l.Args[0].N, l) }
+
 // Limit reads a policer or a shaper, for traffic that the caller fills in. Its rate is the one after "pir" or "max",
 // or else the first. A negated line gives the zero Treatment.
 func Limit(action fabric.Action, l *cli.Line, unit string) fabric.Treatment {
@@ -57,7 +61,7 @@ func Limit(action fabric.Action, l *cli.Line, unit string) fabric.Treatment {
 
 // rateOf reads the "10 gbps" or "percent 10" with which words begin. Both results are 0 for anything else.
 func rateOf(words []string, unit string) (rate fabric.Speed, percent uint8) {
-	const wholeLink, bitsInMbit, fastest = 100, 1e6, 100_000 * fabric.Gbit
+	const wholeLink = 100
 	if len(words) > 1 && words[0] == "percent" {
 		share, _ := cli.Number(words[1])
 		return 0, uint8(min(share, wholeLink))
@@ -68,12 +72,7 @@ func rateOf(words []string, unit string) (rate fabric.Speed, percent uint8) {
 	if len(words) == 0 {
 		return 0, 0
 	}
-	amount, isNumber := cli.Number(words[0])
-	bits := map[string]float64{"bps": 1, "kbps": 1e3, "mbps": 1e6, "gbps": 1e9}[unit]
-	if !isNumber || bits == 0 {
-		return 0, 0
-	}
-	return fabric.Speed(min(max(float64(amount)*bits/bitsInMbit, 1), float64(fastest))), 0
+	return iface.Rate(words[0], unit), 0
 }
 
 // A Treater works out the treatments of a policy map. Add the policy's classes in their order, the default one last.
@@ -92,6 +91,10 @@ func (t *Treater) Add(m *iface.Match, a *Actions) {
 	contestedPCPs := pcps & precedencesOf(t.dscps)
 	t.note(a, dscps&^contestedDSCPs, pcps&^contestedPCPs, false)
 	t.note(a, contestedDSCPs|m.Maybe&^m.DSCP&^t.dscps, contestedPCPs, true)
+	if a.cos.Known() { // Where the switch classifies by the tag, later hops are likely to do so too.
+		remark := Actions{rewrite: fabric.Treatment{Action: fabric.Rewrite, Line: a.cos.Line}}
+		t.note(&remark, 0, pcps&^(1<<a.cos.Value), true)
+	}
 	t.dscps |= m.DSCP
 	t.pcps |= m.PCP
 }
@@ -112,10 +115,8 @@ func (t *Treater) note(a *Actions, dscps, pcps cli.Set, maybe bool) {
 			continue
 		}
 		treatment.On = fabric.Traffic{All: dscps == everyDSCP, PCPs: iface.Priorities(pcps), Maybe: maybe}
-		for dscp := range dscps.All() {
-			if !treatment.On.All {
-				treatment.On.DSCPs = append(treatment.On.DSCPs, dcb.DSCP(dscp))
-			}
+		if !treatment.On.All {
+			treatment.On.DSCPs = iface.DSCPs(dscps)
 		}
 		t.Treatments = append(t.Treatments, treatment)
 	}

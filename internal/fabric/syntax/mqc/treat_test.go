@@ -39,6 +39,8 @@ func TestTreatments(t *testing.T) {
 		{"class a\nclass both\nset dscp 0", "rewrite 0 true on [24]"},
 		{"class tag\nclass a\nset dscp 0", "rewrite 0 true on [26]?"},
 		{"class class-default\nset dscp 0", "rewrite 0 true on all"},
+		{"class tag\nset cos 3", ""},
+		{"class tag\nset cos 0", "rewrite 0 false on []?"},
 		{"class missing", "police 0G 0% on all?"},
 	} {
 		g := cli.NewGrammar[*reader](nil)
