@@ -16,7 +16,8 @@ type class struct {
 	lossless bool
 	priority *tree.Node // its pfc-priority, or nil
 	number   fabric.Class
-	numbered bool // false if no number was left for it
+	numbered bool     // false if no number was left for it
+	losses   []string // the loss priorities with which traffic is classified into it
 }
 
 // defaultClasses has the forwarding classes that a QFX comes with.
@@ -75,6 +76,11 @@ func (cs classes) find(matches func(*class) bool) *class {
 
 func (cs classes) has(name string) bool {
 	return slices.ContainsFunc(cs, func(c *class) bool { return c.name == name })
+}
+
+// assigned gives the forwarding class that a classifier's entry names, or nil.
+func (cs classes) assigned(a assignment) *class {
+	return cs.find(func(c *class) bool { return c.name == a.class || a.class == "" && c.queue.Value == 0 })
 }
 
 // behind gives the forwarding class that an entry of a DSCP or PCP map stands for, or nil.

@@ -50,9 +50,14 @@ func (m marking) parse(word string) (int, bool) {
 	return point, point >= 0
 }
 
-// codePoint reads the code point that names a node, which may be an alias that the file defines.
+// parsePoint reads a code point, which may be an alias that the file defines.
+func (r *resolver) parsePoint(m marking, word string) (int, bool) {
+	return m.parse(cmp.Or(r.cos.At("code-point-aliases", m.keyword, word, "").Value(), word))
+}
+
+// codePoint reads the code point that names a node, and reports one that it cannot read.
 func (r *resolver) codePoint(m marking, n *tree.Node) (int, bool) {
-	point, ok := m.parse(cmp.Or(r.cos.At("code-point-aliases", m.keyword, n.Name, "").Value(), n.Name))
+	point, ok := r.parsePoint(m, n.Name)
 	if !ok {
 		r.sw.NotUnderstood(n.Line(), m.keyword+" code point "+n.Name)
 		return 0, false
@@ -60,8 +65,17 @@ func (r *resolver) codePoint(m marking, n *tree.Node) (int, bool) {
 	return point, true
 }
 
-// A classifier has the name of the forwarding class of each code point. "" stands for the class of queue 0.
-type classifier [dcb.NumDSCPs]fabric.Fact[string]
+// A classifier has the assignment of each code point.
+type classifier [dcb.NumDSCPs]fabric.Fact[assignment]
+
+// An assignment is what a classifier gives the packets with one code point.
+type assignment struct {
+	class string // "" stands for the class of queue 0
+	loss  string // the loss priority
+	word  string // the code point as the file spells it, or "" for a default
+}
+
+const lowLoss = "low"
 
 // asDSCPs turns a classifier by precedence, which is a DSCP's first three bits, into one by DSCP. It keeps nil.
 func (c *classifier) asDSCPs() *classifier {
@@ -92,10 +106,10 @@ func (r *resolver) classifier(m marking, name string, line fabric.Line, imports 
 		if base := definition.At("import"); base != nil {
 			c = fabric.Copy(r.classifier(m, base.Value(), base.Line(), imports+1))
 		} else {
-			fabric.Fill(c[:], fabric.Assume("", definition.Line()))
+			fabric.Fill(c[:], fabric.Assume(assignment{loss: lowLoss}, definition.Line()))
 		}
 		if unclear := r.addCodePoints(c, m, definition); unclear != 0 {
-			fabric.Fill(c[:], fabric.Fact[string]{Line: unclear})
+			fabric.Fill(c[:], fabric.Fact[assignment]{Line: unclear})
 		}
 		return c
 	})
@@ -117,7 +131,7 @@ func (r *resolver) addCodePoints(c *classifier, m marking, definition *tree.Node
 					unclear = word.Line()
 				case word.Line() > setAt[point]:
 					setAt[point] = word.Line()
-					c[point] = fabric.State(class.Name, word.Line())
+					c[point] = fabric.State(assignment{class.Name, loss.Name, word.Name}, word.Line())
 				}
 			}
 		}
@@ -129,17 +143,17 @@ func (r *resolver) addCodePoints(c *classifier, m marking, definition *tree.Node
 func defaultClassifier(m marking, line fabric.Line) *classifier {
 	const af11, af12, af13, ef, cs6, cs7 = 10, 12, 14, 46, 48, 56
 	c := new(classifier)
-	fabric.Fill(c[:], fabric.Assume("best-effort", line))
+	fabric.Fill(c[:], fabric.Assume(assignment{class: "best-effort", loss: lowLoss}, line))
 	if m == dscpMarking {
-		c[cs6].Value, c[cs7].Value = "network-control", "network-control"
+		c[cs6].Value.class, c[cs7].Value.class = "network-control", "network-control"
 		for _, d := range []int{af11, af12, af13, ef} { // Some platforms have classes for these.
 			c[d].Basis = fabric.Likely
 		}
 		return c
 	}
-	c[6].Value, c[7].Value = "network-control", "network-control"
+	c[6].Value.class, c[7].Value.class = "network-control", "network-control"
 	if m == pcpMarking {
-		c[3].Value, c[4].Value = "fcoe", "no-loss"
+		c[3].Value.class, c[4].Value.class = "fcoe", "no-loss"
 	}
 	return c
 }

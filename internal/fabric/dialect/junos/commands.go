@@ -79,6 +79,11 @@ func (s *scanner) levelCommand(verb string, args []string, prompted bool) bool {
 		if len(args) > 2 && (args[0] == "pattern" || s.mayMatter(args[0])) {
 			s.giveUp(verb)
 		}
+	case "insert":
+		if term := slices.Index(args, "term"); term >= 0 {
+			s.start = s.line
+			s.edit(tree.Add, s.level, append(args[:term:term], reordered))
+		}
 	case "rollback":
 		if prompted {
 			s.giveUp(verb)

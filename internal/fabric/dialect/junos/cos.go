@@ -15,14 +15,16 @@ const maxClasses = 2 * fabric.NumClasses
 type cosBuilder struct {
 	*resolver
 	tables  *fabric.Port // the result, of which only the QoS fields are set
+	notes   *notes
 	classes classes
 	doubts  iface.Doubts
 }
 
 // buildCoS gives a port that holds only the QoS tables of a binding.
 func (r *resolver) buildCoS(bound binding) *fabric.Port {
-	p := &fabric.Port{Trust: bound.trust()}
-	b := cosBuilder{resolver: r, tables: p}
+	b := cosBuilder{resolver: r, notes: &notes{vlans: r.definedVLANs}}
+	p := &fabric.Port{Trust: bound.trust(), Own: b.notes}
+	b.tables = p
 	dscp := r.classifier(dscpMarking, bound.names[dscpClassifier], bound.lines[dscpClassifier], 0)
 	pcp := r.classifier(pcpMarking, bound.names[pcpClassifier], bound.lines[pcpClassifier], 0)
 	if bound.names[dscpClassifier] == "" {
@@ -41,6 +43,8 @@ func (r *resolver) buildCoS(bound binding) *fabric.Port {
 	}
 	b.setPFC(bound)
 	b.setQueues(tiers)
+	b.setRewrites(bound, dscp, pcp)
+	b.noteClassifier(bound.names[dscpClassifier], dscp)
 	if bound.names == [numSlots]string{} { // A group that the file lacks may bind something.
 		b.doubts.Add(fabric.StepsQoS, r.missingGroup)
 	}
@@ -88,7 +92,7 @@ func (b *cosBuilder) follow(kind string, statement *tree.Node, steps fabric.Step
 func (b *cosBuilder) findClasses(dscp, pcp *classifier, tiers []tier) {
 	for _, c := range []*classifier{dscp, pcp} {
 		for i := 0; c != nil && i < len(c); i++ {
-			b.addClass(c[i].Value, c[i].Line)
+			b.addClass(c[i].Value.class, c[i].Line)
 		}
 	}
 	for _, t := range tiers {
@@ -121,9 +125,10 @@ func (b *cosBuilder) addClass(name string, line fabric.Line) {
 // translate fills a DSCP or PCP map with the numbers of the classes that a classifier names.
 func (b *cosBuilder) translate(table []fabric.Fact[fabric.Class], from *classifier) {
 	for i, name := range from[:len(table)] {
-		c := b.classes.find(func(c *class) bool {
-			return c.name == name.Value || name.Value == "" && c.queue.Value == 0
-		})
+		c := b.classes.assigned(name.Value)
+		if c != nil && name.Known() && !slices.Contains(c.losses, name.Value.loss) {
+			c.losses = append(c.losses, name.Value.loss)
+		}
 		if c != nil && c.numbered {
 			table[i] = fabric.Derive(c.number, name)
 		} else {

@@ -96,7 +96,7 @@ set class-of-service schedulers s buffer-size percent 5 transmit-rate percent 70
 		{
 			Name: "an entry of its own beside a wildcard",
 			Text: lossless + "set class-of-service interfaces et-0/0/1 scheduler-map m\n",
-			Want: `{"pfc":"?","trust":"?"}`,
+			Want: `{"pfc":"?","trust":"dscp"}`,
 		},
 		{
 			Name:    "a profile that is not defined",

@@ -22,31 +22,78 @@ func (b *cosBuilder) setPFC(bound binding) {
 	if p.PFC.Value != 0 {
 		b.setStops(profile)
 	}
-	headroom := b.cos.At("shared-buffer", "ingress", "buffer-partition", "lossless-headroom", "percent")
-	if headroom.Value() == "0" {
-		p.Headroom = fabric.State(dcb.PrioritySet(0), headroom.Line())
+	b.notes.profile = profile
+	if watchdog := profile.At("pfc-watchdog"); watchdog != nil {
+		p.Watchdog = fabric.State(p.PFC.Value, watchdog.Line())
+	} else if profile != nil {
+		p.Watchdog = fabric.Assume(dcb.PrioritySet(0), profile.Line())
+	}
+	if line := b.emptyLosslessBuffer(); line != 0 {
+		p.Headroom = fabric.State(dcb.PrioritySet(0), line)
 	}
 }
 
+// emptyLosslessBuffer gives the line that leaves lossless traffic no part of a shared buffer, or 0.
+func (r *resolver) emptyLosslessBuffer() fabric.Line {
+	ingress, egress := r.cos.At("shared-buffer", "ingress"), r.cos.At("shared-buffer", "egress")
+	for _, buffer := range []*tree.Node{
+		ingress.At("buffer-partition", "lossless-headroom"), ingress.At("buffer-partition", "lossless"), ingress,
+		egress.At("buffer-partition", "lossless"), egress,
+	} {
+		if percent := buffer.At("percent"); percent.Value() == "0" {
+			return percent.Line()
+		}
+	}
+	return 0
+}
+
+// A pfcPoint is a code point on which a profile turns PFC on.
+type pfcPoint struct {
+	*tree.Node
+	marking marking
+	value   int
+}
+
 // eachPFCPoint calls do for each code point of a marking on which a profile turns PFC on.
-func (b *cosBuilder) eachPFCPoint(profile *tree.Node, m marking, do func(point int, line fabric.Line)) {
+func (b *cosBuilder) eachPFCPoint(profile *tree.Node, m marking, do func(pfcPoint)) {
 	for n := range profile.At("input", m.keyword, "code-point").All() {
 		if !b.tree.Spend(0) || n.At("pfc") == nil {
 			continue
 		}
-		if point, ok := b.codePoint(m, n); ok {
-			do(point, n.Line())
+		if value, ok := b.codePoint(m, n); ok {
+			do(pfcPoint{n, m, value})
 		} else {
 			b.doubts.Add(fabric.StepPFC, n.Line())
 		}
 	}
 }
 
+// The manual gives these MRUs to a code point that states none.
+const (
+	defaultMRU          = 2500
+	defaultMRUPriority4 = 9216
+)
+
+// setMRU gives a priority the least MRU of its code points.
+func (b *cosBuilder) setMRU(priority dcb.Priority, point pfcPoint) {
+	mru := fabric.Assume(defaultMRU, point.Line())
+	if stated := point.At("mru"); stated != nil {
+		mru = fabric.State(stated.Int(), stated.Line())
+	} else if priority == 4 {
+		mru.Value = defaultMRUPriority4
+	}
+	if least := &b.tables.MRU[priority]; !least.Known() || mru.Value < least.Value {
+		*least = mru
+	}
+	b.notes.pfcPoints[priority] = append(b.notes.pfcPoints[priority], point)
+}
+
 // pauseByDSCP makes the class of each DSCP in the profile pause its pfc-priority.
 func (b *cosBuilder) pauseByDSCP(profile *tree.Node) {
 	p := b.tables
 	var listed [dcb.NumDSCPs]bool
-	b.eachPFCPoint(profile, dscpMarking, func(d int, line fabric.Line) {
+	b.eachPFCPoint(profile, dscpMarking, func(point pfcPoint) {
+		d, line := point.value, point.Line()
 		listed[d] = true
 		switch c := b.classes.behind(p.ClassOfDSCP(dcb.DSCP(d))); {
 		case c == nil:
@@ -56,6 +103,9 @@ func (b *cosBuilder) pauseByDSCP(profile *tree.Node) {
 			b.doubts.Add(fabric.StepPFC, line)
 		default:
 			b.protect(c, dcb.Priority(c.priority.Int()), cmp.Or(c.priority.Line(), line))
+			if c.lossless {
+				b.setMRU(dcb.Priority(c.priority.Int()), point)
+			}
 		}
 	})
 	// The profile names code points and not classes, so it is not sure to protect a class's other DSCPs.
@@ -67,9 +117,10 @@ func (b *cosBuilder) pauseByDSCP(profile *tree.Node) {
 }
 
 // pauseByPCP makes the class of one PCP in the profile pause that priority.
-func (b *cosBuilder) pauseByPCP(pcp int, line fabric.Line) {
+func (b *cosBuilder) pauseByPCP(point pfcPoint) {
 	p := b.tables
-	priority := dcb.Priority(pcp)
+	priority, line := dcb.Priority(point.value), point.Line()
+	b.setMRU(priority, point)
 	if c := b.classes.behind(p.ClassOfPCP(priority)); c != nil {
 		b.protect(c, priority, line)
 		return

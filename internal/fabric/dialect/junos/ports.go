@@ -2,6 +2,7 @@ package junos
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/roce-host/roce-host/internal/fabric"
@@ -20,7 +21,6 @@ type resolver struct {
 	aggregateLinks iface.Memo[*tree.Node, *fabric.Port]
 	bindings       iface.Memo[*tree.Node, binding]
 	cosTables      iface.Memo[boundObjects, *fabric.Port]
-	filters        iface.Memo[*tree.Node, bool]
 	classifiers    iface.Memo[*tree.Node, *classifier]
 	objectDoubts   iface.Memo[*tree.Node, iface.Doubts]
 }
@@ -36,6 +36,11 @@ type configuration struct {
 	wildcards   []*tree.Node          // the patterns under "class-of-service interfaces", the longest first
 	classQueues map[string]*tree.Node // the queue of each forwarding class that is defined as "queue 3 NAME"
 	vlans       map[string]*tree.Node // by name, those of routing instances too
+
+	definedVLANs  *fabric.VLANSet
+	onlyOfUnits   fabric.VLANSet // the ids that tagged units have, but no VLAN does
+	filteredVLANs []filteredVLAN
+	switchEffects effects // those of the forwarding tables' filters
 }
 
 // framing counts the Ethernet header and the tag, but no FCS.
@@ -46,8 +51,9 @@ var defaultMTU = fabric.MTU{Stated: 1514, IP: 1500, Tagged: 1500}
 // addPorts adds the ports that are named under interfaces, and then those that only class-of-service names.
 func (r *resolver) addPorts() {
 	r.sw.Hostname = r.root.At("system", "host-name").Value()
-	r.indexVLANs()
 	r.indexCoS()
+	r.indexVLANs()
+	r.indexFilters()
 	for n := range r.root.At("interfaces").All() {
 		r.addPort(n)
 	}
@@ -77,7 +83,7 @@ func (r *resolver) unnamedPort(name string) *fabric.Port {
 	if name == fabric.AnyPort {
 		name = r.wildcards[0].Name
 	}
-	if r.wildcardFor(name) == nil {
+	if r.entriesFor(name) == nil {
 		return nil
 	}
 	// The file has been read by now, so the port is worked out by a resolver that adds nothing to the switch.
@@ -94,6 +100,8 @@ func (r *resolver) port(name string, line fabric.Line) *fabric.Port {
 	if channel != "" {
 		p = fabric.Copy(r.aggregateLinks.Of(interfaces.At(channel), r.link))
 		p.Pause = p.Pause.Or(pause(own))
+		doubts := own.Doubts()
+		doubts.Apply(p)
 	} else {
 		p = r.link(own)
 	}
@@ -124,18 +132,26 @@ func (r *resolver) link(n *tree.Node) *fabric.Port {
 	if n == nil {
 		return new(fabric.Port)
 	}
-	p := &fabric.Port{Shutdown: n.At("disable") != nil, MTU: r.mtu(n), Pause: pause(n)}
+	p := &fabric.Port{Shutdown: isDisabled(n), MTU: r.mtu(n), Pause: pause(n)}
 	r.setVLANs(p, n)
-	if line := r.classifyingFilter(n); line != 0 {
-		p.Caveats = []fabric.Caveat{{
-			Step: fabric.StepClassify,
-			Line: line,
-			Text: "an input filter sets forwarding classes, and its terms are not followed",
-		}}
-	}
+	effects := r.interfaceEffects(n)
+	effects.add(r.vlanEffects(p))
+	effects.add(r.switchEffects)
+	p.Treatments, p.Caveats = effects.treatments, effects.caveats()
 	doubts := n.Doubts()
 	doubts.Apply(p)
 	return p
+}
+
+// isDisabled reports whether an interface is disabled, or all of its units are.
+func isDisabled(n *tree.Node) bool {
+	return n.At("disable") != nil || n.At("unit").First() != nil && len(enabledUnits(n)) == 0
+}
+
+func enabledUnits(n *tree.Node) []*tree.Node {
+	return slices.DeleteFunc(slices.Collect(n.At("unit").All()), func(unit *tree.Node) bool {
+		return unit.At("disable") != nil
+	})
 }
 
 // mtu gives the media MTU, or less where the units that route have their own.
@@ -178,35 +194,4 @@ func pause(n *tree.Node) fabric.Fact[bool] {
 		return fabric.Fact[bool]{}
 	}
 	return fabric.State(on.Line() > off.Line(), max(on.Line(), off.Line()))
-}
-
-// classifyingFilter gives the line that binds an input filter which overrides the classifiers, or 0.
-func (r *resolver) classifyingFilter(n *tree.Node) fabric.Line {
-	for unit := range n.At("unit").All() {
-		for family := range unit.At("family").All() {
-			if input := family.At("filter", "input"); r.filterClassifies(family.Name, input.Value()) {
-				return input.Line()
-			}
-			for input := range family.At("filter", "input-list").All() {
-				if r.filterClassifies(family.Name, input.Name) {
-					return input.Line()
-				}
-			}
-		}
-	}
-	return 0
-}
-
-func (r *resolver) filterClassifies(family, name string) bool {
-	filter := cmp.Or(r.root.At("firewall", "family", family, "filter", name), r.root.At("firewall", "filter", name))
-	return r.filters.Of(filter, setsForwardingClass)
-}
-
-func setsForwardingClass(filter *tree.Node) bool {
-	for term := range filter.At("term").All() {
-		if term.At("then", "forwarding-class") != nil {
-			return true
-		}
-	}
-	return false
 }

@@ -86,5 +86,5 @@ func isUnderCoS(path []string) bool {
 	return tree.OneOf(wordAt(path, 0),
 		"classifiers", "code-point-aliases", "forwarding-classes", "forwarding-class-sets",
 		"congestion-notification-profile", "scheduler-maps", "schedulers", "drop-profiles",
-		"traffic-control-profiles", "shared-buffer")
+		"traffic-control-profiles", "rewrite-rules", "shared-buffer")
 }

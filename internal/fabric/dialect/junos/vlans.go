@@ -2,27 +2,18 @@ package junos
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/roce-host/roce-host/internal/fabric"
 	"github.com/roce-host/roce-host/internal/fabric/syntax/cli"
 	"github.com/roce-host/roce-host/internal/fabric/syntax/tree"
+	"github.com/roce-host/roce-host/internal/policy"
 )
-
-func (r *resolver) indexVLANs() {
-	r.vlans = map[string]*tree.Node{}
-	for _, parent := range slices.AppendSeq([]*tree.Node{r.root}, r.root.At("routing-instances").All()) {
-		for vlan := range parent.At("vlans").All() {
-			r.vlans[vlan.Name] = vlan
-		}
-	}
-}
 
 // setVLANs gives a port the mode and the tagged VLANs of an interface's units.
 func (r *resolver) setVLANs(p *fabric.Port, n *tree.Node) {
 	native := n.At("native-vlan-id")
 	allKnown := true
-	for unit := range n.At("unit").All() {
+	for _, unit := range enabledUnits(n) {
 		switching := unit.At("family", "ethernet-switching")
 		mode := cmp.Or(switching.At("interface-mode"), switching.At("port-mode"))
 		switch {
@@ -34,6 +25,7 @@ func (r *resolver) setVLANs(p *fabric.Port, n *tree.Node) {
 			}
 		case switching != nil:
 			p.Mode = p.Mode.Or(fabric.State(fabric.Access, cmp.Or(mode, switching).Line()))
+			p.Untagged = r.vlanID(switching.At("vlan", "members").First())
 		case unit.At("family") != nil:
 			p.Mode = p.Mode.Or(fabric.State(fabric.Routed, unit.At("family").Line()))
 		}
@@ -43,7 +35,19 @@ func (r *resolver) setVLANs(p *fabric.Port, n *tree.Node) {
 	} else if p.Tagged.Value != nil {
 		id := cmp.Or(native.Int(), r.vlans[native.Value()].At("vlan-id").Int())
 		p.Tagged.Value.Set(id, id, false)
+		p.Untagged = policy.VLANID(id)
 	}
+}
+
+// vlanID gives the id of the VLAN that a member gives by name or number, or 0.
+func (r *resolver) vlanID(member *tree.Node) policy.VLANID {
+	if member == nil {
+		return 0
+	}
+	if id, ok := cli.Number(member.Name); ok && id <= fabric.MaxVLAN {
+		return policy.VLANID(id)
+	}
+	return policy.VLANID(r.vlans[member.Name].At("vlan-id").Int())
 }
 
 // carryMembers makes a trunk of the VLANs that members gives by name or number, and reports whether it knew them all.
@@ -57,6 +61,9 @@ func (r *resolver) carryMembers(p *fabric.Port, mode, members *tree.Node) bool {
 		} else if !r.carryIDs(p, r.vlans[member.Name]) && !r.carry(p, member.Name, member.Line()) {
 			allKnown = false
 		}
+	}
+	for i, ids := range r.onlyOfUnits { // A trunk cannot switch a VLAN that does not exist.
+		p.Tagged.Value[i] &^= ids
 	}
 	return allKnown
 }

@@ -58,6 +58,9 @@ func (e *edit) within(n *Node, at level, words []string) []string {
 		e.finish(n)
 	}
 	for len(words) > 0 && e.Spend(len(words[0])) {
+		if OneOf(words[0], at.Harmless...) {
+			return nil
+		}
 		rule := cmp.Or(at.Find(words[0]), exact(e.Anywhere, words[0]))
 		if rule != nil && rule.Word != "" {
 			words = e.keyword(n, at.down(rule), words[1:])
@@ -132,6 +135,9 @@ func (e *edit) assign(n *Node, name, value string, rest []string) []string {
 func (e *edit) entries(list *Node, at level, words []string) []string {
 	if rule := cmp.Or(exact(at.Beside, words[0]), exact(e.Anywhere, words[0])); rule != nil {
 		return e.keyword(list, at.downKeepingSteps(rule), words[1:])
+	}
+	if at.Only != nil && !at.Only(words[0]) {
+		return nil
 	}
 	for _, key := range e.keys(list, at, words) {
 		if entry := e.reach(list, key); entry != nil {

@@ -31,6 +31,10 @@ type Rule struct {
 	Beside []Rule
 	// Open passes over the keywords that Rules lacks; otherwise they are not understood.
 	Open bool
+	// Harmless has the keywords that are passed over with all that follows them, as those of Skip rules are.
+	Harmless []string
+	// Only, if set, reports whether a key of a List matters. The other entries are passed over.
+	Only func(key string) bool
 	// Inline lets the statement go on with another keyword of the parent.
 	Inline bool
 	// Steps is what a statement that is not understood here could affect; 0 means the same as for the parent.
