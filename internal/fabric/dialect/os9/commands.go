@@ -16,6 +16,7 @@ type mode = cli.Mode[*reader]
 // grammar returns the commands that the reader follows. Package cli describes the patterns.
 var grammar = sync.OnceValue(func() *cli.Grammar[*reader] {
 	g := cli.NewGrammar[*reader](kinds)
+	g.Intercept = func(r *reader, l *cli.Line) bool { return r.acls.Take(l) }
 	top := &g.Mode
 	top.On("hostname <word>", (*reader).SetHostname)
 	top.On("stack-unit <n> provision <word>", (*reader).setPlatform)
@@ -28,17 +29,22 @@ var grammar = sync.OnceValue(func() *cli.Grammar[*reader] {
 	top.SkipAfter("interface [range] <word> ...", (*reader).SelectOther)
 	linkCommands(port)
 	bindingCommands(port)
+	limitCommands(top, port)
+	harmlessCommands(port)
 
 	top.Ignore("dcb-map|dcb-policy stack-unit|linecard|sfm ...",
 		"dcb-policy input|output|buffer-threshold stack-unit ...", "dcb enable auto-detect ...",
-		"dcb stack-unit|pfc-shared-buffer-size|pfc-total-buffer-size ...",
+		"dcb stack-unit ...", "dcb pfc-shared-buffer-size|pfc-total-buffer-size <1-1000000> ...",
 		"service-class bandwidth-percentage|buffer|wred ...")
 	dcbMapCommands(top)
 	inputCommands(top)
 	outputCommands(top)
 	top.Skip("protocol ...", "router ...", "line ...", "vlt domain ...", "route-map ...",
-		"ip|ipv6|mac access-list ...", "control-plane-cpuqos", "qos-policy-input ...",
-		"dcb-input|dcb-output|dcb-buffer-threshold ...", "class-map|policy-map-input <word> [<word>] cpu-qos")
+		"control-plane-cpuqos", "storm-control pfc",
+		"dcb-input|dcb-output|dcb-buffer-threshold ...", "class-map|policy-map-input|qos-policy-input <word> [<word>] cpu-qos")
+	iface.Unclear(top, (*reader).DoubtAll, fabric.StepSchedule, "strict-priority")
+	iface.Unclear(top, (*reader).DoubtAll, fabric.StepBuffer,
+		"dcb pfc-shared-buffer-size", "dcb pfc-total-buffer-size")
 	iface.Unclear(top, (*reader).DoubtAll, fabric.StepsQoS, "service-class", "service-policy", "service-queue")
 	iface.Unclear(top, (*reader).DoubtAll, fabric.StepsIngress, "class-map", "policy-map-input")
 	iface.Unclear(top, (*reader).DoubtAll, stepsDCB,
@@ -54,6 +60,10 @@ func linkCommands(port *mode) {
 	port.On("[no] mtu ; <594-12000>", (*reader).SetMTU)
 	port.On("[no] switchport", (*reader).SetSwitched)
 	port.On("[no] tagged <ports>", (*reader).tagMembers)
+	port.On("[no] untagged <ports>", (*reader).untagMembers)
+	port.On("[no] ip address ...", (*reader).SetAddress)
+	iface.Set(port, "[no] ip mtu ; <n>", func(b *bindings, l *cli.Line) { b.ipMTU = iface.Setting(l.Args[0].N, l) })
+	port.On("vxlan-vnid|vxlan-instance ...", (*reader).joinTunnel)
 	port.On("[no] channel-member <ports>", (*reader).AddMembers)
 	port.Block("port-channel-protocol lacp", nil).On("[no] port-channel <word> ; mode ...", (*reader).Join)
 	port.On("no port-channel-protocol ...", (*reader).Join)
@@ -68,6 +78,19 @@ func linkCommands(port *mode) {
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepMTU, "mtu")
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepPause, "flowcontrol")
 	iface.Unclear(port, (*reader).DoubtAll, fabric.StepVLAN, "tagged", "channel-member")
+}
+
+// harmlessCommands adds an interface's commands that cannot harm RoCE. Any other line of its block is reported.
+func harmlessCommands(port *mode) {
+	port.Ignore("description|name|portmode|speed|duplex|negotiation|fec|keepalive|dampening ...",
+		"intf-type autoneg|cr1|cr2|cr4|lr4|sr4 ...", // Alone, its first word would take "int" for itself.
+		"spanning-tree|lacp|minimum-links|vlt-peer-lag|link-bundle-monitor|lldp|dcbx|fefd|gvrp ...",
+		"rate-interval|sflow|snmp|logging|bfd|isis|arp|track|ntp|eee|wavelength|auto-breakout ...",
+		"storm-control broadcast|multicast|unknown-unicast ...", "switchport backup ...",
+		"ip ospf|pim|igmp|router|helper-address|dhcp|vrf|unreachables|proxy-arp|redirects ...",
+		"ip directed-broadcast|udp-helper|udp-broadcast-address ...",
+		"ipv6 address|nd|ospf|pim|mld|router|neighbor|unreachables|helper-address ...")
+	iface.Unclear(port, (*reader).DoubtUnknown, 0, "")
 }
 
 // bindingCommands adds an interface's QoS commands, most of which attach a map or a policy.
@@ -93,7 +116,11 @@ func bindingCommands(port *mode) {
 	iface.Set(port, "[no] pfc priority ; <0-7,>", func(b *bindings, l *cli.Line) {
 		b.pfc = iface.Stated(iface.Amend(b.pfc.Value, l.Args[0].Set, l), l)
 	})
-	port.Ignore("dcb-policy buffer-threshold ...", "service-class buffer ...")
+	iface.Set(port, "[no] storm-control pfc in queue-drop", func(b *bindings, l *cli.Line) {
+		b.watchdog = iface.Stated(!l.No, l)
+	})
+	port.Ignore("service-class buffer ...")
+	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepBuffer, "dcb-policy buffer-threshold")
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepPFC, "pfc", "dcb-policy input")
 	iface.Unclear(port, (*reader).DoubtSelected, stepsDCB, "dcb-map", "dcb-policy", "ets")
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepsIngress, "dot1p-priority", "trust")
@@ -122,11 +149,17 @@ func dcbMapCommands(top *mode) {
 	iface.Unclear(m, (*reader).DoubtCurrent, stepsDCB, "priority-group", "priority-pgid", "priority", "pfc", "")
 }
 
-// setPriorityGroup takes a group's number, its weight, whether it is strict, four rates that it ignores, and <on|off>.
+// setPriorityGroup takes a group's number, its weight, whether it is strict, its committed rate and burst,
+// its peak rate and burst, and <on|off>.
 func (r *reader) setPriorityGroup(l *cli.Line) {
 	r.openDCBMap.groups[l.Args[0].N] = priorityGroup{
 		share: iface.Setting(fabric.Share{Weight: uint16(l.Args[1].N), Strict: l.Args[2].Given}, l),
 		pfc:   l.Args[7].Word == "on" && !l.No,
+	}
+	if peak := l.Args[5]; peak.Given && !l.No {
+		r.openDCBMap.groups[l.Args[0].N].shaper = fabric.Treatment{
+			Action: fabric.Shape, Line: iface.LineOf(l), Rate: iface.Rate(peak.Word, "mbps"),
+		}
 	}
 }
 
@@ -149,8 +182,15 @@ func inputCommands(top *mode) {
 	input.On("[no] trust dot1p [fallback]", func(r *reader, l *cli.Line) {
 		r.openPolicy.trust = iface.Setting(fabric.TrustPCP, l)
 	})
-	input.On("[no] service-queue <0-7> ; class-map <word> [qos-policy <word>]", (*reader).setServiceQueue)
-	input.Ignore("description ...", "policy-aggregate ...", "service-queue <n> qos-policy ...")
+	input.On("[no] service-queue <0-7> ; class-map <word> [qos-policy <word>]", func(r *reader, l *cli.Line) {
+		r.setServiceQueue(l)
+		r.openPolicy.queueQoS[l.Args[0].N] = iface.Setting(l.Args[2].Word, l)
+	})
+	input.On("[no] service-queue <0-7> qos-policy <word>", func(r *reader, l *cli.Line) {
+		r.openPolicy.queueQoS[l.Args[0].N] = iface.Setting(l.Args[1].Word, l)
+	})
+	input.On("[no] policy-aggregate ; <word>", (*reader).setAggregate)
+	input.Ignore("description ...")
 	iface.Unclear(input, (*reader).DoubtCurrent, fabric.StepsIngress, "trust", "service-queue", "")
 }
 
@@ -160,6 +200,7 @@ func outputCommands(top *mode) {
 		r.openPolicy = iface.Define(&r.Current, &r.outputPolicies, l.Args[0].Word, l)
 	})
 	output.On("[no] service-queue <0-7> ; qos-policy <word>", (*reader).setServiceQueue)
+	output.On("[no] policy-aggregate ; <word>", (*reader).setAggregate)
 	output.Ignore("description ...")
 	iface.Unclear(output, (*reader).DoubtCurrent, fabric.StepsEgress, "service-queue", "policy-aggregate", "")
 
@@ -176,7 +217,12 @@ func outputCommands(top *mode) {
 	queue.On("[no] wred|wred-profile green ; <word>", func(r *reader, l *cli.Line) {
 		r.openQueuePolicy.greenProfile = iface.Setting(l.Args[0].Word, l)
 	})
-	queue.Ignore("description ...", "rate-shape ...", "rate shape ...", "wred|wred-profile yellow|weight ...")
+	for _, command := range []string{"rate-shape", "rate shape"} {
+		queue.On("[no] "+command+" "+rateSettings, func(r *reader, l *cli.Line) {
+			r.openQueuePolicy.shaper = limit(fabric.Shape, l)
+		})
+	}
+	queue.Ignore("description ...", "wred|wred-profile yellow|weight ...")
 	iface.Unclear(queue, (*reader).DoubtCurrent, fabric.StepsEgress, "wred", "scheduler", "bandwidth-percentage", "")
 
 	wred := top.Block("[no] wred-profile <word>", func(r *reader, l *cli.Line) {
@@ -198,6 +244,7 @@ func (r *reader) setPlatform(l *cli.Line) {
 	startsModel := func(prefix string) bool { return strings.HasPrefix(model, prefix) }
 	if model == "S60" || slices.ContainsFunc(fourQueueModels, startsModel) {
 		r.layout = fourQueues
+		r.lacksWatchdog = true
 	}
 }
 
@@ -232,6 +279,20 @@ func (r *reader) tagMembers(l *cli.Line) {
 		}
 	}
 }
+
+// untagMembers follows "untagged PORTS" under a VLAN's interface.
+func (r *reader) untagMembers(l *cli.Line) {
+	for _, port := range l.Args[0].Ports {
+		for _, vlan := range r.Each(l) {
+			if vlan.Role == cli.VLAN {
+				r.Open(port, l).Native = iface.Setting(vlan.Number, l)
+			}
+		}
+	}
+}
+
+// setAggregate takes the name of the QoS policy that the open policy has for all traffic.
+func (r *reader) setAggregate(l *cli.Line) { r.openPolicy.aggregate = iface.Setting(l.Args[0].Word, l) }
 
 // setServiceQueue takes a queue of the open policy, and the name of its class map or its queue policy.
 func (r *reader) setServiceQueue(l *cli.Line) {

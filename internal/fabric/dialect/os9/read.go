@@ -8,6 +8,7 @@ import (
 	"github.com/roce-host/roce-host/internal/fabric"
 	"github.com/roce-host/roce-host/internal/fabric/syntax/cli"
 	"github.com/roce-host/roce-host/internal/fabric/syntax/iface"
+	"github.com/roce-host/roce-host/internal/policy"
 )
 
 // bindings holds an interface's QoS settings.
@@ -16,6 +17,9 @@ type bindings struct {
 	input, output iface.Name // These name its service policies.
 	trustsDot1p   fabric.Fact[bool]
 	pfc           fabric.Fact[cli.Set] // "pfc priority" makes these lossless without a dcb-map.
+	watchdog      fabric.Fact[bool]
+	ipMTU         fabric.Fact[int]
+	limits
 }
 
 // A dcbMap puts the priorities in groups, and gives each group its share and its PFC.
@@ -28,8 +32,9 @@ type dcbMap struct {
 
 // A priorityGroup holds what a "priority-group" line states.
 type priorityGroup struct {
-	share fabric.Fact[fabric.Share]
-	pfc   bool
+	share  fabric.Fact[fabric.Share]
+	pfc    bool
+	shaper fabric.Treatment // It holds the group to its peak rate.
 }
 
 // A groupList has the number of each priority's group.
@@ -38,8 +43,10 @@ type groupList [dcb.NumPriorities]int
 // A policyMap is an input policy or an output policy.
 type policyMap struct {
 	iface.Object
-	trust  fabric.Fact[fabric.Trust] // Only an input policy has it.
-	queues [maxQueues]iface.Name     // An input policy names class maps here, and an output policy queue policies.
+	trust     fabric.Fact[fabric.Trust] // Only an input policy has it.
+	queues    [maxQueues]iface.Name     // An input policy names class maps here, and an output policy queue policies.
+	queueQoS  [maxQueues]iface.Name     // Only an input policy has these, which name input QoS policies.
+	aggregate iface.Name                // This names the QoS policy of all traffic.
 }
 
 // A queuePolicy holds what a "qos-policy-output" block states.
@@ -47,6 +54,7 @@ type queuePolicy struct {
 	iface.WRED   // Its thresholds are unused: greenProfile has them.
 	share        fabric.Fact[fabric.Share]
 	greenProfile iface.Name
+	shaper       fabric.Treatment
 }
 
 // A reader gathers what one file says, and then resolves it into ports.
@@ -58,11 +66,15 @@ type reader struct {
 	outputPolicies cli.Table[policyMap]
 	queuePolicies  cli.Table[queuePolicy]
 	wredProfiles   cli.Table[iface.WRED]
+	inputQoS       cli.Table[inputQoS]
+	acls           iface.ACLs
+	harmfulVLANs   []harmfulVLAN
 
 	// These settings hold for the whole switch.
 	dcbEnabled    fabric.Fact[bool]
 	trustsDot1p   fabric.Fact[bool]
 	layout        layout // It is the platform's default until makeTables adds what the file remaps.
+	lacksWatchdog bool   // The platforms with four queues cannot detect a PFC storm.
 	knowsPlatform bool   // The file says how many queues a port has.
 
 	// The open block defines one of these.
@@ -70,6 +82,7 @@ type reader struct {
 	openClassMap    *iface.ClassMap
 	openPolicy      *policyMap
 	openQueuePolicy *queuePolicy
+	openInputQoS    *inputQoS
 	openWRED        *iface.WRED
 
 	// All ports share these tables, which makeTables completes.
@@ -79,8 +92,9 @@ type reader struct {
 	pcpMap  *fabric.PCPMap
 
 	// Ports with the same policies share these.
-	classifiers iface.Memo[*policyMap, *iface.Classifier]
-	egresses    iface.Memo[egressKey, *egress]
+	classifiers  iface.Memo[*policyMap, *iface.Classifier]
+	lenientDrops iface.Memo[*iface.ACL, []fabric.Treatment]
+	egresses     iface.Memo[egressKey, *egress]
 }
 
 func read(text string) (*fabric.Switch, error) {
@@ -90,13 +104,30 @@ func read(text string) (*fabric.Switch, error) {
 		return nil, err
 	}
 	r.makeTables()
-	return r.Resolve(iface.Defaults{
+	r.indexVLANs()
+	sw := r.Resolve(iface.Defaults{
 		Framing:   framing,
 		MTU:       fabric.Guess(defaultMTU),
 		Mode:      iface.Default(&r.Switch, fabric.Routed),
 		Pause:     fabric.Assume(false, 0),
 		LesserMTU: true,
-	}, r.resolve), nil
+
+		RoutedMTU:     fabric.Guess(defaultMTU),
+		RoutedHeaders: framing.Untagged,
+	}, r.resolve)
+	r.capRoutedMTUs(sw)
+	return sw, nil
+}
+
+// capRoutedMTUs lowers what a VLAN routes to its "ip mtu".
+func (r *reader) capRoutedMTUs(sw *fabric.Switch) {
+	for _, vlan := range r.Interfaces.All() {
+		id, own := policy.VLANID(vlan.Number), vlan.QoS.ipMTU
+		routed, routes := sw.RoutedMTU[id]
+		if vlan.Role == cli.VLAN && routes && own.Known() && own.Value < routed.Value {
+			sw.RoutedMTU[id] = own
+		}
+	}
 }
 
 // makeTables builds the switch-wide maps. A class is a priority here, and it pauses all that share its queue.

@@ -33,6 +33,24 @@ func (r *reader) resolve(res *iface.Resolver, port *fabric.Port, own, channel *i
 	res.Doubts.Merge(&shared.Doubts)
 	port.Queues = shared.queues
 	r.guessLayout(port, output != nil)
+	if own.QoS.watchdog.Value {
+		port.Watchdog = fabric.Derive(port.PFC.Value, own.QoS.watchdog)
+	} else if !r.lacksWatchdog {
+		port.Watchdog = fabric.Assume(dcb.PrioritySet(0), own.QoS.watchdog.Line)
+	}
+	if ipMTU := own.QoS.ipMTU.Or(channel.QoS.ipMTU); ipMTU.Known() && ipMTU.Value < port.MTU.Value.IP {
+		port.MTU.Value.IP, port.MTU.Value.Tagged = ipMTU.Value, min(ipMTU.Value, port.MTU.Value.Tagged)
+		port.MTU.Line = ipMTU.Line
+	}
+
+	r.applyLimits(res, port, &own.QoS.limits, false)
+	r.applyLimits(res, port, &channel.QoS.limits, false)
+	r.applyShapers(res, port, groups, output)
+	r.applyVLANs(port)
+	port.Own = &notes{
+		ownMTU: own.MTU.Value, channelMTU: channel.MTU.Value, ipMTU: own.QoS.ipMTU.Or(channel.QoS.ipMTU).Value,
+		outputName: outputName.Value, output: output, hasProfile: shared.hasProfile,
+	}
 
 	iface.NoteDetach(port, fabric.StepsIngress, "no service-policy input", own.QoS.input)
 	iface.NoteDetach(port, fabric.StepECN, "no service-policy output", own.QoS.output)
@@ -74,6 +92,7 @@ func (r *reader) classify(res *iface.Resolver, port *fabric.Port, input iface.Na
 	ingress.Set(port)
 	if policy := iface.Follow(res, &r.inputPolicies, input, "policy-map-input", fabric.StepsIngress); policy != nil {
 		ingress.Trust = policy.trust.Or(ingress.Trust)
+		r.applyInputQoS(res, port, policy)
 		r.classifiers.Of(policy, r.newClassifier).Classify(res, port, input.Line, ingress)
 	}
 }
@@ -142,7 +161,8 @@ type egressKey struct {
 // An egress is a port's queues, with the doubts about the policies that they come from.
 type egress struct {
 	iface.Resolver
-	queues *fabric.Queues
+	queues     *fabric.Queues
+	hasProfile [maxQueues]bool
 }
 
 // resolveEgress gives each queue the share of its priority group, or else that of its queue policy.
@@ -153,6 +173,7 @@ func (r *reader) resolveEgress(key egressKey) *egress {
 			policy := iface.Follow(&e.Resolver, &r.queuePolicies, name, "qos-policy-output", fabric.StepsEgress)
 			if policy != nil {
 				e.queues[queue] = r.resolveQueue(&e.Resolver, policy, name)
+				e.hasProfile[queue] = policy.greenProfile.Value != ""
 			}
 		}
 	}

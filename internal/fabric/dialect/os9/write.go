@@ -19,6 +19,23 @@ type writer struct {
 	layout layout
 }
 
+// notes has what a fix needs to know of a port in order to change no more than it must. The MTUs are 0 if not stated.
+type notes struct {
+	ownMTU, channelMTU, ipMTU int
+	outputName                string
+	output                    *policyMap      // It is nil if the port has no output policy.
+	hasProfile                [maxQueues]bool // The queue's QoS policy has a WRED profile.
+}
+
+// NotesOnPort marks the type as fabric.DialectNotes.
+func (*notes) NotesOnPort() {}
+
+// notesOn returns empty notes for a port that was not read from a configuration.
+func notesOn(port *fabric.Port) *notes {
+	own, _ := port.Own.(*notes)
+	return cmp.Or(own, new(notes))
+}
+
 func write(wanted *fabric.Wanted, steps fabric.Step, ports []*fabric.Port) (lines []string, err error) {
 	w := writer{Script: iface.NewScript(wanted, steps, "exit", "!"), layout: eightQueues}
 	w.mtu, err = w.Frame(framing, leastMTU, jumboMTU)
@@ -46,7 +63,10 @@ func write(wanted *fabric.Wanted, steps fabric.Step, ports []*fabric.Port) (line
 	if w.Steps.Has(fabric.StepTrust) && w.Trust == fabric.TrustDSCP {
 		w.inputPolicy(ports)
 	}
-	if w.Steps.Has(fabric.StepECN) {
+	if w.Steps.Has(fabric.StepECN) && len(ports) == 1 && notesOn(ports[0]).output != nil {
+		w.amendOutputPolicy(notesOn(ports[0]))
+		w.Steps &^= fabric.StepECN // The port keeps its policy.
+	} else if w.Steps.Has(fabric.StepECN) {
 		w.outputPolicy()
 	}
 	w.Interfaces(ports, w.channelSettings, w.memberSettings)
@@ -140,16 +160,47 @@ func (w writer) staleDSCPs(ports []*fabric.Port) (stale [maxQueues][]dcb.DSCP) {
 	return stale
 }
 
-// outputPolicy turns ECN on. The dcb-map has the queues' shares.
-func (w writer) outputPolicy() {
+// amendOutputPolicy turns ECN on within a port's output policy, whose other queues stay as they are.
+// A queue that has a QoS policy keeps that too, with its share and its shaper.
+func (w writer) amendOutputPolicy(own *notes) {
+	for _, q := range w.Queues {
+		if !q.ECN {
+			continue
+		}
+		queue := w.layout[q.Queue]
+		name := own.output.queues[queue].Value
+		w.markingPolicy(text.Escape(cmp.Or(name, w.Name+"_ecn")), own.hasProfile[queue])
+		if name == "" {
+			w.Block("policy-map-output "+text.Escape(own.outputName), func() {
+				w.Add("service-queue %d qos-policy %s_ecn", queue, w.Name)
+			})
+		}
+	}
+}
+
+// markingPolicy makes a QoS policy mark ECN, with the wanted thresholds unless it has its own.
+func (w writer) markingPolicy(name string, hasProfile bool) {
+	if !hasProfile {
+		w.wredProfile()
+	}
+	w.Block("qos-policy-output "+name, func() {
+		if !hasProfile {
+			w.Add("wred green %s", w.Name)
+		}
+		w.Add("wred ecn")
+	})
+}
+
+func (w writer) wredProfile() {
 	w.Block("wred-profile "+w.Name, func() {
 		w.Add("threshold min %d max %d max-drop-rate %d",
 			w.Thresholds.Min.In(fabric.KB), w.Thresholds.Max.In(fabric.KB), w.Thresholds.Probability)
 	})
-	w.Block("qos-policy-output "+w.Name+"_ecn", func() {
-		w.Add("wred green %s", w.Name)
-		w.Add("wred ecn")
-	})
+}
+
+// outputPolicy turns ECN on. The dcb-map has the queues' shares.
+func (w writer) outputPolicy() {
+	w.markingPolicy(w.Name+"_ecn", false)
 	w.Block("policy-map-output "+w.Name+"_out", func() {
 		for _, q := range w.Queues {
 			if q.ECN {
@@ -161,8 +212,16 @@ func (w writer) outputPolicy() {
 
 // channelSettings writes what goes on the port's channel, or on the port if it has none.
 func (w writer) channelSettings(port *fabric.Port) {
-	if w.mtu != 0 {
+	own := notesOn(port)
+	stated := own.ownMTU
+	if port.Channel != "" {
+		stated = own.channelMTU
+	}
+	if w.mtu > stated {
 		w.Add("mtu %d", w.mtu)
+	}
+	if w.mtu != 0 && own.ipMTU != 0 && own.ipMTU < w.MTU {
+		w.Add("ip mtu %d", w.MTU)
 	}
 	switch {
 	case !w.Tags() || port.Mode.Value == fabric.Trunk:
@@ -176,7 +235,7 @@ func (w writer) channelSettings(port *fabric.Port) {
 
 // memberSettings writes what always goes on the physical port.
 func (w writer) memberSettings(port *fabric.Port) {
-	if w.mtu != 0 && port.Channel != "" { // A channel's MTU may not exceed that of its members.
+	if w.mtu > notesOn(port).ownMTU && port.Channel != "" { // A channel's MTU may not exceed that of its members.
 		w.Add("mtu %d", w.mtu)
 	}
 	w.DetachOthers(port)
@@ -192,6 +251,9 @@ func (w writer) memberSettings(port *fabric.Port) {
 	}
 	if w.Steps.Has(stepsDCB) {
 		w.Add("dcb-map %s", w.Name)
+	}
+	if w.Steps.Has(fabric.StepWatchdog) && w.PFC != 0 {
+		w.Add("storm-control pfc in queue-drop")
 	}
 	if w.Steps.Has(fabric.StepECN) {
 		w.Add("service-policy output %s_out", w.Name)

@@ -62,6 +62,7 @@ interface hundredGigE 1/1
  flowcontrol rx off tx off
  service-policy input roce_gpu_in
  dcb-map roce_gpu
+ storm-control pfc in queue-drop
  service-policy output roce_gpu_out
  exit
 !
@@ -92,6 +93,36 @@ policy-map-output roce_gpu_out
 !
 interface hundredGigE 1/1
  service-policy output roce_gpu_out
+ exit
+!
+`,
+		},
+		{
+			Name: "a fix of ECN keeps the file's policy and thresholds",
+			Config: `
+qos-policy-output q
+ wred green wred_teng_g
+policy-map-output out
+ service-queue 3 qos-policy q
+interface hundredGigE 1/1
+ service-policy output out
+`,
+			Steps: fabric.StepECN,
+			Want: `
+qos-policy-output q
+ wred ecn
+ exit
+!
+`,
+		},
+		{
+			Name:     "a member's larger MTU stays",
+			Settings: "mtu = 9000",
+			Config:   "int hu 1/1\n mtu 9416\ninterface Port-channel 2\n channel-member hundredGigE 1/1\n",
+			Steps:    fabric.StepMTU,
+			Want: `
+interface Port-channel 2
+ mtu 9018
  exit
 !
 `,
