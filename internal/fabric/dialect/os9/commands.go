@@ -41,7 +41,8 @@ var grammar = sync.OnceValue(func() *cli.Grammar[*reader] {
 	outputCommands(top)
 	top.Skip("protocol ...", "router ...", "line ...", "vlt domain ...", "route-map ...",
 		"control-plane-cpuqos", "storm-control pfc",
-		"dcb-input|dcb-output|dcb-buffer-threshold ...", "class-map|policy-map-input|qos-policy-input <word> [<word>] cpu-qos")
+		"dcb-input|dcb-output|dcb-buffer-threshold ...",
+		"class-map|policy-map-input|qos-policy-input <word> [<word>] cpu-qos")
 	iface.Unclear(top, (*reader).DoubtAll, fabric.StepSchedule, "strict-priority")
 	iface.Unclear(top, (*reader).DoubtAll, fabric.StepBuffer,
 		"dcb pfc-shared-buffer-size", "dcb pfc-total-buffer-size")
