@@ -46,10 +46,11 @@ func Dialect() *fabric.Dialect {
 }
 
 // kinds lists the interfaces that bear on RoCE.
-var kinds = cli.Kinds{{Name: "Ethernet"}, {Name: "port-channel", Role: cli.Aggregate}}
+var kinds = cli.Kinds{{Name: "Ethernet"}, {Name: "port-channel", Role: cli.Aggregate}, {Name: "Vlan", Role: cli.VLAN}}
 
 const (
 	numGroups   = 8 // A qos-group is NX-OS's name for a traffic class.
+	fourQueues  = 4 // A Nexus 9000 may be set to have only so many.
 	ethernetMTU = 1500
 	jumboMTU    = 9216
 	defaultVLAN = 1

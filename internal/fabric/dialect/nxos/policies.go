@@ -33,6 +33,13 @@ type policyClass struct {
 	share      fabric.Fact[fabric.Share]
 	ecn        fabric.Fact[bool]
 	thresholds fabric.Fact[fabric.Thresholds]
+	limit      fabric.Fact[fabric.Bytes] // The queue grows no longer than this. It is 0 if that is not fixed in bytes.
+	shaper     fabric.Treatment
+	setCoS     fabric.Fact[int]
+
+	// A fix keeps to these words of the file's.
+	ofWholeLink bool   // The weight is given by "bandwidth percent", without "remaining".
+	dropCommand string // This line sets up WRED or AFD without "ecn".
 }
 
 // An effect is a policy with its classes put in their qos-groups.
@@ -44,6 +51,7 @@ type effect struct {
 	maybeNexus9000 bool                    // A class has one of that model's built-in names, or no class map.
 	hasPause       bool                    // Some class is lossless.
 	mtu            fabric.Fact[int]        // It is the least of the lossless classes', or else the default class's.
+	treatments     []fabric.Treatment
 }
 
 // isDefault reports whether the effect is that of the switch's default policy, which no line defines.
@@ -68,11 +76,11 @@ func builtInGroup(name string) (group int, ok bool) {
 // effectOf returns what the named policy does. If the file lacks that policy, steps are undetermined.
 func (r *reader) effectOf(res *iface.Resolver, kind policyKind, name iface.Name, steps fabric.Step) *effect {
 	if slices.Contains(defaultPolicies, name.Value) && r.policyMaps[kind].Get(name.Value) == nil {
-		return &r.defaultEffect
+		return r.defaultEffect
 	}
 	policy := iface.Follow(res, &r.policyMaps[kind], name, "policy-map", steps)
 	if policy == nil {
-		return &r.defaultEffect
+		return r.defaultEffect
 	}
 	if policy.effect == nil {
 		policy.effect = &effect{Resolver: iface.Resolver{Switch: res.Switch}, line: policy.Line}
@@ -80,6 +88,7 @@ func (r *reader) effectOf(res *iface.Resolver, kind policyKind, name iface.Name,
 			policy.effect.notePause(class)
 			policy.effect.place(class, &r.classMaps[kind], kind)
 		}
+		policy.effect.noteTreatments()
 		if defaultClass := policy.effect.groups[0]; defaultClass != nil && !policy.effect.hasPause {
 			policy.effect.mtu = defaultClass.mtu
 		}
@@ -94,6 +103,23 @@ func (e *effect) notePause(class *policyClass) {
 		e.hasPause = true
 		if !e.mtu.Known() || class.mtu.Known() && class.mtu.Value < e.mtu.Value {
 			e.mtu = class.mtu
+		}
+	}
+}
+
+// noteTreatments records the shapers, and the classes that send a packet on with another priority than their own.
+func (e *effect) noteTreatments() {
+	for group, class := range e.groups {
+		if class == nil {
+			continue
+		}
+		on := fabric.Traffic{Classes: []fabric.Class{fabric.Class(group)}}
+		if shaper := class.shaper; shaper.Line != 0 {
+			shaper.On = on
+			e.treatments = append(e.treatments, shaper)
+		}
+		if cos := class.setCoS; cos.Known() && cos.Value != group && class.cos&(1<<cos.Value) == 0 {
+			e.treatments = append(e.treatments, fabric.Treatment{Action: fabric.Rewrite, On: on, Line: cos.Line})
 		}
 	}
 }
@@ -136,3 +162,14 @@ func (e *effect) addUnplaced(class *policyClass, matchedCoS cli.Set) {
 		e.unplaced = append(e.unplaced, class)
 	}
 }
+
+// hasClassLike reports whether the name of one of the classes begins with prefix.
+func (e *effect) hasClassLike(prefix string) bool {
+	return slices.ContainsFunc(e.groups[:], func(class *policyClass) bool {
+		return class != nil && strings.HasPrefix(class.name.Value, prefix)
+	})
+}
+
+// mtuIsOfClasses reports whether the policy is in the style of a Nexus 3000 or 5000,
+// whose switched ports have no MTU of their own.
+func (e *effect) mtuIsOfClasses() bool { return !e.isDefault() && !e.maybeNexus9000 }

@@ -1,6 +1,8 @@
 package nxos
 
 import (
+	"cmp"
+
 	"github.com/roce-host/roce-host/internal/fabric"
 	"github.com/roce-host/roce-host/internal/fabric/syntax/cli"
 	"github.com/roce-host/roce-host/internal/fabric/syntax/iface"
@@ -13,7 +15,8 @@ type policyKind uint8
 const (
 	networkPolicy policyKind = iota // Its type is network-qos.
 	queuingPolicy
-	inputPolicy // Its type is qos, which package mqc reads.
+	inputPolicy  // Its type is qos, which package mqc reads.
+	outputPolicy // Its type is qos too. It marks or polices.
 	numPolicyKinds
 
 	numGroupKinds = inputPolicy // The kinds before inputPolicy work on qos-groups.
@@ -30,11 +33,14 @@ const (
 
 // settings holds what the lines of an interface, of a port profile or of "system qos" state.
 type settings struct {
-	policies    [numPolicyKinds]iface.Name
-	pfc         fabric.Fact[pfcMode]
-	profile     iface.Name               // This port profile fills the gaps.
-	enabled     bool                     // A port profile does nothing until it is enabled.
-	impliedMode fabric.Fact[fabric.Mode] // An IP address or an access VLAN implies a mode.
+	policies      [numPolicyKinds]iface.Name
+	pfc           fabric.Fact[pfcMode]
+	profile       iface.Name               // This port profile fills the gaps.
+	enabled       bool                     // A port profile does nothing until it is enabled.
+	impliedMode   fabric.Fact[fabric.Mode] // An IP address or an access VLAN implies a mode.
+	watchdog      fabric.Fact[bool]
+	filters       filters
+	encapsulation fabric.Fact[int] // It is the VLAN of a subinterface.
 }
 
 // A stanza is an interface, a port profile or "system qos" as the file states it.
@@ -49,25 +55,33 @@ type reader struct {
 	policyMaps [numGroupKinds]cli.Table[policyMap]
 
 	// These settings hold for the whole switch.
-	system         stanza
-	defaultMode    fabric.Fact[fabric.Mode]
-	pfcOverride    fabric.Fact[bool] // PFC is off on every port.
-	vlanPolicyLine fabric.Line       // This line attaches an input policy to a VLAN. It is 0 if none does.
+	system        stanza
+	defaultMode   fabric.Fact[fabric.Mode]
+	pfcOverride   fabric.Fact[bool] // PFC is off on every port.
+	watchdog      fabric.Fact[bool]
+	jumboMTU      fabric.Fact[int]
+	vlans         *vlanSettings
+	scopes        []scope
+	subinterfaces map[string][]*stanza // The key is the parent's name.
 
 	// The open block defines one of these.
 	openClassMap *classMap
 	openPolicy   *policyMap
 	openClass    *policyClass
+	openKind     policyKind // It is that of openPolicy.
 
 	// Ports with the same policies share these.
 	queueOf       *fabric.QueueMap
-	defaultEffect effect // The switch's default policies have this effect.
+	defaultEffect *effect // The switch's default policies have this effect.
 	queues        iface.Memo[effects, *fabric.Queues]
 	pauses        iface.Memo[pauseKey, *pauseSettings]
 }
 
 func read(text string) (*fabric.Switch, error) {
-	r := &reader{queueOf: fabric.SameQueue(0)}
+	r := &reader{
+		queueOf: fabric.SameQueue(0), defaultEffect: new(effect),
+		vlans: new(vlanSettings), subinterfaces: map[string][]*stanza{},
+	}
 	r.Kinds = kinds
 	r.Unmarked = fabric.Assume(fabric.Class(0), 0)
 	if err := grammar().Read(text, r); err != nil {
@@ -78,11 +92,17 @@ func read(text string) (*fabric.Switch, error) {
 		r.inherit(link)
 		link.Mode = link.Mode.Or(link.QoS.impliedMode)
 		link.OpenTrunk(defaultVLAN)
+		if r.vlans.tagsNative {
+			link.Native = fabric.Fact[int]{}
+		}
 	}
+	r.scopeInterfaces()
+	r.resolveVLANs()
 	sw := r.Resolve(iface.Defaults{
-		MTU:   fabric.Assume(ethernetMTU, 0),
-		Mode:  r.defaultMode,
-		Pause: fabric.Assume(false, 0),
+		MTU:       fabric.Assume(ethernetMTU, 0),
+		Mode:      r.defaultMode,
+		Pause:     fabric.Assume(false, 0),
+		RoutedMTU: fabric.Assume(ethernetMTU, 0),
 	}, r.resolve)
 	r.CapBySubinterfaces(sw.Ports, fabric.Guess(ethernetMTU))
 	return sw, nil
@@ -116,6 +136,8 @@ func fillGaps(link, profile *stanza) {
 	link.MTU = link.MTU.Or(profile.MTU)
 	link.Mode = link.Mode.Or(profile.Mode)
 	link.Native = link.Native.Or(profile.Native)
+	link.Access = link.Access.Or(profile.Access)
+	link.Unknown = cmp.Or(link.Unknown, profile.Unknown)
 	link.Receive = link.Receive.Or(profile.Receive)
 	link.Transmit = link.Transmit.Or(profile.Transmit)
 	if link.Tagged.Value == nil && profile.Tagged.Value != nil {
@@ -123,6 +145,8 @@ func fillGaps(link, profile *stanza) {
 	}
 	link.QoS.impliedMode = link.QoS.impliedMode.Or(profile.QoS.impliedMode)
 	link.QoS.pfc = link.QoS.pfc.Or(profile.QoS.pfc)
+	link.QoS.watchdog = link.QoS.watchdog.Or(profile.QoS.watchdog)
+	link.QoS.filters = link.QoS.filters.or(profile.QoS.filters)
 	link.QoS.policies = attached(link.QoS.policies, profile.QoS.policies)
 	link.Doubts.Merge(&profile.Doubts)
 }

@@ -2,6 +2,7 @@ package nxos
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/roce-host/roce-host/dcb"
 	"github.com/roce-host/roce-host/internal/fabric"
@@ -14,8 +15,8 @@ func (r *reader) resolve(res *iface.Resolver, port *fabric.Port, own, channel *s
 	names := attached(channel.QoS.policies, own.QoS.policies)
 	iface.NoteDetach(port, fabric.StepsIngress, "no service-policy type qos input", names[inputPolicy])
 	iface.NoteDetach(port, fabric.StepsEgress, "no service-policy type queuing output", names[queuingPolicy])
-	if names[inputPolicy].Value == "" && r.vlanPolicyLine != 0 { // A VLAN's policy may classify instead.
-		res.Doubts.Add(fabric.StepsIngress, r.vlanPolicyLine)
+	if names[inputPolicy].Value == "" { // A VLAN's policy may classify instead.
+		res.Doubts.Add(fabric.StepsIngress, r.vlanClassifier(port))
 	}
 	names = attached(names, r.system.QoS.policies)
 
@@ -29,9 +30,54 @@ func (r *reader) resolve(res *iface.Resolver, port *fabric.Port, own, channel *s
 		network: r.effectOf(res, networkPolicy, names[networkPolicy], fabric.StepPFC),
 		queuing: r.effectOf(res, queuingPolicy, names[queuingPolicy], fabric.StepsEgress),
 	}
-	r.resolvePFC(port, policies.network, own.QoS.pfc.Or(channel.QoS.pfc))
+	n := r.notesOn(port, own, channel, names, policies)
+	port.Own = n
+	r.resolvePFC(port, n, own.QoS.pfc.Or(channel.QoS.pfc))
+	r.resolveWatchdog(port, own.QoS.watchdog.Or(channel.QoS.watchdog))
 	resolveMTU(port, policies.network)
 	port.QueueOf, port.Queues = r.queueOf, r.queues.Of(policies, resolveQueues)
+	port.Treatments = slices.Concat(port.Treatments, policies.network.treatments, policies.queuing.treatments,
+		r.treatmentsOf(channel.QoS.filters.or(own.QoS.filters), names[outputPolicy]))
+	r.treatByScope(port)
+}
+
+// notesOn gathers what a fix needs to know of a port that has been classified.
+func (r *reader) notesOn(
+	port *fabric.Port, own, channel *stanza, names [numPolicyKinds]iface.Name, policies effects,
+) *notes {
+	n := &notes{
+		effects: policies, link: own, subinterfaces: r.subinterfaces[cmp.Or(port.Channel, port.Name)],
+		pfcMode:    own.QoS.pfc.Or(channel.QoS.pfc).Value,
+		watchdogOn: r.watchdog.Known() && r.watchdog.Value,
+		jumboMTU:   r.jumboMTU, vlans: r.vlans, activeVLANs: r.Switch.VLANs.Value, isWhole: r.Switch.Hostname != "",
+	}
+	if channel.Line != 0 {
+		n.link = channel
+	}
+	for kind, name := range names {
+		n.names[kind] = name.Value
+	}
+	n.classes, n.hasInput = r.Outline(n.names[inputPolicy])
+	n.pauses = r.pauses.Get(pauseKey{n.network, port.PCP}, func() *pauseSettings { return pausesOf(n.network, port) })
+	return n
+}
+
+// resolveWatchdog joins the port's own line with that of the switch. The watchdog is sure only with both.
+func (r *reader) resolveWatchdog(port *fabric.Port, own fabric.Fact[bool]) {
+	const everyPriority = ^dcb.PrioritySet(0)
+	switch global := r.watchdog; {
+	case own.Known() && !own.Value:
+		port.Watchdog = fabric.Derive(dcb.PrioritySet(0), own)
+	case global.Known() && !global.Value:
+		port.Watchdog = fabric.Derive(dcb.PrioritySet(0), global)
+	case own.Known() && global.Known():
+		port.Watchdog = fabric.Derive(everyPriority, own)
+	case own.Value || global.Value:
+		port.Watchdog = fabric.Derive(everyPriority, own.Or(global))
+		port.Guessed(fabric.StepWatchdog, "it is surely on only if both the switch and the port turn it on")
+	default:
+		port.Watchdog = iface.Default(&r.Switch, dcb.PrioritySet(0))
+	}
 }
 
 // A pauseKey has all that decides the pauses of a port whose PFC mode is on.
@@ -45,15 +91,17 @@ type pauseSettings struct {
 	pfc    fabric.Fact[dcb.PrioritySet]
 	lines  [dcb.NumPriorities]fabric.Line
 	pauses fabric.PauseMap
+	mru    [dcb.NumPriorities]fabric.Fact[int]
 }
 
 // resolvePFC makes priorities lossless only if the port's mode is on and the network-qos policy pauses them.
-func (r *reader) resolvePFC(port *fabric.Port, network *effect, mode fabric.Fact[pfcMode]) {
+func (r *reader) resolvePFC(port *fabric.Port, n *notes, mode fabric.Fact[pfcMode]) {
+	network, shared := n.network, n.pauses
 	switch {
 	case r.pfcOverride.Value:
 		iface.OverridePFC(port, r.pfcOverride.Line)
 	case mode.Value == pfcOn:
-		shared := r.pauses.Get(pauseKey{network, port.PCP}, func() *pauseSettings { return pausesOf(network, port) })
+		port.MRU = shared.mru
 		port.PFC, port.PFCLines, port.Pauses = shared.pfc, shared.lines, &shared.pauses
 		if network.isDefault() { // A fragment may lack "system qos".
 			port.PFC = iface.Default(&r.Switch, port.PFC.Value)
@@ -89,6 +137,10 @@ func pausesOf(network *effect, port *fabric.Port) *pauseSettings {
 			return &pauseSettings{pfc: fabric.Fact[dcb.PrioritySet]{Line: class.pause.Line}}
 		}
 		s.addLossless(cos, class.pause.Line)
+		if !class.mtu.Known() { // A class's stated MTU is judged as the port's.
+			usual := fabric.Fact[int]{Value: ethernetMTU, Basis: fabric.Likely, Line: class.pause.Line}
+			iface.Assign(s.mru[:], cos, usual)
+		}
 		s.pauses[group] = fabric.State(iface.Priorities(cos), class.pause.Line)
 	}
 	return s
@@ -128,7 +180,7 @@ func resolveMTU(port *fabric.Port, network *effect) {
 			}
 		}
 	case port.Mode.Value == fabric.Routed || network.isDefault(): // The port keeps its default MTU.
-	case !network.maybeNexus9000: // The switched ports of a Nexus 3000 or 5000 have no MTU of their own.
+	case network.mtuIsOfClasses():
 		port.MTU = classMTU
 	case mtu.Value > ethernetMTU:
 		port.MTU.Basis = fabric.Likely // Whether the class's MTU lifts the port's varies by model.
@@ -153,6 +205,9 @@ func resolveQueues(policies effects) *fabric.Queues {
 				Share:      class.share,
 				ECN:        class.ecn.Or(queues[group].ECN),
 				Thresholds: class.thresholds,
+			}
+			if limit := class.limit; limit.Value != 0 && class.ecn.Value && limit.Value <= class.thresholds.Value.Min {
+				queues[group].ECN = fabric.State(false, limit.Line) // The queue is full before it marks.
 			}
 		}
 		if class := policies.network.groups[group]; class != nil && class.ecn.Value {

@@ -1,9 +1,8 @@
 package nxos
 
 import (
+	"errors"
 	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/roce-host/roce-host/dcb"
 	"github.com/roce-host/roce-host/internal/fabric"
@@ -11,94 +10,102 @@ import (
 	"github.com/roce-host/roce-host/internal/text"
 )
 
-// A writer writes for a Nexus 9000 with eight queues.
+// A writer amends what a port has. For a port that was not read from a file it knows of nothing
+// to amend, and so defines policies of its own, for a Nexus 9000 with eight queues.
 type writer struct {
 	*iface.Script
-	mtu int // It is 0 if the MTU is to be left alone.
+	port *fabric.Port // It is the port of a fix, or else an empty one.
+	has  *notes
+	mtu  int // It is 0 if the MTU is to be left alone.
+
+	// These policies have been defined, and are still to be attached to the ports.
+	newInput, newQueuing string
+	err                  error // It says why the switch cannot do what is wanted.
 }
 
-func write(wanted *fabric.Wanted, steps fabric.Step, ports []*fabric.Port) (lines []string, err error) {
-	w := writer{Script: iface.NewScript(wanted, steps, "exit", "!")}
-	w.mtu, err = w.Frame(fabric.Framing{}, ethernetMTU, jumboMTU)
-	if err != nil {
-		return nil, err
-	}
-	w.Together(fabric.StepsIngress)
-	w.Together(fabric.StepQueue | fabric.StepsEgress)
-	if w.mtu != 0 && w.PFC != 0 { // The MTU that is in the way may be the lossless class's.
-		w.Steps |= fabric.StepPFC
-	}
-	current := new(fabric.Port) // A whole configuration assumes nothing of the switch.
+func write(wanted *fabric.Wanted, steps fabric.Step, ports []*fabric.Port) ([]string, error) {
+	w := &writer{Script: iface.NewScript(wanted, steps, "exit", "!"), port: new(fabric.Port), has: noNotes()}
 	if steps != fabric.StepsPort {
-		current = ports[0]
+		w.port = ports[0]
 	}
-	w.LiftOverride(current, "no priority-flow-control override-interface mode off")
-	w.policies(current)
-	if w.Tags() {
-		w.Add("vlan %d", w.VLAN)
-		w.Add("exit")
+	if has, ok := w.port.Own.(*notes); ok {
+		w.has = has
 	}
+	w.mtu, w.err = w.Frame(fabric.Framing{}, ethernetMTU, jumboMTU)
+	w.Together(fabric.StepsIngress)
+
+	w.globalSettings()
+	filled := w.inputPolicy()
+	w.networkPolicy()
+	w.queuingPolicy(filled)
+	w.createVLAN()
 	w.Interfaces(ports, w.channelSettings, w.memberSettings)
+	w.subinterface()
+	if w.err != nil {
+		return nil, w.err
+	}
 	return w.Lines, nil
 }
 
-// policies defines the policies, and attaches those that hold for the whole switch.
-func (w writer) policies(current *fabric.Port) {
-	if w.Steps.Has(fabric.StepClassify) {
-		w.inputPolicy()
+// noNotes describes a port of which nothing is known.
+func noNotes() *notes {
+	return &notes{
+		effects: effects{new(effect), new(effect)}, pauses: new(pauseSettings),
+		link: new(stanza), vlans: new(vlanSettings),
 	}
-	pauses := w.Steps.Has(fabric.StepPFC) && w.PFC != 0
-	if pauses {
-		w.networkPolicy(current)
-	}
-	if w.Steps.Has(fabric.StepQueue) {
-		w.queuingPolicy()
-	}
-	w.Block("system qos", func() {
-		if pauses {
-			w.Add("service-policy type network-qos %s_nq", w.Name)
-		}
-		if w.Steps.Has(fabric.StepQueue) {
-			w.Add("service-policy type queuing output %s_out", w.Name)
-		}
-	})
 }
 
-func (w writer) inputPolicyName() string { return w.Name + "_" + w.Trust.String() }
-
-// inputPolicy has a class for each marking, so that writing it again moves the marking and leaves nothing stale.
-func (w writer) inputPolicy() {
-	field, groupOf := w.markings()
-	markings := slices.Sorted(maps.Keys(groupOf))
-	for _, marking := range markings {
-		w.Block(fmt.Sprintf("class-map type qos match-any roce_%s%d", field, marking), func() {
-			w.Add("match %s %d", field, marking)
-		})
+// named gives a name from the file for a command. One that could be more than a name leaves no commands at all.
+func (w *writer) named(name string) string {
+	if !text.IsPlain(name, "-_./") {
+		w.err = errors.New("a name in the file has characters that are not safe in a command")
 	}
-	w.Block("policy-map type qos "+w.inputPolicyName(), func() {
-		for _, marking := range markings {
-			w.Block(fmt.Sprintf("class roce_%s%d", field, marking), func() {
-				w.Add("set qos-group %d", groupOf[marking])
-			})
-		}
-	})
+	return name
 }
 
-// markings returns the keyword of the trusted field, and the qos-group of each value of it that needs a class.
-func (w writer) markings() (field string, groupOf map[int]dcb.Priority) {
-	groupOf = map[int]dcb.Priority{}
-	if w.Trust == fabric.TrustDSCP {
-		for _, entry := range w.DSCP {
-			groupOf[int(entry.DSCP)] = entry.Priority
-		}
-		return "dscp", groupOf
+// groupOf gives the qos-group for a priority: the one that pauses it already, or else the one with its number.
+func (w *writer) groupOf(priority dcb.Priority) int {
+	pauses := func(group int) bool {
+		paused := w.has.pauses.pauses[group]
+		return paused.Known() && paused.Value.Has(priority)
 	}
-	for _, q := range w.Queues {
-		if q.Queue != 0 || len(w.Queues) == 1 { // CoS 0 needs a class only where the policy would have none.
-			groupOf[int(q.Queue)] = dcb.Priority(q.Queue)
+	for group := 1; group < numGroups && w.PFC.Has(priority) && !pauses(int(priority)); group++ {
+		if pauses(group) {
+			return group
 		}
 	}
-	return "cos", groupOf
+	return int(priority)
+}
+
+// A family is the way in which the built-in classes of one kind of policy are named.
+type family struct{ keyword, eightQueues, fourQueues string }
+
+var families = [numGroupKinds]family{
+	networkPolicy: {"network-qos", "c-8q-nq", "c-nq"},
+	queuingPolicy: {"queuing", "c-out-8q-q", "c-out-q"},
+}
+
+// classOpener gives the line that opens a qos-group's class in a policy, in that policy's own style.
+// Where the style is to have class maps, and the group has none, it defines one.
+func (w *writer) classOpener(kind policyKind, policy *effect, group int) string {
+	f := families[kind]
+	opener := "class type " + f.keyword + " "
+	switch class := policy.groups[group]; {
+	case class != nil:
+		return opener + w.named(class.name.Value)
+	case policy.hasClassLike(f.fourQueues):
+		if group >= fourQueues {
+			w.err = fmt.Errorf("a switch with four queues has no qos-group %d", group)
+		}
+		return opener + builtInClass(f.fourQueues, group)
+	case policy.isDefault() || policy.maybeNexus9000:
+		return opener + builtInClass(f.eightQueues, group)
+	case group == 0:
+		return opener + "class-default"
+	}
+	name := fmt.Sprint("roce_group", group)
+	w.Block("class-map type "+f.keyword+" "+name, func() { w.Add("match qos-group %d", group) })
+	return opener + name
 }
 
 // builtInClass names the class of a qos-group that the switch has without a class map.
@@ -109,96 +116,79 @@ func builtInClass(prefix string, group int) string {
 	return fmt.Sprint(prefix, group)
 }
 
-// networkPolicy makes the wanted qos-groups lossless, and takes back the pauses that the others have now.
-func (w writer) networkPolicy(current *fabric.Port) {
-	w.Block("policy-map type network-qos "+w.Name+"_nq", func() {
-		for group := numGroups - 1; group >= 0; group-- {
-			w.Block("class type network-qos "+builtInClass("c-8q-nq", group), func() {
-				lossless := w.PFC.Has(dcb.Priority(group))
-				if lossless {
-					w.Add("pause pfc-cos %d", group)
-				} else if current.Pauses != nil && current.Pauses[group].Value != 0 {
-					w.Add("no pause pfc-cos %s", current.Pauses[group].Value)
-				}
-				if lossless || group == 0 {
-					w.Add("mtu %d", jumboMTU)
+// An edit is commands for the class of one qos-group.
+type edit struct {
+	group    int
+	commands []string
+}
+
+// editPolicy writes the edits, in their order, into the named policy.
+func (w *writer) editPolicy(kind policyKind, policy *effect, name string, edits []edit) {
+	openers := text.Map(edits, func(e edit) string { return w.classOpener(kind, policy, e.group) })
+	w.Block("policy-map type "+families[kind].keyword+" "+name, func() {
+		for i, e := range edits {
+			w.Block(openers[i], func() {
+				for _, command := range e.commands {
+					w.Add("%s", command)
 				}
 			})
 		}
 	})
 }
 
-// queuingPolicy gives priority levels from the top queue down, as the switch demands.
-// So the idle queues above a strict one get a level too.
-func (w writer) queuingPolicy() {
-	w.Block("policy-map type queuing "+w.Name+"_out", func() {
-		level := 0
-		for group := numGroups - 1; group >= 0; group-- {
-			q := w.queueAtOrBelow(group)
-			if int(q.Queue) != group { // This queue is idle.
-				allAboveAreStrict := level == numGroups-1-group
-				q = fabric.WantedQueue{Share: fabric.Share{Strict: q.Share.Strict && allAboveAreStrict}}
-			}
-			if q.Share.Strict {
-				level++
-			}
-			w.queuingClass(group, q, level)
-		}
-	})
-}
+func (w *writer) setsWatchdog() bool { return w.Steps.Has(fabric.StepWatchdog) && w.PFC != 0 }
 
-// queueAtOrBelow returns the highest wanted queue that is not above group. Queue 0 is always wanted.
-func (w writer) queueAtOrBelow(group int) (highest fabric.WantedQueue) {
-	for _, q := range w.Queues {
-		if int(q.Queue) <= group {
-			highest = q
-		}
+func (w *writer) globalSettings() {
+	w.LiftOverride(w.port, "no priority-flow-control override-interface mode off")
+	if w.setsWatchdog() && !w.has.watchdogOn {
+		w.Add("priority-flow-control watch-dog-interval on")
 	}
-	return highest
-}
-
-// queuingClass writes the class of one qos-group. The priority level counts only if its queue is strict.
-func (w writer) queuingClass(group int, q fabric.WantedQueue, level int) {
-	w.Block("class type queuing "+builtInClass("c-out-8q-q", group), func() {
-		if q.Share.Strict {
-			w.Add("priority level %d", level)
-		} else {
-			w.Add("bandwidth remaining percent %d", q.Share.Weight)
-		}
-		if q.ECN {
-			w.Add("random-detect minimum-threshold %d kbytes maximum-threshold %d kbytes "+
-				"drop-probability %d weight 0 ecn",
-				w.Thresholds.Min.In(fabric.KB), w.Thresholds.Max.In(fabric.KB), w.Thresholds.Probability)
-		}
-	})
+	if jumbo := w.has.jumboMTU; w.raisesPortMTU() && jumbo.Known() && jumbo.Value < w.mtu && !w.isRouted() {
+		w.Comment("This raises the MTU of each switched port that has the jumbo MTU.")
+		w.Add("system jumbomtu %d", jumboMTU)
+	}
 }
 
 // channelSettings writes what goes on the port's channel, or on the port if it has none.
-func (w writer) channelSettings(port *fabric.Port) {
-	w.Trunk(port, "switchport trunk allowed vlan")
-	if w.mtu != 0 && (!port.MTU.Known() || port.MTU.Value.IP < w.mtu) {
-		w.Add("mtu %d", w.mtu)
+func (w *writer) channelSettings(port *fabric.Port) {
+	w.trunk()
+	if w.raisesPortMTU() {
+		w.Add("mtu %d", w.portMTU())
 	}
 	if w.SetsPause() {
 		w.Add("flowcontrol receive %s", w.Pause)
 		w.Add("flowcontrol send %s", w.Pause)
 	}
 	w.pfcMode()
-	w.DetachOthers(port)
-	if w.Steps.Has(fabric.StepClassify) {
-		w.Add("service-policy type qos input %s", w.inputPolicyName())
+	if w.setsWatchdog() {
+		w.Add("priority-flow-control watch-dog-interval on")
 	}
+	w.attach(port, fabric.StepsIngress, "qos input", w.newInput)
+	w.attach(port, fabric.StepsEgress, "queuing output", w.newQueuing)
+}
+
+// attach gives the port a policy that has just been defined, if there is one, in place of any that it names.
+func (w *writer) attach(port *fabric.Port, steps fabric.Step, kind, name string) {
+	if name == "" {
+		return
+	}
+	for _, old := range port.Detach {
+		if old.Steps.Has(steps) {
+			w.Add("%s %s", old.Command, w.named(old.Name))
+		}
+	}
+	w.Add("service-policy type %s %s", kind, name)
 }
 
 // memberSettings repeats the channel's PFC mode on its member.
-func (w writer) memberSettings(port *fabric.Port) {
+func (w *writer) memberSettings(port *fabric.Port) {
 	if port.Channel != "" {
 		w.pfcMode()
 	}
 }
 
-func (w writer) pfcMode() {
-	if w.Steps.Has(fabric.StepPFC) {
-		w.Add("priority-flow-control mode %s", text.OnOff(w.PFC != 0))
+func (w *writer) pfcMode() {
+	if wanted := pfcMode(text.OnOff(w.PFC != 0)); w.Steps.Has(fabric.StepPFC) && w.has.pfcMode != wanted {
+		w.Add("priority-flow-control mode %s", wanted)
 	}
 }

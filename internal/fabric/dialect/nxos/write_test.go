@@ -15,6 +15,7 @@ func TestWrite(t *testing.T) {
 			Settings: "mtu = 9000\nroce.vlan = 100",
 			Steps:    fabric.StepsPort,
 			Want: `
+priority-flow-control watch-dog-interval on
 class-map type qos match-any roce_dscp26
  match dscp 26
  exit
@@ -32,6 +33,7 @@ policy-map type qos roce_gpu_dscp
   exit
  exit
 !
+! A switch has one network-qos policy. If it has one already, add these classes to that one.
 policy-map type network-qos roce_gpu_nq
  class type network-qos c-8q-nq3
   pause pfc-cos 3
@@ -40,6 +42,10 @@ policy-map type network-qos roce_gpu_nq
  class type network-qos c-8q-nq-default
   mtu 9216
   exit
+ exit
+!
+system qos
+ service-policy type network-qos roce_gpu_nq
  exit
 !
 policy-map type queuing roce_gpu_out
@@ -50,34 +56,30 @@ policy-map type queuing roce_gpu_out
   priority level 2
   exit
  class type queuing c-out-8q-q5
-  bandwidth remaining percent 0
+  bandwidth remaining percent 1
   exit
  class type queuing c-out-8q-q4
-  bandwidth remaining percent 0
+  bandwidth remaining percent 1
   exit
  class type queuing c-out-8q-q3
-  bandwidth remaining percent 50
+  bandwidth remaining percent 48
   random-detect minimum-threshold 7 kbytes maximum-threshold 500 kbytes drop-probability 25 weight 0 ecn
   exit
  class type queuing c-out-8q-q2
-  bandwidth remaining percent 0
+  bandwidth remaining percent 1
   exit
  class type queuing c-out-8q-q1
-  bandwidth remaining percent 0
+  bandwidth remaining percent 1
   exit
  class type queuing c-out-8q-q-default
-  bandwidth remaining percent 50
+  bandwidth remaining percent 48
   exit
- exit
-!
-system qos
- service-policy type network-qos roce_gpu_nq
- service-policy type queuing output roce_gpu_out
  exit
 !
 vlan 100
-exit
+ exit
 interface Ethernet1/1
+ ! On a port that is a trunk already, say "allowed vlan add" to keep its VLANs.
  switchport
  switchport mode trunk
  switchport trunk allowed vlan 100
@@ -85,93 +87,24 @@ interface Ethernet1/1
  flowcontrol receive off
  flowcontrol send off
  priority-flow-control mode on
+ priority-flow-control watch-dog-interval on
  service-policy type qos input roce_gpu_dscp
+ service-policy type queuing output roce_gpu_out
  exit
 !
 `,
 		},
 		{
-			Name: "a fix by PCP replaces the input policy",
-			Settings: `trust = "pcp"
-roce.vlan = 7`,
-			Config: "policy-map type qos old\ninterface Ethernet1/1\n service-policy type qos input old\n",
-			Steps:  fabric.StepTrust,
+			Name:   "a fragment may lack the network-qos policy, and a member repeats the mode",
+			Config: "interface Ethernet1/1\n channel-group 5\n",
+			Steps:  fabric.StepPFC,
 			Want: `
-class-map type qos match-any roce_cos3
- match cos 3
- exit
-!
-class-map type qos match-any roce_cos6
- match cos 6
- exit
-!
-policy-map type qos roce_gpu_pcp
- class roce_cos3
-  set qos-group 3
-  exit
- class roce_cos6
-  set qos-group 6
-  exit
- exit
-!
-interface Ethernet1/1
- no service-policy type qos input old
- service-policy type qos input roce_gpu_pcp
- exit
-!
-`,
-		},
-		{
-			Name: "a fix takes back a stray pause, and a member repeats the mode",
-			Config: `
-policy-map type network-qos n
- class type network-qos c-8q-nq4
-  pause pfc-cos 4
-system qos
- service-policy type network-qos n
-interface Ethernet1/1
- channel-group 5
- priority-flow-control mode on
-`,
-			Steps: fabric.StepPFC,
-			Want: `
-policy-map type network-qos roce_gpu_nq
- class type network-qos c-8q-nq4
-  no pause pfc-cos 4
-  exit
- class type network-qos c-8q-nq3
-  pause pfc-cos 3
-  mtu 9216
-  exit
- class type network-qos c-8q-nq-default
-  mtu 9216
-  exit
- exit
-!
-system qos
- service-policy type network-qos roce_gpu_nq
- exit
-!
 interface Ethernet1/1
  priority-flow-control mode on
  exit
 !
 interface port-channel5
  priority-flow-control mode on
- exit
-!
-`,
-		},
-		{
-			Name:     "a trunk keeps its VLANs",
-			Settings: "roce.vlan = 100",
-			Config:   "interface Ethernet1/1\n switchport mode trunk\n switchport trunk allowed vlan 5\n",
-			Steps:    fabric.StepVLAN,
-			Want: `
-vlan 100
-exit
-interface Ethernet1/1
- switchport trunk allowed vlan add 100
  exit
 !
 `,

@@ -14,7 +14,7 @@ func describe(t fabric.Treatment) string {
 	if t.Action == fabric.Rewrite {
 		amount = fmt.Sprint(t.DSCP.Value, t.DSCP.Known())
 	}
-	on := fmt.Sprint(t.On.DSCPs)
+	on := fmt.Sprintf("%d", t.On.DSCPs)
 	if t.On.All {
 		on = "all"
 	}
