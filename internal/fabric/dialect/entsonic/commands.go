@@ -14,7 +14,7 @@ type mode = cli.Mode[*reader]
 // grammar has the commands that are read. Package cli explains their patterns.
 var grammar = sync.OnceValue(func() *cli.Grammar[*reader] {
 	g := cli.NewGrammar[*reader](kinds())
-	g.Intercept = (*reader).readShown
+	g.Intercept = func(r *reader, l *cli.Line) bool { return r.acls.Take(l) || r.readShown(l) }
 	top := &g.Mode
 	top.On("hostname <word>", (*reader).SetHostname)
 	top.On("[no] roce enable [force-defaults|{force-defaults}] [pfc-priority <0-7,>] [force-defaults]",
@@ -24,6 +24,7 @@ var grammar = sync.OnceValue(func() *cli.Grammar[*reader] {
 		(*reader).selectPorts)
 	linkCommands(port)
 	bindingCommands(port)
+	harmlessCommands(port)
 	vtepCommands(top.Block("[no] interface vxlan <word>", (*reader).openVTEP))
 	top.On("interface breakout port <word> mode <word>", (*reader).breakOut)
 	top.SkipAfter("interface [range] <word> ...", (*reader).SelectOther)
@@ -31,11 +32,20 @@ var grammar = sync.OnceValue(func() *cli.Grammar[*reader] {
 	mapCommands(top)
 	schedulerCommands(top)
 	wredCommands(top)
-	top.Block("line ...", nil).Ignore("service-policy ...")
-	top.Skip("router ...", "route-map ...", "ip|ipv6|mac access-list ...", "hardware", "mclag domain ...",
-		"class-map ...", "qos map tc-dscp|tc-dot1p ...")
+	top.Block("line ...", nil).Ignore("service-policy ...", "ip|ipv6|mac access-group ...")
+	top.Skip("router ...", "route-map ...", "hardware", "mclag domain ...", "qos map tc-dot1p ...")
+	top.On(iface.AccessListCommand, func(r *reader, l *cli.Line) { r.acls.DefineNamed(l) })
+	flowBindingCommands(top, func(r *reader, _ *cli.Line) []*iface.Interface[bindings] {
+		return []*iface.Interface[bindings]{&r.global}
+	})
+	top.On("no buffer init lossless", func(r *reader, l *cli.Line) { r.DoubtAll(fabric.StepBuffer, l) })
+	classMapCommands(top)
 	flowPolicyCommands(top)
-	top.Ignore("priority-flow-control watchdog ...")
+	top.Ignore("priority-flow-control watchdog polling-interval ...")
+	top.On("[no] priority-flow-control watchdog counter-poll", func(r *reader, l *cli.Line) {
+		r.pollingOff = iface.Stated(l.No, l)
+	})
+	iface.Unclear(top, (*reader).DoubtAll, fabric.StepWatchdog, "priority-flow-control watchdog")
 	iface.Unclear(top, (*reader).DoubtAll, fabric.StepPFC, "priority-flow-control")
 	iface.Unclear(top, (*reader).DoubtAll, fabric.StepsQoS, "roce", "qos", "qos-map")
 	return g
@@ -61,6 +71,7 @@ func linkCommands(port *mode) {
 			r.Tag(iface.OneVLAN(id), true, l)
 		}
 	})
+	port.On("[no] ip|ipv6 address|anycast-address|unnumbered ...", (*reader).SetAddress)
 	port.Ignore("switchport l2proto-tunnel|port-security ...")
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepMTU, "mtu")
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepVLAN, "switchport")
@@ -78,11 +89,19 @@ func bindingCommands(port *mode) {
 	})
 	iface.Set(port, "[no] queue <0-7,> wred-policy|wred-profile ; <word>", (*bindings).bindWRED)
 	iface.Set(port, "[no] priority-flow-control|pfc priority ; <0-7,>", (*bindings).changePFC)
-	iface.Set(port, "[no] service-policy type qos in ; <word>", func(b *bindings, l *cli.Line) {
-		b.policy = iface.Setting(l.Args[0].Word, l)
+	watchdogCommands(port)
+	flowBindingCommands(port, (*reader).Each)
+	iface.Set(port, "[no] qos-map tc-dscp ; <word>", func(b *bindings, l *cli.Line) {
+		b.remarking = iface.Setting(l.Args[0].Word, l)
 	})
-	port.Ignore("priority-flow-control|pfc watchdog|asymmetric ...", "qos-map tc-dscp|tc-dot1p ...",
-		"queue <n> buffer-profile ...", "service-policy ...")
+	port.Ignore("priority-flow-control|pfc asymmetric ...", "qos-map tc-dot1p ...",
+		"queue <n> buffer-profile ...", "buffer queue ...")
+	port.On("no default-lossless-buffer-profile", func(r *reader, l *cli.Line) {
+		r.DoubtSelected(fabric.StepBuffer, l)
+	})
+	port.Ignore("default-lossless-buffer-profile")
+	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepBuffer, "buffer priority-group")
+	iface.Unclear(port, (*reader).DoubtUnknown, 0, "service-policy", "ip|ipv6|mac access-group")
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepPFC, "priority-flow-control", "pfc")
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepSchedule, "scheduler-policy")
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepSchedule|fabric.StepECN, "queue")
@@ -94,11 +113,19 @@ func vtepCommands(vtep *mode) {
 		r.uniform = iface.Stated(l.Args[0].Word == "uniform" && !l.No, l)
 	})
 	iface.Set(vtep, "[no] queue <0-7,> wred-policy|wred-profile ; <word>", (*bindings).bindWRED)
+	vtep.On("map vni <n> vlan <1-4094> [count <1-4094>]", func(r *reader, l *cli.Line) {
+		r.tunnelled.Set(l.Args[1].N, l.Args[1].N+max(l.Args[2].N, 1)-1, true)
+	})
+	vtep.On("map ...", func(r *reader, _ *cli.Line) { r.tunnelled = *fabric.AllVLANs() }) // Any VLAN may be in a VRF.
 	iface.Unclear(vtep, (*reader).DoubtSelected, fabric.StepVXLAN, "qos-mode")
 	iface.Unclear(vtep, (*reader).DoubtSelected, fabric.StepECN, "queue")
 }
 
 func mapCommands(top *mode) {
+	remarking := top.Block("[no] qos map tc-dscp <word>", func(r *reader, l *cli.Line) {
+		r.qosMap = iface.Define(&r.Current, &r.remarkings, l.Args[0].Word, l)
+	})
+	remarking.On("[no] traffic-class <0-7,> ; dscp <0-63>", (*reader).setEntries)
 	for kind, syntax := range mapSyntaxes() {
 		m := top.Block("[no] qos map "+syntax.name+" <word>", func(r *reader, l *cli.Line) {
 			r.qosMap = iface.Define(&r.Current, &r.maps[kind], l.Args[0].Word, l)
@@ -113,9 +140,7 @@ func mapCommands(top *mode) {
 		if syntax.steps == fabric.StepPFC { // Both maps to priority groups take either keyword.
 			syntax.value = "priority-group|pg"
 		}
-		m.On("[no] "+syntax.key+" "+keys+" ; "+syntax.value+" <0-7>", func(r *reader, l *cli.Line) {
-			iface.Assign(r.qosMap.entries[:], l.Args[0].Set, iface.Setting(uint8(l.Args[1].N), l))
-		})
+		m.On("[no] "+syntax.key+" "+keys+" ; "+syntax.value+" <0-7>", (*reader).setEntries)
 		iface.Unclear(m, (*reader).DoubtCurrent, syntax.steps, syntax.key, "")
 	}
 }
@@ -131,10 +156,19 @@ func schedulerCommands(top *mode) {
 	queue.On("[no] weight ; <0-127>", func(r *reader, l *cli.Line) {
 		r.queue.weight = iface.Setting(uint16(l.Args[0].N), l)
 	})
-	queue.Ignore("cir|cbs|pir|pbs|meter-type ...")
-	policy.Skip("port")
+	shaperCommands(queue)
+	shaperCommands(policy.Block("[no] port", (*reader).openPortShaper))
 	iface.Unclear(queue, (*reader).DoubtCurrent, fabric.StepSchedule, "type", "weight", "")
 	iface.Unclear(policy, (*reader).DoubtCurrent, fabric.StepSchedule, "queue", "")
+}
+
+// shaperCommands adds the limits of a queue or of the whole port. Only the pir holds packets back.
+func shaperCommands(m *mode) {
+	m.On("[no] pir ; <word>", func(r *reader, l *cli.Line) { r.queue.peak = iface.Setting(l.Args[0].Word, l) })
+	m.On("[no] meter-type ; <packets|bytes>", func(r *reader, l *cli.Line) {
+		r.queue.inPackets = l.Args[0].Word == "packets" && !l.No
+	})
+	m.Ignore("cir|cbs|pbs ...")
 }
 
 func wredCommands(top *mode) {
@@ -146,18 +180,4 @@ func wredCommands(top *mode) {
 	wred.On("[no] ecn ; <word>", func(r *reader, l *cli.Line) { r.setECN(l.Args[0].Word, l) })
 	wred.Ignore("yellow|red ...")
 	iface.Unclear(wred, (*reader).DoubtCurrent, fabric.StepECN, "green", "ecn", "")
-}
-
-// flowPolicyCommands adds the commands that tell whether a flow-based policy can change a packet's class.
-func flowPolicyCommands(top *mode) {
-	policy := top.Block("[no] policy-map <word> type qos", func(r *reader, l *cli.Line) {
-		r.policy = iface.Define(&r.Current, &r.policies, l.Args[0].Word, l)
-	})
-	policy.Block("class ...", nil).On("set traffic-class|dscp|pcp ...", func(r *reader, l *cli.Line) {
-		r.policy.remark = iface.Stated(l.Quote(), l)
-	})
-	top.Skip("policy-map ...")
-	top.On("[no] service-policy type qos in ; <word>", func(r *reader, l *cli.Line) {
-		r.everywhere = iface.Setting(l.Args[0].Word, l)
-	})
 }

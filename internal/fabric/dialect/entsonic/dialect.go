@@ -45,7 +45,9 @@ func Dialect() *fabric.Dialect {
 
 // kinds lists the kinds of interface. A port has a native name, such as Ethernet0, or a standard one, such as Eth1/1.
 func kinds() cli.Kinds {
-	return cli.Kinds{{Name: "Ethernet", Slashed: "Eth"}, {Name: "PortChannel", Role: cli.Aggregate}}
+	return cli.Kinds{
+		{Name: "Ethernet", Slashed: "Eth"}, {Name: "PortChannel", Role: cli.Aggregate}, {Name: "Vlan", Role: cli.VLAN},
+	}
 }
 
 // A mapKind is one of the QoS maps. Each has names of its own.

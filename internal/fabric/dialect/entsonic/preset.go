@@ -75,6 +75,7 @@ func (r *reader) bindPreset(b *bindings) {
 		b.maps[kind] = b.maps[kind].Or(name)
 	}
 	b.scheduler = b.scheduler.Or(name)
+	b.watchdog.on = b.watchdog.on.Or(fabric.Assume(true, r.preset.Line))
 	for q := range r.preset.Value.All() {
 		b.wreds[q] = b.wreds[q].Or(name)
 	}

@@ -20,38 +20,39 @@ type bindings struct {
 	maps           [numMapKinds]iface.Name
 	scheduler      iface.Name
 	wreds          [numQueues]iface.Name
-	policy         iface.Name
+	flows          flowBindings
+	remarking      iface.Name // It names the map from classes to the DSCPs that they leave with.
 	pfc            fabric.Fact[cli.Set]
 	withoutPFC     fabric.Fact[cli.Set]           // Lines have turned PFC off on these, whatever the preset says.
 	pfcLines       [dcb.NumPriorities]fabric.Line // These lines last turned each priority on or off.
 	losslessGroups fabric.Fact[cli.Set]           // It comes from "show buffer interface".
-	configured     bool                           // The file has the interface's block, or the preset stands for it.
-	listed         bool                           // The file has its "show qos interface".
+	watchdog       watchdog
+	configured     bool // The file has the interface's block, or the preset stands for it.
+	listed         bool // The file has its "show qos interface".
 }
 
 // A scheduler is a "qos scheduler-policy".
 type scheduler struct {
 	iface.Object
 	queues [numQueues]queueSchedule
+	port   queueSchedule // Only its shaper is used.
 }
 
 type queueSchedule struct {
-	strict fabric.Fact[bool]
-	weight fabric.Fact[uint16]
-}
-
-// A flowPolicy is a "policy-map" of type qos.
-type flowPolicy struct {
-	iface.Object
-	remark fabric.Fact[string] // If a line of the policy changes a packet's class, this is its text.
+	strict    fabric.Fact[bool]
+	weight    fabric.Fact[uint16]
+	peak      fabric.Fact[string] // It is the pir, in kbit/s unless inPackets is set.
+	inPackets bool
 }
 
 // A reader gathers what a file says.
 type reader struct {
 	iface.File[bindings]
 	preset     fabric.Fact[cli.Set]       // It has the lossless priorities of "roce enable".
+	pollingOff fabric.Fact[bool]          // A line has stopped the counters of every watchdog.
 	implied    bool                       // The preset is on, but the file does not print what it makes.
-	everywhere iface.Name                 // It names the flow-based policy of the whole switch.
+	global     iface.Interface[bindings]  // It has the ACLs and flow-based policies of the whole switch.
+	tunnelled  fabric.VLANSet             // These VLANs are mapped to VXLAN.
 	vtep       *iface.Interface[bindings] // It is nil without VXLAN.
 	uniform    fabric.Fact[bool]          // The VTEP copies the inner DSCP to the outer header.
 	laneSpeeds cli.Table[fabric.Speed]    // The key is the port that is broken out.
@@ -60,6 +61,9 @@ type reader struct {
 	schedulers cli.Table[scheduler]
 	wreds      cli.Table[iface.WRED]
 	policies   cli.Table[flowPolicy]
+	classMaps  cli.Table[classMap]
+	remarkings cli.Table[qosMap]
+	acls       iface.ACLs
 
 	// These are what the open block, or the output being read, defines.
 	shown     shown
@@ -68,11 +72,15 @@ type reader struct {
 	queue     *queueSchedule
 	wred      *iface.WRED
 	policy    *flowPolicy
+	class     *flowClass
+	classMap  *classMap
 
 	// Ports with the same maps share these tables.
 	classTables iface.Memo[*qosMap, *fabric.DSCPMap]
 	queueTables iface.Memo[*qosMap, *fabric.QueueMap]
 	pauseTables iface.Memo[groupMaps, *fabric.PauseMap]
+	effects     iface.Memo[*flowPolicy, *effect]
+	selections  iface.Memo[*iface.ACL, iface.Match]
 }
 
 func read(text string) (*fabric.Switch, error) {
@@ -87,7 +95,10 @@ func read(text string) (*fabric.Switch, error) {
 	if r.vtep != nil {
 		r.resolveVTEP()
 	}
-	sw := r.Resolve(iface.Defaults{MTU: fabric.Guess(likelyMTU), Pause: fabric.Assume(false, 0)}, r.resolve)
+	r.AdmitVLANs()
+	mtu := fabric.Guess(likelyMTU)
+	sw := r.Resolve(iface.Defaults{MTU: mtu, RoutedMTU: mtu, Pause: fabric.Assume(false, 0)}, r.resolve)
+	r.TreatBeyond(sw, r.treatBeyond)
 	if r.implied || r.showsPreset() {
 		// The preset covers ports that the file never names. Their model is built now, so that the switch is
 		// never changed once it has been read.
@@ -102,6 +113,11 @@ func read(text string) (*fabric.Switch, error) {
 
 func (r *reader) selectPorts(l *cli.Line) {
 	r.Select(l)
+	for _, name := range l.Args[0].Ports {
+		if name.Role == cli.VLAN {
+			iface.ChangeVLANs(&r.Switch.VLANs, iface.OneVLAN(name.Number), !l.No, l)
+		}
+	}
 	for _, i := range r.Selected {
 		i.QoS.configured = true
 	}
@@ -144,6 +160,19 @@ func (r *reader) openQueue(queue int, l *cli.Line) {
 	if l.No {
 		*r.queue = queueSchedule{}
 	}
+}
+
+// openPortShaper selects the limits that the open scheduler sets on the whole port.
+func (r *reader) openPortShaper(l *cli.Line) {
+	r.queue = &r.scheduler.port
+	if l.No {
+		*r.queue = queueSchedule{}
+	}
+}
+
+// setEntries takes the keys of the open map, and their value.
+func (r *reader) setEntries(l *cli.Line) {
+	iface.Assign(r.qosMap.entries[:], l.Args[0].Set, iface.Setting(uint8(l.Args[1].N), l))
 }
 
 func (r *reader) openWRED(name string, l *cli.Line) {

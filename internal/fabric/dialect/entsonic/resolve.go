@@ -19,12 +19,20 @@ func (r *reader) resolveVTEP() {
 		uniform = fabric.Fact[bool]{Line: line}
 	}
 	r.Switch.VTEP = &fabric.VTEP{Name: r.vtep.Name, Line: r.vtep.Line, Uniform: uniform, Queues: p.Queues}
+	if r.tunnelled != (fabric.VLANSet{}) {
+		r.Switch.VTEP.Carried = new(r.tunnelled)
+	}
 }
 
 // resolve fills in a port from its own lines, those of its channel, and the preset.
 func (r *reader) resolve(res *iface.Resolver, p *fabric.Port, own, channel *iface.Interface[bindings]) {
 	b := own.QoS
+	p.Own = new(notes)
 	r.resolveLink(p, own, channel)
+	for _, i := range [...]*iface.Interface[bindings]{own, channel, &r.global} {
+		r.treat(res, p, i)
+	}
+	r.remarkClasses(res, p, b.remarking.Or(channel.QoS.remarking))
 	for _, kind := range [...]mapKind{dscpToClass, dot1pToClass} { // A channel takes no other maps.
 		b.maps[kind] = b.maps[kind].Or(channel.QoS.maps[kind])
 	}
@@ -34,8 +42,14 @@ func (r *reader) resolve(res *iface.Resolver, p *fabric.Port, own, channel *ifac
 	}
 
 	var maps [numMapKinds]*qosMap
+	// The maps to priority groups cannot change which priorities have PFC, so their doubts are kept apart.
+	groups := &iface.Resolver{Switch: res.Switch}
 	for kind, syntax := range mapSyntaxes() {
-		maps[kind] = iface.Follow(res, &r.maps[kind], b.maps[kind], "qos map", syntax.steps)
+		user := res
+		if syntax.steps == fabric.StepPFC {
+			user = groups
+		}
+		maps[kind] = iface.Follow(user, &r.maps[kind], b.maps[kind], "qos map", syntax.steps)
 	}
 	p.Trust = b.trust()
 	if m := maps[dscpToClass]; m != nil {
@@ -44,7 +58,6 @@ func (r *reader) resolve(res *iface.Resolver, p *fabric.Port, own, channel *ifac
 	if m := maps[dot1pToClass]; m != nil {
 		p.PCP = (*fabric.PCPMap)(r.classTables.Of(m, (*qosMap).classes)[:dcb.NumPriorities])
 	}
-	r.doubtRemarking(res, b.policy, channel.QoS.policy, r.everywhere)
 
 	p.PFCLines = b.pfcLines
 	p.PFC = fabric.Derive(iface.Priorities(b.pfc.Value), b.pfc)
@@ -53,12 +66,23 @@ func (r *reader) resolve(res *iface.Resolver, p *fabric.Port, own, channel *ifac
 	}
 	p.Headroom = headroom(&b, maps[pauseToGroup])
 	p.Pauses = r.pauseTables.Of(groupMaps{maps[classToGroup], maps[pauseToGroup]}, groupMaps.pauses)
+	if line := groups.Doubts.First(); line != 0 {
+		p.Pauses = new(fabric.PauseMap)
+		fabric.Fill(p.Pauses[:], fabric.Fact[dcb.PrioritySet]{Line: line})
+	}
+	r.resolveWatchdog(p, &b)
 
 	p.QueueOf = r.queueTables.Of(maps[classToQueue], (*qosMap).queues)
 	if m := maps[pauseToQueue]; m != nil {
 		p.Stops = (*fabric.StopMap)(r.queueTables.Of(m, (*qosMap).queues)[:dcb.NumPriorities])
 	}
 	p.Queues = r.queues(res, &b)
+	if s := r.schedulers.Get(b.scheduler.Value); s != nil {
+		s.port.shape(p, fabric.Traffic{All: true})
+		for q := range s.queues {
+			s.queues[q].shape(p, fabric.Traffic{Queues: []fabric.Queue{fabric.Queue(q)}})
+		}
+	}
 }
 
 // completeBindings adds what the preset gives a port. It reports whether the file tells the port's bindings at all.
@@ -79,23 +103,13 @@ func (r *reader) completeBindings(p *fabric.Port, b *bindings) bool {
 	return true
 }
 
-// doubtRemarking leaves classes undetermined under a flow-based policy that can change them.
-func (r *reader) doubtRemarking(res *iface.Resolver, applied ...iface.Name) {
-	for _, name := range applied {
-		policy := iface.Follow(res, &r.policies, name, "policy-map", fabric.StepsIngress)
-		if policy != nil && policy.remark.Known() {
-			res.Switch.NotUnderstood(policy.remark.Line, policy.remark.Value)
-			res.Doubts.Add(fabric.StepsIngress, policy.remark.Line)
-		}
-	}
-}
-
 // resolveLink derives the port's mode, for which there is no command, and the speed of a lane.
 func (r *reader) resolveLink(p *fabric.Port, own, channel *iface.Interface[bindings]) {
 	link := &own.Link
 	if p.Channel != "" {
 		link = &channel.Link
 	}
+	notesOf(p).routed = link.Routes || link.Terminated.Value != nil && link.Tagged.Value == nil && !link.Native.Known()
 	switch {
 	case p.Mode.Known() || link.Line == 0:
 	case p.Tagged.Value != nil && *p.Tagged.Value != (fabric.VLANSet{}):
@@ -140,6 +154,18 @@ func (r *reader) queues(res *iface.Resolver, b *bindings) *fabric.Queues {
 		}
 	}
 	return queues
+}
+
+// shape gives a port the shaper, if there is one. A pir of 0 sets no limit.
+func (q *queueSchedule) shape(p *fabric.Port, on fabric.Traffic) {
+	if !q.peak.Known() || q.peak.Value == "0" {
+		return
+	}
+	shaper := fabric.Treatment{Action: fabric.Shape, On: on, Line: q.peak.Line}
+	if !q.inPackets {
+		shaper.Rate = iface.Rate(q.peak.Value, "kbps")
+	}
+	p.Treat(shaper)
 }
 
 func (q *queueSchedule) share() fabric.Fact[fabric.Share] {

@@ -1,8 +1,10 @@
 package entsonic
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/roce-host/roce-host/dcb"
 	"github.com/roce-host/roce-host/internal/fabric"
@@ -16,6 +18,23 @@ const (
 	leastMTU    = 1312
 	greatestMTU = 9216
 )
+
+// notes holds what a fix has to know of a port, beside the model.
+type notes struct {
+	routed   bool // The port, or its channel, has an address or only subinterfaces.
+	watchdog watchdog
+}
+
+// NotesOnPort marks the type.
+func (*notes) NotesOnPort() {}
+
+// notesOf returns the reader's notes on a port, or empty ones if it was not read from a configuration.
+func notesOf(p *fabric.Port) *notes {
+	if own, ok := p.Own.(*notes); ok {
+		return own
+	}
+	return new(notes)
+}
 
 type writer struct {
 	*iface.Script
@@ -59,7 +78,12 @@ func write(wanted *fabric.Wanted, steps fabric.Step, ports []*fabric.Port) ([]st
 		})
 	}
 	if w.Tags() {
-		w.Block(fmt.Sprintf("interface Vlan%d", w.VLAN), func() { w.Add("no shutdown") })
+		w.vlan(ports)
+	}
+	if w.setsWatchdog() && slices.ContainsFunc(ports, func(p *fabric.Port) bool {
+		return notesOf(p).watchdog.unpolled.Value
+	}) {
+		w.Add("priority-flow-control watchdog counter-poll")
 	}
 	w.Interfaces(ports, w.link, w.bindings)
 	if w.Steps.Has(fabric.StepVXLAN) {
@@ -134,12 +158,30 @@ func (w *writer) scheduler() {
 	})
 }
 
+// vlan creates the VLAN for the switched ports, and a subinterface on each routed one, which so keeps its address.
+func (w *writer) vlan(ports []*fabric.Port) {
+	if slices.ContainsFunc(ports, func(p *fabric.Port) bool { return !notesOf(p).routed }) {
+		w.Block(fmt.Sprintf("interface Vlan%d", w.VLAN), func() { w.Add("no shutdown") })
+	}
+	for _, p := range ports {
+		if notesOf(p).routed {
+			w.Block(fmt.Sprintf("interface %s.%d", cmp.Or(p.Channel, p.Name), w.VLAN), func() {
+				w.Add("encapsulation dot1q vlan-id %d", w.VLAN)
+				w.Add("no shutdown")
+			})
+		}
+	}
+}
+
 // link writes the settings that go to a port's channel, if it has one.
-func (w *writer) link(*fabric.Port) {
+func (w *writer) link(p *fabric.Port) {
 	if w.mtu != 0 {
 		w.Add("mtu %d", w.mtu)
 	}
-	if w.Tags() {
+	if w.Tags() && !notesOf(p).routed {
+		if p.Untagged == w.VLAN {
+			w.Add("no switchport access Vlan")
+		}
 		w.Add("switchport trunk allowed Vlan add %d", w.VLAN)
 	}
 }
@@ -165,6 +207,9 @@ func (w *writer) bindings(p *fabric.Port) {
 		for _, priority := range w.PFC.Priorities() {
 			w.Add("priority-flow-control priority %d", priority)
 		}
+	}
+	if w.setsWatchdog() {
+		w.watchdog(p)
 	}
 }
 

@@ -70,6 +70,9 @@ interface Ethernet0
  scheduler-policy roce_gpu
  queue 4 wred-policy roce_gpu
  priority-flow-control priority 4
+ priority-flow-control watchdog action drop
+ priority-flow-control watchdog on detect-time 200
+ priority-flow-control watchdog restore-time 400
  exit
 !
 `

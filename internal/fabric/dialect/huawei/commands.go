@@ -2,9 +2,11 @@ package huawei
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"sync"
 
+	"github.com/roce-host/roce-host/dcb"
 	"github.com/roce-host/roce-host/internal/fabric"
 	"github.com/roce-host/roce-host/internal/fabric/syntax/cli"
 	"github.com/roce-host/roce-host/internal/fabric/syntax/iface"
@@ -34,18 +36,26 @@ var grammar = sync.OnceValue(func() *cli.Grammar[*reader] {
 	port.On("[no] group-member <ports>", (*reader).changeGroup)
 	iface.Unclear(port, (*reader).DoubtAll, fabric.StepsPort, "group-member")
 	linkCommands(port)
+	limitCommands(top, port)
 	bindingCommands(port)
-	// A traffic policy on a VLAN or its interface reaches ports that the file does not list.
-	top.Block("vlan|bridge-domain <n>", nil).On("traffic-policy <word> inbound ...", (*reader).applyEverywhere)
+	harmlessCommands(port)
+	vlanCommands(top)
 	top.SkipAfter("interface [range] <word> ...", (*reader).SelectOther)
 
 	dcbCommands(top)
 	domainCommands(top)
 	ecnCommands(top)
-	trafficPolicyCommands(top)
-	top.Skip("acl ...", "aaa", "bgp|ospf|isis ...", "user-interface ...", "route-policy ...", "dfs-group ...",
-		"qos group ...", "traffic classifier ...", "rail-group ...", "observe-port ...")
-	top.Ignore("qos buffer|burst-mode|car|statistics|micro-burst|queue-alarm|traffic-policy|hpc ...",
+	aclCommands(top)
+	classifierCommands(top)
+	behaviorCommands(top)
+	policyCommands(top)
+	applicationCommands(top, "global [slot <word>]", func(r *reader, _ *cli.Line) []*iface.Interface[bindings] {
+		return []*iface.Interface[bindings]{&r.global}
+	})
+	top.On("traffic-filter|traffic-policy|traffic-redirect ?", (*reader).doubtFilter)
+	top.Skip("aaa", "bgp|ospf|isis ...", "user-interface ...", "route-policy ...", "dfs-group ...",
+		"rail-group ...", "observe-port ...")
+	top.Ignore("qos buffer|burst-mode|statistics|micro-burst|queue-alarm|traffic-policy|hpc ...",
 		"qos queue statistics ...")
 	iface.Unclear(top, (*reader).DoubtAll, fabric.StepPFC, "dcb pfc")
 	iface.Unclear(top, (*reader).DoubtAll, fabric.StepECN, "drop-profile")
@@ -54,6 +64,23 @@ var grammar = sync.OnceValue(func() *cli.Grammar[*reader] {
 	return g
 })
 
+// vlanCommands adds the commands that create VLANs, and the blocks whose policies reach ports that they do not name.
+func vlanCommands(top *mode) {
+	top.On("[no] vlan batch <vlans>", (*reader).CreateVLANs)
+	vlan := top.Block("[no] vlan [range] <vlans>", (*reader).openVLANs)
+	applicationCommands(vlan, "", (*reader).Each)
+	vlan.Ignore("description|name|statistics|statistic|mac-address|igmp|mld|multicast|dhcp|arp|storm ...",
+		"commit|display|mirroring|management-vlan|aggregate-vlan|access-vlan|m-lag ...")
+	iface.Unclear(vlan, (*reader).DoubtUnknown, 0, "")
+
+	group := top.Block("bridge-domain <n>", nil)
+	top.Opens("qos group <word>", group, nil)
+	group.Ignore("group-member ...")
+	applicationCommands(group, "", func(r *reader, _ *cli.Line) []*iface.Interface[bindings] {
+		return []*iface.Interface[bindings]{&r.somewhere}
+	})
+}
+
 func linkCommands(port *mode) {
 	port.On("[no] shutdown", (*reader).SetShutdown)
 	port.On("[no] jumboframe enable ; <1518-16000> [<n>]", (*reader).SetMTU)
@@ -61,7 +88,14 @@ func linkCommands(port *mode) {
 	port.On("[no] eth-trunk ; <word>", (*reader).Join)
 	port.On("[no] trunkport <ports>", (*reader).AddMembers)
 	port.On("[no] portswitch", (*reader).SetSwitched)
-	port.On("port link-type trunk|hybrid", func(r *reader, l *cli.Line) { r.SetMode(fabric.Trunk, l) })
+	port.On("port link-type <trunk|hybrid>", func(r *reader, l *cli.Line) {
+		r.SetMode(fabric.Trunk, l)
+		for _, i := range r.Each(l) {
+			i.QoS.hybrid = l.Args[0].Word == "hybrid"
+		}
+	})
+	port.On("[no] port default vlan ; <1-4094>", (*reader).SetAccess)
+	port.On("[no] ip address ...", (*reader).SetAddress)
 	port.On("port link-type access|dot1q-tunnel", func(r *reader, l *cli.Line) { r.SetMode(fabric.Access, l) })
 	port.On("no port link-type ...", func(r *reader, l *cli.Line) { r.SetMode(fabric.Access, l) })
 	for _, list := range []string{"trunk allow-pass", "hybrid tagged"} {
@@ -108,14 +142,23 @@ func bindingCommands(port *mode) {
 	})
 	iface.Set(port, "[no] qos <pq|drr|wrr|lpq> ; <0-7,> [<pq|drr|wrr|lpq> <0-7,>] [<pq|drr|wrr|lpq> <0-7,>]",
 		(*bindings).setDisciplines)
-	iface.Set(port, "[no] traffic-policy <word> inbound ...", func(b *bindings, l *cli.Line) {
-		b.policies = applyPolicy(b.policies, l)
+	applicationCommands(port, "", (*reader).Each)
+	iface.Set(port, "[no] qos phb marking dscp enable", func(b *bindings, l *cli.Line) {
+		b.marksDSCP = iface.Stated(!l.No, l)
 	})
-	port.Ignore("dcb pfc buffer|deadlock|deadlock-detect|deadlock-recovery|uplink ...",
-		"dcb compliance|app-profile ...", "traffic-policy <word> outbound ...",
-		"qos buffer|buffer-monitoring|burst-mode|car|lr|phb|micro-burst|statistics ...",
-		"qos queue <n> shaping|buffer-monitoring|length|statistics ...")
-	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepsIngress, "trust", "traffic-policy")
+	iface.Set(port, "[no] qos phb marking dscp disable", func(b *bindings, l *cli.Line) {
+		b.copiesDSCP = iface.Setting(true, l)
+	})
+	iface.Set(port, "[no] dcb pfc buffer <0-7> ...", (*bindings).setHeadroom)
+	port.Ignore("dcb pfc deadlock|deadlock-recovery|uplink ...", "dcb pfc deadlock-detect interval|timer ...",
+		"dcb compliance|app-profile ...", "qos phb marking 8021p ...",
+		"qos buffer|buffer-monitoring|burst-mode|micro-burst|statistics ...",
+		"qos queue <n> buffer-monitoring|length|statistics ...")
+	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepsIngress, "trust")
+	iface.Unclear(port, (*reader).DoubtUnknown, fabric.StepsIngress, "traffic-policy")
+	iface.Unclear(port, (*reader).DoubtUnknown, 0, "traffic-filter|traffic-redirect", "qos car")
+	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepWatchdog, "dcb pfc deadlock-detect")
+	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepBuffer, "dcb pfc buffer")
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepPFC, "dcb pfc|abs-pfc", "abs-pfc")
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepSchedule, "dcb ets", "qos pq|drr|wrr|lpq|schedule-profile")
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepsEgress, "qos queue")
@@ -128,7 +171,8 @@ func dcbCommands(top *mode) {
 		r.dscpMapping[l.Args[0].Word] = !l.No
 	})
 	top.Skip("dcb pfc uplink group ...", "dcb app-profile ...")
-	top.Ignore("dcb pfc buffer|deadlock|deadlock-detect|deadlock-recovery <word> ...")
+	top.Ignore("dcb pfc buffer|deadlock|deadlock-recovery <word> ...", "dcb pfc deadlock-detect interval|timer ...")
+	iface.Unclear(top, (*reader).DoubtAll, fabric.StepWatchdog, "dcb pfc deadlock-detect")
 	iface.Unclear(top, (*reader).DoubtAll, fabric.StepPFC, "dcb pfc enable")
 
 	pfc := top.Block("[no] dcb pfc [<word>]", func(r *reader, l *cli.Line) {
@@ -150,7 +194,13 @@ func dcbCommands(top *mode) {
 	ets.On("[no] priority-group <0-15> pq", func(r *reader, l *cli.Line) {
 		r.etsProfile.shares[l.Args[0].N] = iface.Setting(fabric.Share{Strict: true}, l)
 	})
-	ets.Ignore("priority-group <n>", "priority-group <n> shaping|renumber ...", "queue <0-7,> pq|lpq|drr|shaping ...")
+	ets.On("[no] priority-group <0-15> shaping ...", func(r *reader, l *cli.Line) {
+		r.etsProfile.groupShapers[l.Args[0].N] = limitOf(fabric.Shape, l)
+	})
+	ets.On("[no] queue <0-7,> shaping ...", func(r *reader, l *cli.Line) {
+		iface.Assign(r.etsProfile.queueShapers[:], l.Args[0].Set, limitOf(fabric.Shape, l))
+	})
+	ets.Ignore("priority-group <n>", "priority-group <n> renumber ...", "queue <0-7,> pq|lpq|drr ...")
 	iface.Unclear(ets, (*reader).DoubtCurrent, fabric.StepSchedule, "priority-group", "")
 }
 
@@ -168,7 +218,13 @@ func domainCommands(top *mode) {
 	domain.On("[no] 8021p-inbound <0-7,>"+behaviour, func(r *reader, l *cli.Line) {
 		setBehaviour(r.domain.pcp[:], 1, l)
 	})
-	domain.Ignore("ip-dscp-outbound|8021p-outbound|mpls-exp-inbound|mpls-exp-outbound ...", "description ...")
+	domain.On("[no] ip-dscp-outbound <"+strings.Join(behaviours(), "|")+"> green ; map <0-63>",
+		func(r *reader, l *cli.Line) {
+			r.domain.outbound[slices.Index(behaviours(), l.Args[0].Word)] = iface.Setting(dcb.DSCP(l.Args[1].N), l)
+		})
+	domain.On("no ip-dscp-outbound", func(r *reader, _ *cli.Line) { clear(r.domain.outbound[:]) })
+	domain.Ignore("ip-dscp-outbound <word> yellow|red ...")
+	domain.Ignore("8021p-outbound|mpls-exp-inbound|mpls-exp-outbound ...", "description ...")
 	iface.Unclear(domain, (*reader).DoubtCurrent, fabric.StepClassify, "ip-dscp-inbound", "8021p-inbound", "")
 }
 
@@ -189,23 +245,4 @@ func ecnCommands(top *mode) {
 		r.aiQueues = iface.Amend(r.aiQueues, l.Args[0].Set, l)
 	})
 	top.SkipAfter("low-latency fabric", func(r *reader, l *cli.Line) { r.lowLatency = iface.Setting(true, l) })
-}
-
-// trafficPolicyCommands adds the commands that tell whether a policy can change a packet's priority.
-func trafficPolicyCommands(top *mode) {
-	behavior := top.Block("[no] traffic behavior <word>", func(r *reader, l *cli.Line) {
-		r.behavior = iface.Define(&r.Current, &r.behaviors, l.Args[0].Word, l)
-	})
-	behavior.On("[no] remark local-precedence|dscp|8021p ...", func(r *reader, l *cli.Line) {
-		if !l.No {
-			r.behavior.remark = iface.Stated(l.Quote(), l)
-		}
-	})
-	policy := top.Block("[no] traffic policy <word> ...", func(r *reader, l *cli.Line) {
-		r.policy = iface.Define(&r.Current, &r.policies, l.Args[0].Word, l)
-	})
-	policy.On("[no] classifier <word> ; behavior <word> ...", func(r *reader, l *cli.Line) {
-		*r.policy.behaviors.Open(l.Args[0].Word) = iface.Setting(l.Args[1].Word, l)
-	})
-	top.On("[no] traffic-policy <word> global [slot <word>] inbound ...", (*reader).applyEverywhere)
 }

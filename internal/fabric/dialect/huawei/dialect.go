@@ -43,6 +43,7 @@ func kinds() cli.Kinds {
 	return cli.Kinds{
 		{Name: "100GE"}, {Name: "25GE"}, {Name: "10GE"}, {Name: "40GE"}, {Name: "50GE"}, {Name: "200GE"},
 		{Name: "400GE"}, {Name: "800GE"}, {Name: "GE"}, {Name: "Eth-Trunk", Role: cli.Aggregate},
+		{Name: "Vlanif", Role: cli.VLAN}, {Name: tunnelKind, Role: cli.Logical},
 	}
 }
 

@@ -2,7 +2,9 @@ package huawei
 
 import (
 	"slices"
+	"strconv"
 
+	"github.com/roce-host/roce-host/dcb"
 	"github.com/roce-host/roce-host/internal/fabric"
 	"github.com/roce-host/roce-host/internal/fabric/syntax/cli"
 	"github.com/roce-host/roce-host/internal/fabric/syntax/iface"
@@ -17,6 +19,8 @@ const (
 	numQueues       = 8
 	dscpsPerClass   = 8 // By default, the class is the DSCP divided by this.
 	defaultFrame    = 9216
+	defaultVLAN     = 1 // It always exists, and every port starts in it.
+	tunnelKind      = "Nve"
 )
 
 // bindings holds an interface's QoS settings, most of which bind a profile to it by name.
@@ -24,8 +28,15 @@ type bindings struct {
 	trust            fabric.Fact[fabric.Trust]
 	domain, pfc, ets iface.Name
 	negotiated       bool // PFC is left to DCBX.
-	policies         []iface.Name
 	queues           [numQueues]queueSettings
+	hybrid           bool
+	noHeadroom       [numQueues]fabric.Line // These lines leave a priority no headroom.
+
+	applied                     []application
+	car                         iface.Name
+	inboundLimit, outboundLimit fabric.Treatment  // Each is none without a Line.
+	marksDSCP                   fabric.Fact[bool] // Packets leave with the DSCP that the domain gives their class.
+	copiesDSCP                  fabric.Fact[bool] // A tunnel copies the DSCP to the outer header.
 }
 
 type queueSettings struct {
@@ -33,6 +44,7 @@ type queueSettings struct {
 	weight     fabric.Fact[uint16]
 	wred       iface.Name // It names a drop profile.
 	ecn        fabric.Fact[bool]
+	shaper     fabric.Treatment // It is none without a Line.
 }
 
 // A member is a port that a port group has named.
@@ -52,30 +64,23 @@ type etsProfile struct {
 	iface.Object
 	groupOf [numQueues]fabric.Fact[int]
 	shares  [strictGroup + 1]fabric.Fact[fabric.Share]
+
+	groupShapers [strictGroup + 1]fabric.Treatment
+	queueShapers [numQueues]fabric.Treatment
 }
 
 // A domain is a "diffserv domain", which maps markings to classes.
 type domain struct {
 	iface.Object
-	dscp *fabric.DSCPMap
-	pcp  *fabric.PCPMap
+	dscp     *fabric.DSCPMap
+	pcp      *fabric.PCPMap
+	outbound [numQueues]fabric.Fact[dcb.DSCP] // It has the DSCP of each class, where a line gives one.
 }
 
 // A dropProfile has the thresholds of its "ecn" line, and of its "color green" line, which serve in their absence.
 type dropProfile struct {
 	iface.Object
 	ecn, green fabric.Fact[*fabric.Thresholds]
-}
-
-// A behavior is a "traffic behavior".
-type behavior struct {
-	iface.Object
-	remark fabric.Fact[string] // If a line of the behavior changes a packet's priority, this is its text.
-}
-
-type trafficPolicy struct {
-	iface.Object
-	behaviors cli.Table[iface.Name] // The key is the classifier.
 }
 
 // A reader gathers what a file says.
@@ -85,13 +90,18 @@ type reader struct {
 	ai, lowLatency fabric.Fact[bool] // AI ECN and the low-latency fabric both pick ECN thresholds by themselves.
 	aiQueues       cli.Set
 	dscpMapping    map[string]bool // It is true for the slots that pause by DSCP.
-	everywhere     []iface.Name    // These traffic policies may reach any port.
+
+	global    iface.Interface[bindings] // Its policies and filters reach every port.
+	somewhere iface.Interface[bindings] // Those of bridge domains and QoS groups may reach any port.
 
 	groups       cli.Table[cli.Table[member]]
 	pfcProfiles  cli.Table[pfcProfile]
 	etsProfiles  cli.Table[etsProfile]
 	domains      cli.Table[domain]
 	dropProfiles cli.Table[dropProfile]
+	acls         iface.ACLs
+	cars         cli.Table[carProfile]
+	classifiers  cli.Table[classifier]
 	behaviors    cli.Table[behavior]
 	policies     cli.Table[trafficPolicy]
 
@@ -101,12 +111,16 @@ type reader struct {
 	etsProfile  *etsProfile
 	domain      *domain
 	dropProfile *dropProfile
+	acl         *iface.ACL
+	classifier  *classifier
 	behavior    *behavior
 	policy      *trafficPolicy
 
-	fragment     bool             // The file has only interfaces, so the default profiles are a guess.
-	queueOf      *fabric.QueueMap // All ports share it.
-	policyDoubts iface.Memo[*trafficPolicy, *iface.Doubts]
+	fragment   bool             // The file has only interfaces, so the default profiles are a guess.
+	queueOf    *fabric.QueueMap // All ports share it.
+	effects    iface.Memo[*trafficPolicy, *effect]
+	selections iface.Memo[*iface.ACL, iface.Match]
+	denials    iface.Memo[*iface.ACL, []fabric.Treatment]
 }
 
 func read(text string) (*fabric.Switch, error) {
@@ -123,15 +137,17 @@ func read(text string) (*fabric.Switch, error) {
 	r.etsProfiles.Open(builtIn)
 	r.dropProfiles.Open(builtIn)
 	r.domains.Open(builtIn).setDefaults()
-	everywhere := iface.Resolver{Switch: &r.Switch}
-	r.doubtRemarking(&everywhere, r.everywhere)
-	r.Doubts.Merge(&everywhere.Doubts)
-	return r.Resolve(iface.Defaults{
+	r.AdmitVLANs(defaultVLAN)
+	r.resolveVTEP()
+	sw := r.Resolve(iface.Defaults{
 		Framing: framing(),
 		MTU:     fabric.Assume(defaultFrame, 0),
 		Mode:    fabric.Assume(fabric.Access, 0),
 		Pause:   fabric.Assume(false, 0),
-	}, r.resolve), nil
+	}, r.resolve)
+	sw.RoutedMTU = nil // The chip does not check the MTU of a Vlanif.
+	r.TreatBeyond(sw, r.treatBeyond)
+	return sw, nil
 }
 
 // setDefaults gives a new domain the default maps.
@@ -197,18 +213,37 @@ func limitsOf(l *cli.Line) fabric.Fact[*fabric.Thresholds] {
 	return iface.Setting(&thresholds, l)
 }
 
-func (r *reader) applyEverywhere(l *cli.Line) { r.everywhere = applyPolicy(r.everywhere, l) }
+// openVLANs creates VLANs, and selects them for the commands of their block.
+func (r *reader) openVLANs(l *cli.Line) {
+	r.CreateVLANs(l)
+	r.Selected = r.Selected[:0]
+	for _, span := range l.Args[0].Spans {
+		for id := span.First; id <= span.Last && l.Spend(1); id++ {
+			name := cli.InterfaceName{Name: "vlan" + strconv.Itoa(id), Role: cli.VLAN, Number: id}
+			if l.No {
+				r.Interfaces.Delete(name.Name)
+			} else {
+				r.Selected = append(r.Selected, r.Open(name, l))
+			}
+		}
+	}
+}
 
-// applyPolicy returns the applied policies with the one that the line names or, if the line is negated, without it.
-func applyPolicy(applied []iface.Name, l *cli.Line) []iface.Name {
-	if !l.Spend(len(applied)) {
-		return applied
+// setHeadroom follows "dcb pfc buffer". Of the sizes, only a headroom of 0 is sure to be wrong.
+func (b *bindings) setHeadroom(l *cli.Line) {
+	at := slices.Index(l.Words, "hdrm")
+	switch {
+	case !l.No && at >= 0 && at+1 < len(l.Words) && l.Words[at+1] == "0":
+		b.noHeadroom[l.Args[0].N] = iface.LineOf(l)
+	case l.No || at >= 0:
+		b.noHeadroom[l.Args[0].N] = 0
 	}
-	applied = slices.DeleteFunc(applied, func(name iface.Name) bool { return name.Value == l.Args[0].Word })
-	if l.No {
-		return applied
-	}
-	return append(applied, iface.Stated(l.Args[0].Word, l))
+}
+
+// doubtFilter reports a filter of the top level that is not understood, and so may drop any port's packets.
+func (r *reader) doubtFilter(l *cli.Line) {
+	r.Switch.NotUnderstood(iface.LineOf(l), l.Keyword())
+	r.global.Unknown = iface.LineOf(l)
 }
 
 // removeAI turns AI ECN off when a line deletes one of the blocks that hold it.

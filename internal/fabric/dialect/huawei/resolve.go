@@ -2,7 +2,6 @@ package huawei
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/roce-host/roce-host/dcb"
 	"github.com/roce-host/roce-host/internal/fabric"
@@ -20,6 +19,8 @@ func (p *pfcProfile) priorities(bound fabric.Line) fabric.Fact[dcb.PrioritySet] 
 func (r *reader) resolve(res *iface.Resolver, p *fabric.Port, own, channel *iface.Interface[bindings]) {
 	p.Speed = cmp.Or(p.Speed, speedOf(p.Name))
 	p.QueueOf = r.queueOf
+	resolveLink(p, own, channel)
+	r.resolveTreatments(res, p, &own.QoS, &channel.QoS)
 	r.resolveIngress(res, p, &own.QoS, &channel.QoS)
 	r.resolvePFC(res, p, &own.QoS)
 	p.Queues = new(fabric.Queues)
@@ -29,6 +30,8 @@ func (r *reader) resolve(res *iface.Resolver, p *fabric.Port, own, channel *ifac
 		egress.Share = settings.share()
 		if ets != nil {
 			egress.Share = ets.share(q)
+			shapeQueue(p, q, ets.groupShapers[ets.group(q).Value])
+			shapeQueue(p, q, ets.queueShapers[q])
 		}
 		r.resolveECN(res, egress, &settings)
 		if !egress.ECN.Value && p.PFC.Value.Has(dcb.Priority(q)) {
@@ -46,12 +49,12 @@ func (r *reader) resolve(res *iface.Resolver, p *fabric.Port, own, channel *ifac
 		})
 	}
 	iface.NoteDetach(p, fabric.StepSchedule, "undo dcb ets enable", own.QoS.ets)
-	iface.NoteDetach(p, fabric.StepPFC, "undo dcb pfc enable", own.QoS.pfc)
+	iface.NoteDetach(p, fabric.StepPFC|fabric.StepWatchdog, "undo dcb pfc enable", own.QoS.pfc)
 }
 
 func (r *reader) resolveIngress(res *iface.Resolver, p *fabric.Port, own, channel *bindings) {
 	byDefault := fabric.Assume(fabric.TrustPCP, 0)
-	if p.Mode.Value == fabric.Routed {
+	if notesOf(p).routed {
 		byDefault = fabric.Assume(fabric.TrustDSCP, p.Mode.Line)
 	}
 	byDefault.Basis = min(byDefault.Basis, p.Mode.Basis) // The mode is not known if the Eth-Trunk's block is missing.
@@ -62,29 +65,35 @@ func (r *reader) resolveIngress(res *iface.Resolver, p *fabric.Port, own, channe
 	} else if d := iface.Follow(res, &r.domains, name, "diffserv domain", fabric.StepClassify); d != nil {
 		p.DSCP, p.PCP = d.dscp, d.pcp
 	}
-	r.doubtRemarking(res, slices.Concat(own.policies, channel.policies))
-}
-
-// doubtRemarking leaves classes undetermined under a traffic policy that can change them.
-func (r *reader) doubtRemarking(res *iface.Resolver, applied []iface.Name) {
-	for _, name := range applied {
-		if policy := iface.Follow(res, &r.policies, name, "traffic policy", fabric.StepsIngress); policy != nil {
-			res.Doubts.Merge(r.policyDoubts.Of(policy, r.doubtsUnder))
-		}
+	if marks := channel.marksDSCP.Or(own.marksDSCP); marks.Value {
+		markDSCPs(p, r.domains.Get(name.Value), marks.Line)
 	}
 }
 
-// doubtsUnder returns what the behaviors of a traffic policy leave undetermined.
-func (r *reader) doubtsUnder(policy *trafficPolicy) *iface.Doubts {
-	res := &iface.Resolver{Switch: &r.Switch}
-	for _, name := range policy.behaviors.All() {
-		b := iface.Follow(res, &r.behaviors, *name, "traffic behavior", fabric.StepsIngress)
-		if b != nil && b.remark.Known() {
-			r.Switch.NotUnderstood(b.remark.Line, b.remark.Value)
-			res.Doubts.Add(fabric.StepsIngress, b.remark.Line)
-		}
+// resolveLink adds what the toolkit leaves open, from the port's own block or else its Eth-Trunk's.
+func resolveLink(p *fabric.Port, own, channel *iface.Interface[bindings]) {
+	link := own
+	if p.Channel != "" {
+		link = channel
 	}
-	return &res.Doubts
+	routed := link.Mode.Value == fabric.Routed
+	p.Own = notes{routed: routed, pfcProfile: own.QoS.pfc.Value, noHeadroom: own.QoS.noHeadroom}
+	p.Hybrid = link.QoS.hybrid && link.Mode.Value == fabric.Trunk
+	if p.Untagged == 0 && p.Mode.Known() && !routed && !p.Hybrid {
+		p.Untagged = defaultVLAN
+	}
+}
+
+// resolveTreatments gives a port what it, its Eth-Trunk and the whole switch do to packets.
+func (r *reader) resolveTreatments(res *iface.Resolver, p *fabric.Port, own, channel *bindings) {
+	r.treat(res, p, &r.somewhere.QoS)
+	p.Treatments = unsure(p.Treatments)
+	r.treat(res, p, own)
+	r.treat(res, p, channel)
+	r.treat(res, p, &r.global.QoS)
+	if r.global.Unknown != 0 {
+		p.Treat(iface.MayDrop(r.global.Unknown))
+	}
 }
 
 func (r *reader) resolvePFC(res *iface.Resolver, p *fabric.Port, b *bindings) {
@@ -97,7 +106,15 @@ func (r *reader) resolvePFC(res *iface.Resolver, p *fabric.Port, b *bindings) {
 		return
 	}
 	p.PFC = profile.priorities(b.pfc.Line)
+	for priority, line := range b.noHeadroom {
+		if line != 0 {
+			kept := p.Headroom.Or(fabric.Assume(p.PFC.Value, 0)).Value
+			p.Headroom = fabric.State(kept&^dcb.SetOf(dcb.Priority(priority)), line)
+		}
+	}
+	p.Watchdog = fabric.Assume(^dcb.PrioritySet(0), b.pfc.Line) // The chip detects deadlocks, but only in mode manual.
 	if b.negotiated {
+		p.Watchdog.Value = 0
 		p.Caveats = append(p.Caveats, fabric.Caveat{
 			Step: fabric.StepPFC, Line: b.pfc.Line,
 			Text: "in mode auto, PFC works only once DCBX has agreed on it with the host",
@@ -124,10 +141,15 @@ func (q *queueSettings) share() fabric.Fact[fabric.Share] {
 	return fabric.Assume(fabric.Share{Strict: true}, q.discipline.Line)
 }
 
+// group returns the priority group of a queue.
+func (e *etsProfile) group(queue int) fabric.Fact[int] {
+	initial := [numQueues]int{3: 1, 6: strictGroup, 7: strictGroup}
+	return e.groupOf[queue].Or(fabric.Assume(initial[queue], e.Line))
+}
+
 // share returns the share of the queue's priority group.
 func (e *etsProfile) share(queue int) fabric.Fact[fabric.Share] {
-	initial := [numQueues]int{3: 1, 6: strictGroup, 7: strictGroup}
-	group := e.groupOf[queue].Or(fabric.Assume(initial[queue], e.Line))
+	group := e.group(queue)
 	if group.Value == strictGroup {
 		return fabric.Derive(fabric.Share{Strict: true}, group)
 	}

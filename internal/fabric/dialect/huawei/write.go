@@ -1,6 +1,8 @@
 package huawei
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -8,6 +10,7 @@ import (
 	"github.com/roce-host/roce-host/internal/fabric"
 	"github.com/roce-host/roce-host/internal/fabric/syntax/iface"
 	"github.com/roce-host/roce-host/internal/policy"
+	"github.com/roce-host/roce-host/internal/text"
 )
 
 // These bound the frame size that is written.
@@ -15,6 +18,24 @@ const (
 	leastFrame    = 1536
 	greatestFrame = 9500
 )
+
+// notes holds what a fix has to know of a port, beside the model.
+type notes struct {
+	routed     bool   // The port, or its Eth-Trunk, has "undo portswitch".
+	pfcProfile string // It is empty on a port without PFC.
+	noHeadroom [numQueues]fabric.Line
+}
+
+// NotesOnPort marks the type.
+func (notes) NotesOnPort() {}
+
+// notesOf returns the reader's notes on a port, or what the model tells if it was not read from a configuration.
+func notesOf(p *fabric.Port) notes {
+	if own, ok := p.Own.(notes); ok {
+		return own
+	}
+	return notes{routed: p.Mode.Value == fabric.Routed}
+}
 
 type writer struct {
 	*iface.Script
@@ -43,7 +64,7 @@ func write(wanted *fabric.Wanted, steps fabric.Step, ports []*fabric.Port) ([]st
 		w.dropProfile()
 	}
 	if w.Tags() {
-		w.Add("vlan batch %d", w.VLAN)
+		w.vlan(ports)
 	}
 	w.Interfaces(ports, w.link, w.bindings)
 	w.Add("commit")
@@ -108,14 +129,45 @@ func (w writer) dropProfile() {
 	})
 }
 
+// vlan creates the VLAN for the switched ports, and a subinterface on each routed one, which so keeps its address.
+func (w writer) vlan(ports []*fabric.Port) {
+	if slices.ContainsFunc(ports, func(p *fabric.Port) bool { return !notesOf(p).routed }) {
+		w.Add("vlan batch %d", w.VLAN)
+	}
+	for _, p := range ports {
+		if notesOf(p).routed {
+			w.Block(fmt.Sprintf("interface %s.%d", cmp.Or(p.Channel, p.Name), w.VLAN), func() {
+				w.Add("dot1q termination vid %d", w.VLAN)
+			})
+		}
+	}
+}
+
+// tag has a switched port carry the VLAN with a tag, beside those that it carries now.
+func (w writer) tag(p *fabric.Port) {
+	switch {
+	case p.Tagged.Value.Has(w.VLAN) && p.Mode.Value == fabric.Trunk: // The VLAN had only to be created.
+	case p.Hybrid:
+		w.Add("port hybrid tagged vlan %d", w.VLAN)
+	case p.Mode.Value == fabric.Trunk:
+		if p.Untagged == w.VLAN {
+			w.Add("undo port trunk pvid vlan")
+		}
+		w.Add("port trunk allow-pass vlan %d", w.VLAN)
+	default:
+		w.Add("port link-type trunk")
+		if p.Untagged > defaultVLAN && p.Untagged != w.VLAN {
+			w.Add("port trunk pvid vlan %d", p.Untagged)
+			w.Add("port trunk allow-pass vlan %d", p.Untagged)
+		}
+		w.Add("port trunk allow-pass vlan %d", w.VLAN)
+	}
+}
+
 // link writes the settings that go to a port's Eth-Trunk, if it has one.
 func (w writer) link(p *fabric.Port) {
-	if w.Tags() {
-		if p.Mode.Value == fabric.Routed {
-			w.Add("portswitch")
-		}
-		w.Add("port link-type trunk")
-		w.Add("port trunk allow-pass vlan %d", w.VLAN)
+	if w.Tags() && !notesOf(p).routed {
+		w.tag(p)
 	}
 	if w.frame != 0 {
 		w.Add("jumboframe enable %d", w.frame)
@@ -142,6 +194,13 @@ func (w writer) bindings(p *fabric.Port) {
 	}
 	if w.Steps.Has(fabric.StepPFC) && w.PFC != 0 {
 		w.Add("dcb pfc enable %s mode manual", w.Name)
+	} else if profile := notesOf(p).pfcProfile; w.Steps.Has(fabric.StepWatchdog) && profile != "" {
+		w.Add("dcb pfc enable %s mode manual", text.Escape(profile)) // Deadlocks are detected only in this mode.
+	}
+	for _, priority := range w.PFC.Priorities() {
+		if w.Steps.Has(fabric.StepBuffer) && notesOf(p).noHeadroom[priority] != 0 {
+			w.Add("undo dcb pfc buffer %d", priority)
+		}
 	}
 	if w.Steps.Has(fabric.StepSchedule) {
 		w.schedule()

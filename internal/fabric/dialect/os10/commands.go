@@ -1,6 +1,7 @@
 package os10
 
 import (
+	"slices"
 	"strings"
 	"sync"
 
@@ -14,6 +15,7 @@ type mode = cli.Mode[*reader]
 // grammar returns the commands that the reader follows. Package cli describes the patterns.
 var grammar = sync.OnceValue(func() *cli.Grammar[*reader] {
 	g := cli.NewGrammar[*reader](kinds)
+	g.Intercept = func(r *reader, l *cli.Line) bool { return r.acls.Take(l) }
 	top := &g.Mode
 	top.On("hostname <word>", (*reader).SetHostname)
 	top.On("no mtu ; <n>", (*reader).setDefaultMTU)
@@ -24,14 +26,15 @@ var grammar = sync.OnceValue(func() *cli.Grammar[*reader] {
 	top.SkipAfter("interface [range] <word> ...", (*reader).SelectOther)
 	linkCommands(port)
 	bindingCommands(port)
+	overlayCommands(top, port)
+	harmlessCommands(port)
 	system := top.Block("system qos", func(r *reader, _ *cli.Line) { r.Selected = []*stanza{&r.system} })
 	system.Ignore("buffer-statistics-tracking", "pfc-max-buffer-size ...", "pfc-shared-buffer-size ...",
 		"pfc-shared-headroom-buffer-size ...")
 	bindingCommands(system)
 	iface.Unclear(system, (*reader).DoubtSelected, fabric.StepsQoS, "")
-	top.Block("virtual-network <n>", nil).
-		On("[no] member-interface <ports> vlan-tag <vlans>", (*reader).joinVirtualNetwork)
 
+	top.On(iface.AccessListCommand, func(r *reader, l *cli.Line) { r.acls.DefineNamed(l) })
 	mapCommands(top)
 	wredCommands(top)
 	classMapCommands(top)
@@ -39,8 +42,8 @@ var grammar = sync.OnceValue(func() *cli.Grammar[*reader] {
 	queuingCommands(policyCommands(top, queuingPolicy, fabric.StepsEgress))
 	qosCommands(policyCommands(top, qosPolicy, fabric.StepsIngress))
 	top.Skip("control-plane", "line ...", "router ...", "vlt-domain ...", "route-map ...",
-		"ip|ipv6|mac access-list ...", "ip vrf <word>", "class-map|policy-map type application|control-plane ...",
-		"monitor ...", "telemetry", "nve")
+		"ip vrf <word>", "class-map|policy-map type application|control-plane ...",
+		"monitor ...", "telemetry")
 	iface.Unclear(top, (*reader).DoubtAll, fabric.StepsQoS,
 		"class-map", "policy-map", "qos-map", "service-policy", "class")
 	iface.Unclear(top, (*reader).DoubtAll, fabric.StepsIngress, "trust", "trust-map")
@@ -65,6 +68,9 @@ func (r *reader) breakOut(l *cli.Line) {
 
 // joinVirtualNetwork takes <ports>, and the <vlans> that they then carry with a tag.
 func (r *reader) joinVirtualNetwork(l *cli.Line) {
+	for _, span := range l.Args[1].Spans {
+		r.overlay.carried.Set(span.First, span.Last, true)
+	}
 	for _, port := range l.Args[0].Ports {
 		iface.ChangeVLANs(&r.Open(port, l).Tagged, l.Args[1].Spans, !l.No, l)
 	}
@@ -84,10 +90,20 @@ func linkCommands(port *mode) {
 	port.On("[no] switchport trunk allowed vlan ; <vlans>", (*reader).SetTagged)
 	port.On("[no] encapsulation dot1q vlan <vlans>", (*reader).Terminate)
 	port.On("[no] flowcontrol <receive|transmit> ; <on|off>", (*reader).SetFlowControl)
-	port.Ignore("switchport port-security ...")
+	port.On("[no] ip|ipv6 address ...", (*reader).setAddress)
+	iface.Set(port, iface.AccessGroupCommand, func(b *bindings, l *cli.Line) { b.acls.Bind(l) })
+	port.Skip("switchport port-security ...")
+	iface.Unclear(port, (*reader).DoubtUnknown, 0, "ip|ipv6|mac access-group")
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepMTU, "mtu")
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepVLAN, "switchport")
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepPause, "flowcontrol")
+}
+
+// setAddress passes over "ipv6 address autoconfig", which a VLAN may have without routing anything.
+func (r *reader) setAddress(l *cli.Line) {
+	if !slices.Contains(l.Words, "autoconfig") {
+		r.SetAddress(l)
+	}
 }
 
 func (r *reader) setAccess(l *cli.Line) { r.SetMode(fabric.Access, l) }

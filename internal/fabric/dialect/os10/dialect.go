@@ -46,7 +46,7 @@ func Dialect() *fabric.Dialect {
 }
 
 // kinds lists the interfaces that bear on RoCE.
-var kinds = cli.Kinds{{Name: "ethernet"}, {Name: "port-channel", Role: cli.Aggregate}}
+var kinds = cli.Kinds{{Name: "ethernet"}, {Name: "port-channel", Role: cli.Aggregate}, {Name: "vlan", Role: cli.VLAN}}
 
 // framing says that "mtu" counts a fixed allowance beyond the IP packet, with or without a tag.
 var framing = fabric.Framing{Untagged: 32, Tagged: 32}

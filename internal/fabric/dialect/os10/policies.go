@@ -40,8 +40,9 @@ type policyMap struct {
 type policyClass struct {
 	name iface.Name
 
-	// A qos policy sets this.
-	group fabric.Fact[fabric.Class]
+	// A qos policy sets these. A treatment without a Line is none.
+	group                fabric.Fact[fabric.Class]
+	police, rewrite, red fabric.Treatment
 
 	// A network-qos policy sets these. The class is lossless only if it has both.
 	pause bool
@@ -50,6 +51,7 @@ type policyClass struct {
 	// A queuing policy sets these.
 	share fabric.Fact[fabric.Share]
 	wred  iface.Name
+	shape fabric.Treatment
 }
 
 // wredCommands adds the commands that define a WRED profile.
@@ -142,7 +144,8 @@ func queuingCommands(m *mode) {
 	m.On("[no] random-detect ; <word>", func(r *reader, l *cli.Line) {
 		r.openClass.wred = iface.Setting(l.Args[0].Word, l)
 	})
-	m.Ignore("queue-limit ...", "shape ...")
+	m.On("[no] shape ...", (*reader).setShape)
+	m.Ignore("queue-limit ...")
 	iface.Unclear(m, (*reader).DoubtCurrent, fabric.StepSchedule, "bandwidth", "priority")
 	iface.Unclear(m, (*reader).DoubtCurrent, fabric.StepECN, "random-detect")
 	iface.Unclear(m, (*reader).DoubtCurrent, fabric.StepsEgress, "")
@@ -153,6 +156,14 @@ func qosCommands(m *mode) {
 	m.On("[no] set qos-group ; <0-7>", func(r *reader, l *cli.Line) {
 		r.openClass.group = iface.Setting(fabric.Class(l.Args[0].N), l)
 	})
-	m.Ignore("police ...", "set color ...")
+	m.On("[no] police ...", (*reader).setPolice)
+	m.On("[no] set dscp ; <word>", (*reader).setDSCP)
+	m.On("[no] set color ; <red|green>", func(r *reader, l *cli.Line) {
+		r.openClass.red = fabric.Treatment{}
+		if l.Args[0].Word == "red" { // The switch drops all red packets.
+			r.openClass.red = iface.TreatmentOf(fabric.Drop, l)
+		}
+	})
+	iface.Unclear(m, (*reader).DoubtCurrent, fabric.StepECN, "set color") // Only the green thresholds are read.
 	iface.Unclear(m, (*reader).DoubtCurrent, fabric.StepsIngress, "set", "trust dot1p|dscp|diffserv", "")
 }

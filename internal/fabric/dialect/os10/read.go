@@ -23,6 +23,7 @@ const (
 type bindings struct {
 	names    [numSlots]iface.Name // These name the map or the policy in each slot.
 	pfc, ets fabric.Fact[bool]    // Each is true if that mode is on.
+	acls     iface.AccessGroups
 }
 
 // A stanza is an interface or "system qos" as the file states it.
@@ -34,6 +35,8 @@ type reader struct {
 	system     stanza
 	defaultMTU fabric.Fact[int]
 	laneSpeeds map[string]fabric.Speed // The key is the port that is broken out.
+	overlay    overlay
+	acls       iface.ACLs
 
 	dscpMaps     cli.Table[trustMap]
 	dot1pMaps    cli.Table[trustMap]
@@ -80,10 +83,16 @@ func read(text string) (*fabric.Switch, error) {
 		return nil, err
 	}
 	r.Doubts.Merge(&r.system.Doubts)
-	return r.Resolve(iface.Defaults{
-		Framing: framing,
-		MTU:     r.defaultMTU.Or(fabric.Guess(factoryMTU)),
-		Mode:    fabric.Assume(fabric.Access, 0),
-		Pause:   fabric.Guess(false),
-	}, r.resolve), nil
+	r.Switch.VTEP = r.overlay.vtep()
+	mtu := r.defaultMTU.Or(fabric.Guess(factoryMTU))
+	sw := r.Resolve(iface.Defaults{
+		Framing:       framing,
+		MTU:           mtu,
+		RoutedMTU:     mtu,
+		RoutedHeaders: framing.Untagged,
+		Mode:          fabric.Assume(fabric.Access, 0),
+		Pause:         fabric.Guess(false),
+	}, r.resolve)
+	r.TreatBeyond(sw, r.treatShared)
+	return sw, nil
 }

@@ -11,8 +11,15 @@ import (
 )
 
 // resolve fills in a port from its own bindings, or else those of "system qos".
-// It takes nothing from the channel, since OS10 has QoS on the members.
-func (r *reader) resolve(res *iface.Resolver, port *fabric.Port, own, _ *stanza) {
+// Only filters and an input policy are taken from the channel, since OS10 has QoS on the members.
+func (r *reader) resolve(res *iface.Resolver, port *fabric.Port, own, channel *stanza) {
+	link := own
+	if own.Channel != "" {
+		link = channel
+	}
+	port.Own = notes{routed: link.Mode.Value == fabric.Routed}
+	own.QoS.acls.Filter(res, port, &r.acls)
+	r.treatShared(res, port, channel)
 	names := own.QoS.names
 	for slot, name := range r.system.QoS.names {
 		names[slot] = names[slot].Or(name)
@@ -28,6 +35,7 @@ func (r *reader) resolve(res *iface.Resolver, port *fabric.Port, own, _ *stanza)
 	ingress.Set(port)
 	if qos := r.effectOf(res, qosPolicy, names[qosSlot], fabric.StepsIngress); qos != nil {
 		qos.Classify(res, port, names[qosSlot].Line, ingress)
+		qos.flows.Treat(port)
 	}
 	r.resolvePFC(res, port, names[networkSlot], own.QoS.pfc.Or(r.system.QoS.pfc))
 	port.QueueOf = r.defaultQueueOf
@@ -78,6 +86,7 @@ func (r *reader) resolveQueues(res *iface.Resolver, port *fabric.Port, policy if
 	port.Queues = r.defaultQueues
 	if queuing := r.effectOf(res, queuingPolicy, policy, fabric.StepsEgress); queuing != nil {
 		port.Queues = queuing.queues
+		queuing.flows.Treat(port)
 		if !ets.Value {
 			port.Caveats = []fabric.Caveat{{Step: fabric.StepSchedule, Line: policy.Line, Text: "ets mode is not on"}}
 		}
@@ -108,6 +117,8 @@ type effect struct {
 
 	// A queuing policy sets this.
 	queues *fabric.Queues
+
+	flows iface.Flows // A qos policy and a queuing policy set this.
 }
 
 // effectOf returns what the named policy does, or nil if there is none. If the file lacks it, steps are undetermined.
@@ -117,16 +128,17 @@ func (r *reader) effectOf(res *iface.Resolver, kind policyKind, name iface.Name,
 		return nil
 	}
 	if policy.effect == nil {
-		policy.effect = r.evaluate(kind, policy)
+		policy.effect = r.evaluate(res.Switch, kind, policy)
 	}
 	res.Doubts.Merge(&policy.effect.Doubts)
 	return policy.effect
 }
 
 // evaluate works out a policy's effect from its classes and their class maps.
-func (r *reader) evaluate(kind policyKind, policy *policyMap) *effect {
+func (r *reader) evaluate(sw *fabric.Switch, kind policyKind, policy *policyMap) *effect {
 	e := &effect{pfc: fabric.Assume(dcb.PrioritySet(0), policy.Line), queues: fabric.Copy(r.defaultQueues)}
-	e.Switch = &r.Switch
+	e.Switch = sw
+	e.flows = r.treatmentsOf(kind, policy)
 	e.Untrusted = iface.Default(&r.Switch, fabric.Class(0))
 	e.Untrusted.Line = policy.Line
 	fabric.Fill(e.pauses[:], e.pfc)

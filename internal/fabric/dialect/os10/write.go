@@ -1,11 +1,26 @@
 package os10
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/roce-host/roce-host/internal/fabric"
 	"github.com/roce-host/roce-host/internal/fabric/syntax/iface"
 )
+
+// notes holds what a fix has to know of a port, beside the model.
+type notes struct {
+	routed bool // The port, or its channel, has "no switchport".
+}
+
+// NotesOnPort marks the type.
+func (notes) NotesOnPort() {}
+
+func isRouted(port *fabric.Port) bool {
+	own, _ := port.Own.(notes)
+	return own.routed || port.Mode.Value == fabric.Routed
+}
 
 // A writer writes a whole configuration, or the fix of one port.
 type writer struct {
@@ -33,7 +48,7 @@ func write(wanted *fabric.Wanted, steps fabric.Step, ports []*fabric.Port) (line
 		w.queuingPolicy()
 	}
 	if w.Tags() {
-		w.Block(fmt.Sprintf("interface vlan%d", w.VLAN), func() { w.Add("no shutdown") })
+		w.vlan(ports)
 	}
 	w.Interfaces(ports, w.channelSettings, w.memberSettings)
 	return w.Lines, nil
@@ -119,13 +134,33 @@ func (w writer) queuingPolicy() {
 	})
 }
 
+// vlan creates the VLAN for the switched ports, and a subinterface on each routed one, which so keeps its address.
+func (w writer) vlan(ports []*fabric.Port) {
+	if slices.ContainsFunc(ports, func(port *fabric.Port) bool { return !isRouted(port) }) {
+		w.Block(fmt.Sprintf("interface vlan%d", w.VLAN), func() { w.Add("no shutdown") })
+	}
+	for _, port := range ports {
+		if isRouted(port) {
+			w.Block(fmt.Sprintf("interface %s.%d", cmp.Or(port.Channel, port.Name), w.VLAN), func() {
+				w.Add("encapsulation dot1q vlan %d", w.VLAN)
+				w.Add("no shutdown")
+			})
+		}
+	}
+}
+
 // channelSettings writes what goes on the port's channel, or on the port if it has none.
-func (w writer) channelSettings(*fabric.Port) {
+func (w writer) channelSettings(port *fabric.Port) {
 	if w.mtu != 0 {
 		w.Add("mtu %d", w.mtu)
 	}
-	if w.Tags() {
-		w.Add("switchport mode trunk")
+	if w.Tags() && !isRouted(port) {
+		if port.Mode.Value != fabric.Trunk {
+			w.Add("switchport mode trunk")
+		}
+		if port.Untagged == w.VLAN {
+			w.Add("no switchport access vlan")
+		}
 		w.Add("switchport trunk allowed vlan %d", w.VLAN)
 	}
 }
