@@ -37,13 +37,25 @@ const (
 	tableSubinterface  tableName = "VLAN_SUB_INTERFACE"
 	tableTunnel        tableName = "VXLAN_TUNNEL"
 	tableVLAN          tableName = "VLAN"
+	tableVLANRouted    tableName = "VLAN_INTERFACE"
+	tableTunnelMap     tableName = "VXLAN_TUNNEL_MAP"
+	tableRewrite       tableName = "TC_TO_DSCP_MAP"
+	tableWatchdog      tableName = "PFC_WD"
+	tableCounters      tableName = "FLEX_COUNTER_TABLE"
+	tableCable         tableName = "CABLE_LENGTH"
+	tableBufferQueue   tableName = "BUFFER_QUEUE"
+	tableACL           tableName = "ACL_TABLE"
+	tableACLRule       tableName = "ACL_RULE"
+	tablePolicer       tableName = "POLICER"
 )
 
 // readTables has the tables that are read. The others, which may hold secrets, are skipped.
 var readTables = []tableName{
 	tableMetadata, tablePort, tableBindings, tableDSCP, tablePCP, tableQueueMap, tableGroupMap, tablePauseGroup,
 	tablePauseQueue, tableQueue, tableScheduler, tableWRED, tableBufferGroup, tableBufferProfile, tableChannel,
-	tableChannelMember, tableChannelRouted, tableRouted, tableVLANMember, tableSubinterface, tableTunnel,
+	tableChannelMember, tableChannelRouted, tableRouted, tableVLANMember, tableSubinterface, tableTunnel, tableVLAN,
+	tableVLANRouted, tableTunnelMap, tableRewrite, tableWatchdog, tableCounters, tableCable, tableBufferQueue,
+	tableACL, tableACLRule, tablePolicer,
 }
 
 // maxFields bounds an entry, which each port that refers to it searches. A DSCP map has 64.
@@ -103,9 +115,15 @@ func (db *database) readEntry(table tableName, key string) error {
 }
 
 func (db *database) readFields(e *entry) error {
+	isDump := false
 	return db.doc.Members(func(name string) error {
 		if name == "value" { // The output of sonic-db-dump has the fields one level down.
+			e.fields = nil // Those so far are about the Redis key.
+			isDump = true
 			return db.readFields(e)
+		}
+		if isDump {
+			return db.doc.SkipValue()
 		}
 		value, err := db.doc.Scalar()
 		e.fields = append(e.fields, field{name, value, db.doc.Line()})

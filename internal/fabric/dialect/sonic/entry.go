@@ -48,6 +48,9 @@ func items(list string) []string {
 	return strings.FieldsFunc(list, func(c rune) bool { return strings.ContainsRune(",[]\" \t\n", c) })
 }
 
+// digitsOf writes a number as config_db does.
+func digitsOf[T ~uint8 | ~uint16 | ~int | ~int64](n T) string { return strconv.FormatInt(int64(n), 10) }
+
 // number reads a decimal number, and reports whether it is one from 0 to most.
 func number(text string, most int) (int, bool) {
 	n, err := strconv.Atoi(strings.TrimSpace(text))

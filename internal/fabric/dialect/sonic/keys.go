@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/roce-host/roce-host/dcb"
 	"github.com/roce-host/roce-host/internal/ranges"
 )
 
@@ -37,6 +38,14 @@ func keyNumber(text string) (int, bool) { return number(text, maxKeyNumber) }
 // below gives those of the key's numbers that are less than limit.
 func (k rangeKey) below(limit int) ranges.Span {
 	return ranges.Span{First: k.numbers.First, Last: min(k.numbers.Last, limit-1)}
+}
+
+// priorities gives those that have the key's numbers.
+func (k rangeKey) priorities() (set dcb.PrioritySet) {
+	for n := range k.below(dcb.NumPriorities).All() {
+		set |= dcb.SetOf(dcb.Priority(n))
+	}
+	return set
 }
 
 // eachRange calls apply for each entry of QUEUE or BUFFER_PG that is about this line card.

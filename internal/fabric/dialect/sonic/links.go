@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/roce-host/roce-host/internal/fabric"
+	"github.com/roce-host/roce-host/internal/policy"
 )
 
 const (
@@ -15,14 +16,19 @@ const (
 
 // A membership is how a port or a channel takes part in VLANs.
 type membership struct {
-	mode   fabric.Fact[fabric.Mode]
-	tagged fabric.Fact[*fabric.VLANSet]
+	mode     fabric.Fact[fabric.Mode]
+	tagged   fabric.Fact[*fabric.VLANSet]
+	untagged policy.VLANID
 }
 
 // readLinks gives each port its state and speed, and its MTU and VLANs or those of its channel.
 func (r *reader) readLinks() {
 	channelOf := r.channels()
 	memberships := r.memberships()
+	subinterfacesOf := map[string][]subinterface{}
+	for _, sub := range r.subinterfaces() {
+		subinterfacesOf[sub.parent] = append(subinterfacesOf[sub.parent], sub)
+	}
 	for _, port := range r.sw.Ports {
 		e := r.db.table(tablePort).Get(port.Name)
 		// Defaults hold only for a whole entry, and not for a patch of some fields.
@@ -30,15 +36,20 @@ func (r *reader) readLinks() {
 		if alias := e.get("alias").value; alias != "" && alias != port.Name {
 			port.Aliases = []string{alias}
 		}
-		status := e.get("admin_status")
-		port.Shutdown = strings.EqualFold(status.value, "down") || whole && !status.present()
+		port.Channel = channelOf[port.Name]
+		channel := r.db.table(tableChannel).Get(port.Channel)
+		port.Shutdown = isDown(e) || isDown(channel) || whole && !e.get("admin_status").present()
+		r.doubt(port, r.linkDoubts(e).And(r.linkChecks.Of(channel, r.linkDoubts)))
 		if speed := e.get("speed"); speed.present() {
 			port.Speed, _ = fabric.ParseSpeed(speed.value)
 		}
-		port.Channel = channelOf[port.Name]
 		port.MTU = r.mtu(e, port.Channel, whole)
+		own := notesOn(port)
+		own.subinterfaces = subinterfacesOf[cmp.Or(port.Channel, port.Name)]
+		own.statesMode = cmp.Or(channel, e).get("mode").present()
+		limitTagged(port, own.subinterfaces)
 		if member := memberships.Get(cmp.Or(port.Channel, port.Name)); member != nil {
-			port.Mode, port.Tagged = member.mode, member.tagged
+			port.Mode, port.Tagged, port.Untagged = member.mode, member.tagged, member.untagged
 		} else if whole {
 			port.Mode = fabric.Assume(fabric.Routed, 0)
 		}
@@ -95,14 +106,8 @@ func (r *reader) memberships() *fabric.Table[membership] {
 		}
 		join(name, mode, strings.TrimPrefix(vlan, "Vlan"), e.line)
 	}
-	for _, e := range r.db.entries[tableSubinterface] {
-		// A key with a bar gives an address to a subinterface that another key defines.
-		if name, vlan, _ := strings.Cut(e.key, "."); !strings.Contains(vlan, "|") {
-			if own := e.get("vlan"); own.present() {
-				vlan = own.value
-			}
-			join(longName(name), fabric.Trunk, vlan, e.line)
-		}
+	for _, sub := range r.subinterfaces() {
+		join(sub.parent, fabric.Trunk, sub.vlan, sub.line)
 	}
 	for _, e := range slices.Concat(r.db.entries[tableRouted], r.db.entries[tableChannelRouted]) {
 		name, _, _ := strings.Cut(e.key, "|")
@@ -116,7 +121,11 @@ func (m *membership) join(mode fabric.Mode, vlan string, line fabric.Line) {
 	if !m.mode.Known() || mode == fabric.Trunk && m.mode.Value != mode {
 		m.mode, m.tagged = fabric.State(mode, line), fabric.State[*fabric.VLANSet](nil, line)
 	}
-	if id, ok := number(vlan, fabric.MaxVLAN); ok && mode == fabric.Trunk {
+	id, ok := number(vlan, fabric.MaxVLAN)
+	if ok && mode == fabric.Access {
+		m.untagged = policy.VLANID(id)
+	}
+	if ok && mode == fabric.Trunk {
 		if m.tagged.Value == nil {
 			m.tagged.Value = new(fabric.VLANSet)
 		}

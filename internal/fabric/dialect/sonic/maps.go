@@ -22,6 +22,9 @@ const (
 	bindPauseGroup = "pfc_to_pg_map"
 	bindPauseQueue = "pfc_to_queue_map"
 	bindPFC        = "pfc_enable"
+	bindWatchdog   = "pfcwd_sw_enable"
+	bindRewrite    = "tc_to_dscp_map"
+	bindScheduler  = "scheduler"
 )
 
 // groupMaps are the two maps that decide which priorities a class pauses.
@@ -34,8 +37,12 @@ type groupMaps struct {
 func (r *reader) readBindings() {
 	bound := map[string]*entry{}
 	for _, e := range r.db.entries[tableBindings] {
+		doubts := r.doubtOthers(&e, bindingFields, fabric.StepsQoS)
 		e.fields = lastOfEach(e.fields)
 		for name := range strings.SplitSeq(e.key, ",") { // In old files a key is a list of ports.
+			if port := r.ports.Get(name); port != nil {
+				r.doubt(port, doubts)
+			}
 			if earlier := bound[name]; earlier != nil {
 				bound[name] = &entry{line: earlier.line, fields: lastOfEach(slices.Concat(earlier.fields, e.fields))}
 			} else {
@@ -44,18 +51,24 @@ func (r *reader) readBindings() {
 		}
 	}
 	for _, port := range r.sw.Ports {
-		r.bind(port, cmp.Or(bound[port.Name], new(entry)), bound[globalKey])
+		own := cmp.Or(bound[port.Name], new(entry))
+		r.bind(port, own, bound[globalKey])
+		r.bindTreatments(port, own)
+		r.setWatchdog(port, own)
+		notes := notesOn(port)
+		notes.groupMap = r.follow(tableGroupMap, own.get(bindGroup))
+		notes.queueMap = r.follow(tableQueueMap, own.get(bindQueue))
+		notes.pollInterval, _ = number(r.watchdogGlobals().get("POLL_INTERVAL").value, longestPoll)
 	}
 }
 
 // lastOfEach cuts a long list of fields down to the last of each binding, since every port of the entry searches it.
 func lastOfEach(fields []field) []field {
-	names := [...]string{bindDSCP, bindPCP, bindQueue, bindGroup, bindPauseGroup, bindPauseQueue, bindPFC}
-	if len(fields) <= 2*len(names) {
+	if len(fields) <= len(bindingFields) {
 		return fields
 	}
 	var last []field
-	for _, name := range names {
+	for _, name := range bindingFields {
 		if f := (&entry{fields: fields}).get(name); f.present() {
 			last = append(last, f)
 		}
@@ -125,7 +138,7 @@ func numberMap[T ~uint8](r *reader, e *entry, size int) []fabric.Fact[T] {
 			table[key] = fabric.State(T(value), f.line)
 		case isKey:
 			table[key] = unclear[T](r, f)
-		case f.name != "NULL": // Redis holds an empty entry as this one field.
+		case !isPlaceholder(f):
 			r.notUnderstood(f)
 		}
 	}
@@ -160,6 +173,11 @@ func (r *reader) pfc(e *entry) fabric.Fact[dcb.PrioritySet] {
 	if !f.present() {
 		return fabric.Assume(dcb.PrioritySet(0), e.line)
 	}
+	return r.priorities(f)
+}
+
+// priorities reads a field that lists some.
+func (r *reader) priorities(f field) fabric.Fact[dcb.PrioritySet] {
 	var set dcb.PrioritySet
 	for item := range strings.SplitSeq(f.value, ",") {
 		if p, ok := number(item, dcb.NumPriorities-1); ok {

@@ -1,6 +1,7 @@
 package sonic
 
 import (
+	"cmp"
 	"math"
 	"strings"
 
@@ -15,16 +16,30 @@ func (r *reader) readQueues() {
 	for _, port := range r.sw.Ports {
 		port.Queues = fabric.PlainQueues(fabric.Guess(fabric.Share{Weight: 1}))
 	}
-	r.eachRange(tableQueue, func(key rangeKey, e entry) {
-		scheduler, wred := e.get("scheduler"), e.get("wred_profile")
-		for name := range strings.SplitSeq(key.ports, ",") {
-			if queues := r.queuesOf(name); queues != nil {
-				for q := range key.below(fabric.NumQueues).All() {
-					r.setQueue(&queues[q], scheduler, wred, e.line)
-				}
+	r.schedulerOf = map[*fabric.Egress]*entry{}
+	r.eachRange(tableQueue, r.readQueueEntry)
+	for _, port := range r.sw.Ports {
+		for q := range fabric.Queue(fabric.NumQueues) {
+			if scheduler := r.schedulerOf[&port.Queues[q]]; scheduler != nil {
+				shape(port, scheduler, fabric.Traffic{Queues: []fabric.Queue{q}})
 			}
 		}
-	})
+	}
+}
+
+func (r *reader) readQueueEntry(key rangeKey, e entry) {
+	scheduler, wred := e.get("scheduler"), e.get("wred_profile")
+	doubts := r.doubtOthers(&e, queueFields, fabric.StepsEgress)
+	for name := range strings.SplitSeq(key.ports, ",") {
+		if port := r.ports.Get(name); port != nil {
+			r.doubt(port, doubts)
+		}
+		if queues := r.queuesOf(name); queues != nil {
+			for q := range key.below(fabric.NumQueues).All() {
+				r.setQueue(&queues[q], scheduler, wred, e.line)
+			}
+		}
+	}
 }
 
 // queuesOf gives the queues of the port or the tunnel that has this name, or nil.
@@ -42,6 +57,7 @@ func (r *reader) queuesOf(name string) *fabric.Queues {
 func (r *reader) setQueue(queue *fabric.Egress, scheduler, wred field, line fabric.Line) {
 	if scheduler.value != "" {
 		queue.Share = r.shares.Get(scheduler.value, func() fabric.Fact[fabric.Share] { return r.share(scheduler) })
+		r.schedulerOf[queue] = r.db.table(tableScheduler).Get(scheduler.reference())
 	}
 	if wred.value != "" {
 		profile := r.markings.Get(wred.value, func() fabric.Egress { return r.marking(wred) })
@@ -56,7 +72,10 @@ func (r *reader) share(ref field) fabric.Fact[fabric.Share] {
 	scheduler := r.follow(tableScheduler, ref)
 	kind, weight := scheduler.get("type"), scheduler.get("weight")
 	n, isNumber := number(weight.value, math.MaxUint16)
+	unknownField := r.doubtOthers(scheduler, schedulerFields, fabric.StepSchedule).First()
 	switch upper := strings.ToUpper(kind.value); {
+	case unknownField != 0:
+		return fabric.Fact[fabric.Share]{Line: unknownField}
 	case scheduler == nil:
 		return fabric.Fact[fabric.Share]{Line: ref.line}
 	case upper == "STRICT":
@@ -86,6 +105,10 @@ func (r *reader) marksGreen(profile *entry) fabric.Fact[bool] {
 	case "":
 		return fabric.Assume(false, profile.line)
 	case "ecn_all", "ecn_green", "ecn_green_yellow", "ecn_green_red":
+		if enable := profile.get("wred_green_enable"); strings.EqualFold(enable.value, "false") {
+			// Chips differ in whether they mark a colour whose thresholds are not in force.
+			return fabric.Fact[bool]{Basis: fabric.Likely, Line: enable.line}
+		}
 		return fabric.State(true, ecn.line)
 	case "ecn_none", "ecn_yellow", "ecn_red", "ecn_yellow_red":
 		return fabric.State(false, ecn.line)
@@ -94,14 +117,17 @@ func (r *reader) marksGreen(profile *entry) fabric.Fact[bool] {
 }
 
 func greenThresholds(profile *entry) fabric.Fact[fabric.Thresholds] {
-	upper := profile.get("green_max_threshold")
-	least, hasMin := number(profile.get("green_min_threshold").value, maxThreshold)
+	// Later releases can give marking its own thresholds.
+	upper := cmp.Or(profile.get("ecn_green_max_threshold"), profile.get("green_max_threshold"))
+	lower := cmp.Or(profile.get("ecn_green_min_threshold"), profile.get("green_min_threshold"))
+	probability := cmp.Or(profile.get("ecn_green_mark_probability"), profile.get("green_drop_probability"))
+	least, hasMin := number(lower.value, maxThreshold)
 	most, hasMax := number(upper.value, maxThreshold)
 	if !hasMin || !hasMax {
 		return fabric.Fact[fabric.Thresholds]{}
 	}
 	limits := fabric.Thresholds{Min: fabric.Bytes(least), Max: fabric.Bytes(most)}
-	if percent, ok := number(profile.get("green_drop_probability").value, 100); ok {
+	if percent, ok := number(probability.value, 100); ok {
 		limits.Probability = uint8(percent)
 	}
 	return fabric.State(limits, upper.line)

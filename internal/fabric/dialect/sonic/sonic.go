@@ -44,16 +44,19 @@ func portName(typed string) (string, bool) {
 
 // A reader works out the ports from the database.
 type reader struct {
-	db    *database
-	sw    *fabric.Switch
-	ports fabric.Table[fabric.Port]
+	db          *database
+	sw          *fabric.Switch
+	ports       fabric.Table[fabric.Port]
+	doubts      map[*fabric.Port]iface.Doubts // they are applied once the ports are resolved
+	schedulerOf map[*fabric.Egress]*entry     // the last that an entry of QUEUE gives to each queue
 
 	// These keep each map or profile once it is translated, for all the ports that use it.
-	classMaps iface.Memo[*entry, []fabric.Fact[fabric.Class]]
-	queueMaps iface.Memo[*entry, []fabric.Fact[fabric.Queue]]
-	pauseMaps iface.Memo[groupMaps, *fabric.PauseMap]
-	shares    iface.Memo[string, fabric.Fact[fabric.Share]] // by the reference to a scheduler
-	markings  iface.Memo[string, fabric.Egress]             // by the reference to a WRED profile
+	linkChecks iface.Memo[*entry, iface.Doubts]
+	classMaps  iface.Memo[*entry, []fabric.Fact[fabric.Class]]
+	queueMaps  iface.Memo[*entry, []fabric.Fact[fabric.Queue]]
+	pauseMaps  iface.Memo[groupMaps, *fabric.PauseMap]
+	shares     iface.Memo[string, fabric.Fact[fabric.Share]] // by the reference to a scheduler
+	markings   iface.Memo[string, fabric.Egress]             // by the reference to a WRED profile
 }
 
 func read(content string) (*fabric.Switch, error) {
@@ -64,17 +67,30 @@ func read(content string) (*fabric.Switch, error) {
 	if !db.hasTables {
 		return nil, errors.New("this JSON has none of the tables of config_db.json")
 	}
-	r := &reader{db: db, sw: &fabric.Switch{}}
+	r := &reader{db: db, sw: &fabric.Switch{}, doubts: map[*fabric.Port]iface.Doubts{}}
 	r.sw.Hostname = r.db.table(tableMetadata).Get("localhost").get("hostname").value
 	if err := r.findPorts(); err != nil {
 		return nil, err
 	}
 	r.readLinks()
+	r.readVLANs()
+	r.readVLANInterfaces()
 	r.readBindings()
 	r.readTunnel()
 	r.readQueues()
 	r.readBuffers()
+	r.readACLs()
+	for _, port := range r.sw.Ports {
+		doubts := r.doubts[port]
+		doubts.Apply(port)
+	}
 	return r.sw, db.overfull
+}
+
+func (r *reader) doubt(port *fabric.Port, doubts iface.Doubts) {
+	if doubts.First() != 0 {
+		r.doubts[port] = r.doubts[port].And(doubts)
+	}
 }
 
 // follow returns the entry of a table that a field refers to. If there is none, it warns and returns nil.
@@ -106,7 +122,7 @@ func (r *reader) findPorts() error {
 			}
 			port := r.ports.Open(name)
 			// SONiC has no link-level flow control to turn on.
-			*port = fabric.Port{Name: name, Line: e.line, Pause: fabric.Assume(false, 0)}
+			*port = fabric.Port{Name: name, Line: e.line, Pause: fabric.Assume(false, 0), Own: new(notes)}
 			r.sw.Ports = append(r.sw.Ports, port)
 			if len(r.sw.Ports) > fabric.MaxPorts {
 				return fabric.ErrTooManyPorts
@@ -127,7 +143,7 @@ func (r *reader) readTunnel() {
 		return
 	}
 	tunnel := r.db.table(tableTunnel).Get(tunnels[0].key)
-	r.sw.VTEP = &fabric.VTEP{Name: tunnel.key, Line: tunnel.line}
+	r.sw.VTEP = &fabric.VTEP{Name: tunnel.key, Line: tunnel.line, Carried: r.tunnelledVLANs()}
 	// Only Enterprise SONiC has this field. Elsewhere the chip decides.
 	if mode := tunnel.get("qos-mode"); mode.present() {
 		r.sw.VTEP.Uniform = fabric.State(strings.EqualFold(mode.value, "uniform"), mode.line)

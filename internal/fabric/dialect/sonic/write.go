@@ -2,13 +2,12 @@ package sonic
 
 import (
 	"encoding/json"
-	"errors"
 	"strconv"
 	"strings"
 
 	"github.com/roce-host/roce-host/dcb"
 	"github.com/roce-host/roce-host/internal/fabric"
-	"github.com/roce-host/roce-host/internal/policy"
+	"github.com/roce-host/roce-host/internal/fabric/syntax/iface"
 	"github.com/roce-host/roce-host/internal/text"
 )
 
@@ -39,6 +38,22 @@ func (p patch) bindMap(ports []*fabric.Port, binding string, table tableName, va
 	}
 }
 
+// amendMap binds a port to a copy of its map, with some entries changed. Other ports keep the map as it is.
+func (p patch) amendMap(port *fabric.Port, binding string, table tableName, present *entry, changes map[int]int) {
+	const suffix, longestName = "_" + objectName, 32
+	name := strings.TrimSuffix(present.key, suffix)
+	name = name[:min(len(name), longestName-len(suffix))] + suffix
+	for _, f := range present.fields {
+		if _, isKey := number(f.name, fabric.NumClasses-1); isKey {
+			p.set(table, name, f.name, f.value)
+		}
+	}
+	for key, value := range changes {
+		p.set(table, name, digitsOf(key), digitsOf(value))
+	}
+	p.set(tableBindings, port.Name, binding, name)
+}
+
 // tabulate gives the values of a function for the keys below size.
 func tabulate[K, V ~uint8](size int, value func(K) V) (values []int) {
 	for key := range size {
@@ -51,8 +66,8 @@ func tabulate[K, V ~uint8](size int, value func(K) V) (values []int) {
 var identityMap = []int{0, 1, 2, 3, 4, 5, 6, 7}
 
 func write(w *fabric.Wanted, steps fabric.Step, ports []*fabric.Port) ([]string, error) {
-	if steps.Has(fabric.StepPause) && w.Pause == policy.PauseOn {
-		return nil, errors.New(`SONiC has no link-level flow control, which pause = "on" needs`)
+	if err := checkLimits(w, steps); err != nil {
+		return nil, err
 	}
 	p := patch{}
 	if steps.Has(fabric.StepsIngress) {
@@ -64,10 +79,13 @@ func write(w *fabric.Wanted, steps fabric.Step, ports []*fabric.Port) ([]string,
 	p.egress(w, steps, ports)
 	for _, port := range ports {
 		p.link(w, steps, port)
+		if steps.Has(fabric.StepWatchdog) && w.PFC != 0 {
+			p.watchdog(w, port)
+		}
 	}
 	if steps.Has(fabric.StepVXLAN) {
 		p.set(tableTunnel, w.VTEP, "qos-mode", "uniform")
-		p.marking(w, w.VTEP)
+		p.marking(w, steps, &fabric.Port{Name: w.VTEP})
 	}
 	if len(p) == 0 {
 		return nil, nil
@@ -100,11 +118,61 @@ func (p patch) pfc(w *fabric.Wanted, ports []*fabric.Port) {
 		}
 		return (^w.PFC).Priorities()[0]
 	}
-	p.bindMap(ports, bindGroup, tableGroupMap, tabulate(dcb.NumPriorities, groupOf))
 	for _, port := range ports {
-		// SONiC writes an empty set as "", and not as "none".
-		p.set(tableBindings, port.Name, bindPFC, strings.TrimSuffix(w.PFC.String(), "none"))
+		p.set(tableBindings, port.Name, bindPFC, priorityList(iface.MendedPFC(w, port)))
+		present := notesOn(port).groupMap
+		if present == nil {
+			p.bindMap([]*fabric.Port{port}, bindGroup, tableGroupMap, tabulate(dcb.NumPriorities, groupOf))
+			continue
+		}
+		changes := map[int]int{}
+		for _, priority := range w.PFC.Priorities() {
+			if !port.PausedBy(fabric.Class(priority)).Value.Has(priority) {
+				changes[int(priority)] = int(priority)
+			}
+		}
+		if len(changes) > 0 {
+			p.amendMap(port, bindGroup, tableGroupMap, present, changes)
+		}
 	}
+	// A priority that becomes lossless is not watched unless it is listed too.
+	for _, port := range ports {
+		if port.Watchdog.Value != 0 {
+			p.set(tableBindings, port.Name, bindWatchdog, priorityList(watchedAfter(w, port)))
+		}
+	}
+}
+
+// priorityList writes an empty set as "", and not as "none".
+func priorityList(set dcb.PrioritySet) string { return strings.TrimSuffix(set.String(), "none") }
+
+// watchedAfter gives the priorities that a port's watchdog is to cover.
+func watchedAfter(w *fabric.Wanted, port *fabric.Port) dcb.PrioritySet {
+	if port.Watchdog.Value == 0 {
+		return iface.MendedPFC(w, port)
+	}
+	return port.Watchdog.Value&iface.MendedPFC(w, port) | w.PFC
+}
+
+// These times are in milliseconds. The models refuse a watchdog that is quicker than the polling.
+const (
+	stormTime   = 400
+	longestPoll = 3000
+)
+
+func (p patch) watchdog(w *fabric.Wanted, port *fabric.Port) {
+	p.set(tableBindings, port.Name, bindWatchdog, priorityList(watchedAfter(w, port)))
+	if port.Watchdog.Value != 0 {
+		return // It already runs, with times of its own.
+	}
+	own := notesOn(port)
+	if own.pollingOff {
+		p.set(tableCounters, "PFCWD", "FLEX_COUNTER_STATUS", "enable")
+	}
+	wait := digitsOf(max(stormTime, own.pollInterval))
+	p.set(tableWatchdog, port.Name, "action", "drop")
+	p.set(tableWatchdog, port.Name, "detection_time", wait)
+	p.set(tableWatchdog, port.Name, "restoration_time", wait)
 }
 
 // amendDSCPs changes only the entries that are in the way, since other traffic relies on the rest.
@@ -121,48 +189,59 @@ func (p patch) amendDSCPs(w *fabric.Wanted, port *fabric.Port) {
 }
 
 func (p patch) egress(w *fabric.Wanted, steps fabric.Step, ports []*fabric.Port) {
-	if steps.Has(fabric.StepQueue) {
-		p.bindMap(ports, bindQueue, tableQueueMap, tabulate(dcb.NumPriorities, w.QueueOf))
-		p.bindMap(ports, bindPauseQueue, tablePauseQueue, identityMap)
-	}
 	for _, port := range ports {
+		if steps.Has(fabric.StepQueue) {
+			p.queueMaps(w, port)
+		}
 		if steps.Has(fabric.StepSchedule) {
-			p.scheduling(w, port.Name)
+			p.scheduling(w, steps, port)
 		}
 		if steps.Has(fabric.StepECN) {
-			p.marking(w, port.Name)
+			p.marking(w, steps, port)
 		}
 	}
 }
 
-func queueKey(port string, q fabric.WantedQueue) string {
-	return port + "|" + strconv.Itoa(int(q.Queue))
+// queueMaps gives each wanted queue the class of its number. The other classes stay in their queues.
+func (p patch) queueMaps(w *fabric.Wanted, port *fabric.Port) {
+	if present := notesOn(port).queueMap; present != nil {
+		changes := map[int]int{}
+		for _, q := range w.Queues {
+			changes[int(q.Queue)] = int(q.Queue)
+		}
+		p.amendMap(port, bindQueue, tableQueueMap, present, changes)
+	} else {
+		p.bindMap([]*fabric.Port{port}, bindQueue, tableQueueMap, identityMap)
+	}
+	p.bindMap([]*fabric.Port{port}, bindPauseQueue, tablePauseQueue, identityMap)
 }
 
-func (p patch) scheduling(w *fabric.Wanted, port string) {
+func queueKey(port *fabric.Port, q fabric.Queue) string { return port.Name + "|" + digitsOf(q) }
+
+func (p patch) scheduling(w *fabric.Wanted, steps fabric.Step, port *fabric.Port) {
 	for _, q := range w.Queues {
-		name := objectName + "." + strconv.Itoa(int(q.Queue))
-		p.set(tableQueue, queueKey(port, q), "scheduler", name)
+		name := objectName + "." + digitsOf(q.Queue)
+		p.set(tableQueue, queueKey(port, iface.MendedQueue(q, steps, port)), "scheduler", name)
 		if q.Share.Strict {
 			p.set(tableScheduler, name, "type", "STRICT")
 		} else {
 			p.set(tableScheduler, name, "type", "DWRR")
-			p.set(tableScheduler, name, "weight", strconv.Itoa(int(q.Share.Weight)))
+			p.set(tableScheduler, name, "weight", digitsOf(q.Share.Weight))
 		}
 	}
 }
 
-func (p patch) marking(w *fabric.Wanted, port string) {
+func (p patch) marking(w *fabric.Wanted, steps fabric.Step, port *fabric.Port) {
 	for _, q := range w.Queues {
 		if !q.ECN {
 			continue
 		}
-		p.set(tableQueue, queueKey(port, q), "wred_profile", objectName)
+		p.set(tableQueue, queueKey(port, iface.MendedQueue(q, steps, port)), "wred_profile", objectName)
 		p.set(tableWRED, objectName, "ecn", "ecn_green")
 		p.set(tableWRED, objectName, "wred_green_enable", "true")
-		p.set(tableWRED, objectName, "green_min_threshold", strconv.FormatInt(int64(w.Thresholds.Min), 10))
-		p.set(tableWRED, objectName, "green_max_threshold", strconv.FormatInt(int64(w.Thresholds.Max), 10))
-		p.set(tableWRED, objectName, "green_drop_probability", strconv.Itoa(int(w.Thresholds.Probability)))
+		p.set(tableWRED, objectName, "green_min_threshold", digitsOf(w.Thresholds.Min))
+		p.set(tableWRED, objectName, "green_max_threshold", digitsOf(w.Thresholds.Max))
+		p.set(tableWRED, objectName, "green_drop_probability", digitsOf(w.Thresholds.Probability))
 	}
 }
 
@@ -173,13 +252,34 @@ func (p patch) link(w *fabric.Wanted, steps fabric.Step, port *fabric.Port) {
 		table, holder = tableChannel, port.Channel
 	}
 	if steps.Has(fabric.StepMTU) && w.MTU != 0 {
-		p.set(table, holder, "mtu", strconv.Itoa(w.MTU))
+		if port.MTU.Value.IP < w.MTU {
+			p.set(table, holder, "mtu", digitsOf(w.MTU))
+		}
+		for _, sub := range notesOn(port).subinterfaces {
+			if mtu, ok := number(sub.get("mtu").value, maxMTU); ok && mtu < w.MTU && sub.vlan == digitsOf(w.VLAN) {
+				p.set(tableSubinterface, sub.key, "mtu", digitsOf(w.MTU))
+			}
+		}
 	}
 	if steps.Has(fabric.StepVLAN) && w.VLAN != 0 {
-		id := strconv.Itoa(int(w.VLAN))
-		p.set(tableVLAN, "Vlan"+id, "vlanid", id)
-		p.set(tableVLANMember, "Vlan"+id+"|"+holder, "tagging_mode", "tagged")
+		p.vlan(digitsOf(w.VLAN), table, holder, port)
 	}
+}
+
+func (p patch) vlan(id string, table tableName, holder string, port *fabric.Port) {
+	own := notesOn(port)
+	// The models let no routed port be a member of a VLAN.
+	if port.Mode.Basis == fabric.Stated && port.Mode.Value == fabric.Routed || len(own.subinterfaces) > 0 {
+		short := strings.NewReplacer("Ethernet", "Eth", "PortChannel", "Po").Replace(holder) + "." + id
+		p.set(tableSubinterface, short, "vlan", id)
+		p.set(tableSubinterface, short, "admin_status", "up")
+		return
+	}
+	if own.statesMode {
+		p.set(table, holder, "mode", "trunk")
+	}
+	p.set(tableVLAN, "Vlan"+id, "vlanid", id)
+	p.set(tableVLANMember, "Vlan"+id+"|"+holder, "tagging_mode", "tagged")
 }
 
 // join makes the command that merges a patch into the running database.

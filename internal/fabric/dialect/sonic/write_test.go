@@ -12,6 +12,7 @@ import (
 
 func wanted() *fabric.Wanted {
 	return &fabric.Wanted{
+		Group: &policy.Group{},
 		MTU:   9000,
 		VLAN:  100,
 		Trust: fabric.TrustDSCP,
@@ -39,7 +40,7 @@ func TestRenderedFileReadsBack(t *testing.T) {
 		Name: "every step",
 		Text: file,
 		Want: `{"pfc":[3],"trust":"dscp","dscp_to_priority":{"24":0,"26":3},"ecn_bytes":{"3":[1000,2000]},
-			"strict":[3],"mtu":9000,"vlans":"100"}`,
+			"strict":[3],"mtu":9000,"watchdog":[3],"vlans":"100"}`,
 	}})
 }
 
@@ -72,6 +73,26 @@ func TestFixes(t *testing.T) {
 				`"PORT_QOS_MAP":{"Ethernet0":{"dot1p_to_tc_map":"ROCE","dscp_to_tc_map":""}}}`,
 		},
 		{
+			"another lossless priority stays",
+			`{"PORT_QOS_MAP": {"Ethernet0": {"pfc_enable": "4", "tc_to_pg_map": "M"}},
+			"TC_TO_PRIORITY_GROUP_MAP": {"M": {"4": "4"}}}`,
+			wanted(), fabric.StepPFC,
+			`{"PORT_QOS_MAP":{"Ethernet0":{"pfc_enable":"3,4","tc_to_pg_map":"M_ROCE"}},` +
+				`"TC_TO_PRIORITY_GROUP_MAP":{"M_ROCE":{"3":"3","4":"4"}}}`,
+		},
+		{
+			"a routed port gets a subinterface", `{"PORT": {"Ethernet0": {}}, "INTERFACE": {"Ethernet0": {}}}`,
+			wanted(), fabric.StepVLAN,
+			`{"VLAN_SUB_INTERFACE":{"Eth0.100":{"admin_status":"up","vlan":"100"}}}`,
+		},
+		{
+			"the watchdog is no quicker than its polling",
+			`{"PORT": {"Ethernet0": {}}, "PFC_WD": {"GLOBAL": {"POLL_INTERVAL": "800"}}}`,
+			wanted(), fabric.StepWatchdog,
+			`{"PFC_WD":{"Ethernet0":{"action":"drop","detection_time":"800","restoration_time":"800"}},` +
+				`"PORT_QOS_MAP":{"Ethernet0":{"pfcwd_sw_enable":"3"}}}`,
+		},
+		{
 			"lossy classes keep out of a lossless group 0", plain, losslessZero, fabric.StepPFC,
 			`{"PORT_QOS_MAP":{"Ethernet0":{"pfc_enable":"0,3","tc_to_pg_map":"ROCE"}},"TC_TO_PRIORITY_GROUP_MAP":` +
 				`{"ROCE":{"0":"0","1":"1","2":"1","3":"3","4":"1","5":"1","6":"1","7":"1"}}}`,
@@ -84,11 +105,20 @@ func TestFixes(t *testing.T) {
 	}
 }
 
-func TestGlobalPauseIsRefused(t *testing.T) {
-	w := wanted()
-	w.Pause = policy.PauseOn
-	_, err := Dialect().Render(w, []string{"Ethernet0"})
-	if err == nil || !strings.Contains(err.Error(), "no link-level flow control") {
-		t.Errorf("got error %v", err)
+func TestWhatTheModelsRejectIsRefused(t *testing.T) {
+	for want, spoil := range map[string]func(*fabric.Wanted){
+		"no link-level flow control": func(w *fabric.Wanted) { w.Pause = policy.PauseOn },
+		"68 to 9216, and not 9217":   func(w *fabric.Wanted) { w.MTU = 9217 },
+		"68 to 9216, and not 67":     func(w *fabric.Wanted) { w.MTU = 67 },
+		"2 to 4094, and not 1":       func(w *fabric.Wanted) { w.VLAN = 1 },
+		"1 to 100, and not 0":        func(w *fabric.Wanted) { w.Queues[0].Share.Weight = 0 },
+		"0 to 100, and not 101":      func(w *fabric.Wanted) { w.Thresholds.Probability = 101 },
+		"below the lower one":        func(w *fabric.Wanted) { w.Thresholds.Max = 999 },
+	} {
+		w := wanted()
+		spoil(w)
+		if _, err := Dialect().Render(w, []string{"Ethernet0"}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got error %v, want %q", err, want)
+		}
 	}
 }
