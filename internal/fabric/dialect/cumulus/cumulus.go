@@ -22,6 +22,10 @@ func Dialect() *fabric.Dialect {
 		{Start: `"nvue-api-version":`, Weight: 2 * fabric.Proof},
 		{Start: `{"header":*nvue`, Weight: 2 * fabric.Proof},
 		{Start: `[{"header":*nvue`, Weight: 2 * fabric.Proof},
+		{Start: "nv show ", Weight: fabric.Proof},
+		{Start: "RoCE PCP/DSCP->SP mapping", Weight: 2 * fabric.Proof},
+		{Start: "lldp-app-tlv", Weight: fabric.Proof},
+		{Start: "trust-mode *pcp", Weight: fabric.Proof},
 		{Start: "swp*:", Weight: fabric.Strong},
 		{Start: "roce:", Weight: fabric.Strong},
 	}}
@@ -36,6 +40,10 @@ func read(text string) (*fabric.Switch, error) {
 	}
 	r := resolver{tree: s.tree, sw: sw, root: s.tree.Root, lost: s.lost}
 	r.addPorts()
+	r.readTunnel(s.withVNI)
+	if r.root.At("qos") == nil { // The configuration, if the file has it, says more than a report.
+		applyReports(sw, &s.reports)
+	}
 	if s.tree.Err != nil {
 		return nil, s.tree.Err
 	}

@@ -73,14 +73,17 @@ func appendRange(names []string, expanded, item string) (_ []string, err error) 
 // expandNumbers gives the numbers of a list such as "0,3-5" once each, in rising order.
 // It gives none if the list is malformed or goes past greatest.
 func expandNumbers(word string, greatest int) (numbers []string) {
-	var all cli.Set
+	for n := range numberSet(word, greatest).All() {
+		numbers = append(numbers, strconv.Itoa(n))
+	}
+	return numbers
+}
+
+func numberSet(word string, greatest int) (all cli.Set) {
 	for _, span := range cli.Spans(word, cli.Span{Last: greatest}) {
 		for n := span.First; n <= span.Last; n++ {
 			all |= 1 << n
 		}
 	}
-	for n := range all.All() {
-		numbers = append(numbers, strconv.Itoa(n))
-	}
-	return numbers
+	return all
 }

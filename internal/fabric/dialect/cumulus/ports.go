@@ -2,13 +2,13 @@ package cumulus
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/roce-host/roce-host/internal/fabric"
 	"github.com/roce-host/roce-host/internal/fabric/syntax/cli"
 	"github.com/roce-host/roce-host/internal/fabric/syntax/iface"
 	"github.com/roce-host/roce-host/internal/fabric/syntax/tree"
+	"github.com/roce-host/roce-host/internal/policy"
 )
 
 // NVUE has these defaults.
@@ -27,13 +27,15 @@ type resolver struct {
 	preset        preset
 	switchDoubts  iface.Doubts            // what is in doubt on every port
 	subinterfaces map[string][]*tree.Node // by the name of their parent
+	filteringSVIs []svi
+	inVRFs        fabric.VLANSet // the VLANs whose interface is in a VRF
 
 	// These keep what many ports share, so that the time stays linear in the size of the file.
-	bondLinks   iface.Memo[*tree.Node, *fabric.Port]
-	qosTables   iface.Memo[profiles, *fabric.Port]
-	vlanSets    iface.Memo[*tree.Node, *fabric.VLANSet]
-	markingACLs iface.Memo[*tree.Node, bool]
-	doubts      iface.Memo[*tree.Node, iface.Doubts]
+	bondLinks iface.Memo[*tree.Node, *fabric.Port]
+	qosTables iface.Memo[profiles, *fabric.Port]
+	vlanSets  iface.Memo[*tree.Node, *fabric.VLANSet]
+	effects   iface.Memo[*tree.Node, effect]
+	doubts    iface.Memo[*tree.Node, iface.Doubts]
 }
 
 // doubtsOf gives what is in doubt at a node or below it.
@@ -43,6 +45,7 @@ func (r *resolver) addPorts() {
 	r.sw.Hostname = r.root.At("system", "hostname").Value()
 	r.readPreset()
 	r.findSwitchDoubts()
+	r.readSVIs()
 	interfaces := r.root.At("interface")
 	bondOf := map[string]*tree.Node{}
 	r.subinterfaces = map[string][]*tree.Node{}
@@ -76,6 +79,9 @@ func (r *resolver) addPorts() {
 func (r *resolver) findSwitchDoubts() {
 	r.switchDoubts = r.root.At("qos").DoubtsWithin(1).
 		And(r.root.At("qos", "roce").Doubts()).
+		And(r.root.At("qos", "pfc-watchdog").Doubts()).
+		And(r.root.At("qos", "traffic-pool").Doubts()).
+		And(r.root.At("qos", "advance-buffer-config").Doubts()).
 		And(r.root.At("interface").DoubtsWithin(1))
 	if r.preset.multiTC {
 		r.switchDoubts.Add(fabric.StepQueue|fabric.StepsEgress, r.preset.line)
@@ -109,17 +115,24 @@ func (r *resolver) port(name string, own, bond *tree.Node) *fabric.Port {
 	if speed := own.At("link", "speed"); speed != nil {
 		p.Speed, _ = fabric.ParseSpeed(speed.Value())
 	}
+	link := cmp.Or(bond, own)
+	p.Own = r.notesOnLink(link)
 	doubts := r.setQoS(p, own, bond).And(r.switchDoubts).And(own.Doubts()).And(r.doubtsOf(bond))
-	if line := r.markingACL(cmp.Or(bond, own)); line != 0 {
-		doubts.Add(fabric.StepClassify, line)
-		p.Caveats = append(slices.Clip(p.Caveats), fabric.Caveat{
-			Step: fabric.StepClassify,
-			Line: line,
-			Text: "an inbound ACL sets classes or markings, and its rules are not followed",
-		})
-	}
+	doubts = doubts.And(r.applyACLs(p, own, true)).And(r.applyACLs(p, bond, true)).And(r.applyLogical(p, link))
 	doubts.Apply(p)
 	return p
+}
+
+// notesOnLink starts a port's notes from the node of its bond or else its own, which may be nil.
+func (r *resolver) notesOnLink(link *tree.Node) *notes {
+	own := &notes{hasPreset: r.preset.isOn(), hasLosslessPool: r.hasLosslessPool()}
+	if link != nil {
+		own.subinterfaces = r.subinterfaces[link.Name]
+	}
+	if domain := link.At("bridge", "domain").First(); domain != nil {
+		own.bridge, own.hasVLANList = domain.Name, hasVLANList(domain)
+	}
+	return own
 }
 
 func isDown(n *tree.Node) bool {
@@ -135,8 +148,7 @@ func (r *resolver) link(n *tree.Node) *fabric.Port {
 	if mtu := n.At("link", "mtu"); mtu.Int() > 0 {
 		p.MTU = fabric.State(fabric.Framing{}.MTU(mtu.Int()), mtu.Line())
 	}
-	address := cmp.Or(n.At("ip", "address"), n.At("ipv4", "address"), n.At("ipv6", "address"))
-	if address != nil {
+	if address := addressOf(n); address != nil {
 		p.Mode = fabric.State(fabric.Routed, address.Line())
 	}
 	if domain := n.At("bridge", "domain").First(); domain != nil {
@@ -149,6 +161,9 @@ func (r *resolver) link(n *tree.Node) *fabric.Port {
 // addSubinterfaces makes a trunk of their parent, whose tagged frames get the least of their MTUs.
 func addSubinterfaces(p *fabric.Port, parent string, subinterfaces []*tree.Node) {
 	for _, sub := range subinterfaces {
+		if isDown(sub) {
+			continue
+		}
 		if id, ok := cli.Number(strings.TrimPrefix(sub.Name, parent+".")); ok {
 			p.Mode = fabric.State(fabric.Trunk, sub.Line())
 			p.Tagged = fabric.State(fabric.Copy(p.Tagged.Value), sub.Line())
@@ -167,12 +182,13 @@ func addSubinterfaces(p *fabric.Port, parent string, subinterfaces []*tree.Node)
 func (r *resolver) joinBridge(p *fabric.Port, domain *tree.Node) {
 	if access := domain.At("access"); access != nil && access.Value() != "auto" {
 		p.Mode = fabric.State(fabric.Access, access.Line())
+		p.Untagged = vlanID(access.Int())
 		return
 	}
 	p.Mode = fabric.State(fabric.Trunk, domain.Line())
 	bridge := r.root.At("bridge", "domain", domain.Name)
 	carried := domain.At("vlan")
-	if all := carried.At("all"); carried.First() == nil || all != nil && !all.Removed {
+	if !hasVLANList(domain) {
 		carried = bridge.At("vlan")
 	}
 	if carried == nil || r.doubtsOf(bridge).First() != 0 {
@@ -186,7 +202,22 @@ func (r *resolver) joinBridge(p *fabric.Port, domain *tree.Node) {
 	if untagged.Value() != "none" {
 		id := cmp.Or(untagged.Int(), defaultUntaggedVLAN)
 		p.Tagged.Value.Set(id, id, false)
+		p.Untagged = vlanID(id)
 	}
+}
+
+// hasVLANList reports whether a port's "bridge domain" lists VLANs in place of the bridge's.
+func hasVLANList(domain *tree.Node) bool {
+	all := domain.At("vlan", "all")
+	return domain.At("vlan").First() != nil && (all == nil || all.Removed)
+}
+
+// vlanID gives 0 for a number that is no VLAN's.
+func vlanID(n int) policy.VLANID {
+	if n < 0 || n > fabric.MaxVLAN {
+		return 0
+	}
+	return policy.VLANID(n)
 }
 
 // vlanSet replays the ranges that were set and unset, in their order.
@@ -198,24 +229,4 @@ func vlanSet(log *tree.Node) *fabric.VLANSet {
 		}
 	}
 	return set
-}
-
-// markingACL gives the line that binds an ACL which may override the mapping, or 0.
-func (r *resolver) markingACL(n *tree.Node) fabric.Line {
-	for bound := range n.At("acl").All() {
-		acl := r.root.At("acl", bound.Name)
-		if r.tree.Spend(0) && bound.At("inbound") != nil && r.markingACLs.Of(acl, setsMarkings) {
-			return bound.Line()
-		}
-	}
-	return 0
-}
-
-func setsMarkings(acl *tree.Node) bool {
-	for rule := range acl.At("rule").All() {
-		if rule.At("action", "set") != nil {
-			return true
-		}
-	}
-	return false
 }

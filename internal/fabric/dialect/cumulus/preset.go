@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/roce-host/roce-host/internal/fabric"
+	"github.com/roce-host/roce-host/internal/fabric/syntax/tree"
 )
 
 // These are the classes that "qos roce" sets up.
@@ -30,12 +31,7 @@ func (p preset) isOn() bool { return p.line != 0 }
 
 func (r *resolver) readPreset() {
 	roce := r.root.At("qos", "roce")
-	// Releases differ in whether "enable" or "state" turns it off. The later line wins.
-	state := roce.At("enable")
-	if roce.At("state").Line() > state.Line() {
-		state = roce.At("state")
-	}
-	if roce != nil && !isOff(state.Value()) {
+	if roce != nil && !isOff(stateOf(roce).Value()) {
 		mode := roce.At("mode")
 		r.preset = preset{
 			line:     cmp.Or(mode, roce).Line(),
@@ -43,4 +39,12 @@ func (r *resolver) readPreset() {
 			multiTC:  mode.Value() == multiTCMode,
 		}
 	}
+}
+
+// stateOf gives the leaf that turns a feature on or off. Releases call it "enable" or "state", and the later line wins.
+func stateOf(feature *tree.Node) *tree.Node {
+	if feature.At("state").Line() > feature.At("enable").Line() {
+		return feature.At("state")
+	}
+	return feature.At("enable")
 }

@@ -21,6 +21,8 @@ const (
 	congestionProfile
 	schedulerProfile
 	pauseProfile
+	remarkProfile
+	shaperProfile
 	numProfileKinds
 )
 
@@ -35,6 +37,8 @@ var profileKinds = [numProfileKinds]struct {
 	congestionProfile: {"congestion-control", fabric.StepECN},
 	schedulerProfile:  {"egress-scheduler", fabric.StepSchedule},
 	pauseProfile:      {"link-pause", fabric.StepPause},
+	remarkProfile:     {"remark", fabric.StepClassify},
+	shaperProfile:     {"egress-shaper", fabric.StepSchedule},
 }
 
 // profiles has a port's profile of each kind. A nil one is the global profile, which the file leaves as it is.
@@ -45,13 +49,15 @@ func isGlobal(profile *tree.Node) bool { return profile == nil || profile.Name =
 // setQoS gives a port the tables of the profiles that it or its bond is bound to, and returns what is in doubt.
 func (r *resolver) setQoS(p *fabric.Port, own, bond *tree.Node) (doubts iface.Doubts) {
 	var bound profiles
+	notes := notesOn(p)
 	for i, kind := range profileKinds {
 		binding := cmp.Or(own.At("qos", kind.keyword, "profile"), bond.At("qos", kind.keyword, "profile"))
 		name := cmp.Or(binding.Value(), globalProfile)
 		bound[i] = r.root.At("qos", kind.keyword, name)
-		if bound[i] != nil {
+		if bound[i] != nil || name == globalProfile {
+			notes.profiles[i] = name
 			doubts = doubts.And(r.doubtsOf(bound[i]))
-		} else if name != globalProfile {
+		} else {
 			r.sw.Warn(binding.Line(), "qos %s has no profile %.60q", kind.keyword, name)
 			doubts.Add(kind.steps, binding.Line())
 		}
@@ -60,6 +66,7 @@ func (r *resolver) setQoS(p *fabric.Port, own, bond *tree.Node) (doubts iface.Do
 	p.Trust, p.DSCP, p.PCP = shared.Trust, shared.DSCP, shared.PCP
 	p.PFC, p.PFCLines, p.Pause = shared.PFC, shared.PFCLines, shared.Pause
 	p.QueueOf, p.Queues = shared.QueueOf, shared.Queues
-	p.Caveats = shared.Caveats
+	p.Caveats, p.Treatments, p.Headroom = shared.Caveats, shared.Treatments, shared.Headroom
+	p.Watchdog = r.watchdog(p, own)
 	return doubts
 }

@@ -34,6 +34,8 @@ func (r *resolver) buildQoS(bound profiles) *fabric.Port {
 	p := &fabric.Port{Queues: fabric.PlainQueues(fabric.Fact[fabric.Share]{}), Pause: fabric.Assume(false, 0)}
 	r.setMapping(p, bound[mappingProfile])
 	r.setPFC(p, bound[pfcProfile])
+	p.Headroom = r.headroom(p.PFC.Value, bound[pfcProfile])
+	p.Treatments = append(shapers(bound[shaperProfile]), r.rewrites(bound[remarkProfile])...)
 	r.setQueueMap(p, bound[queueProfile])
 	r.setECN(p, bound[congestionProfile])
 	r.setShares(p, bound[schedulerProfile])
@@ -109,10 +111,11 @@ func (r *resolver) setPFC(p *fabric.Port, profile *tree.Node) {
 	}
 }
 
-// hasLosslessPool takes any buffer pool that the file sets up itself for a lossless one.
+// hasLosslessPool takes buffers that the file tunes itself for lossless ones.
 func (r *resolver) hasLosslessPool() bool {
 	qos := r.root.At("qos")
-	return r.preset.lossless || qos.At("traffic-pool") != nil || qos.At("advance-buffer-config") != nil
+	return r.preset.lossless || qos.At("traffic-pool", "default-lossless") != nil ||
+		qos.At("traffic-pool", "roce-lossless") != nil || qos.At("advance-buffer-config") != nil
 }
 
 func (r *resolver) setQueueMap(p *fabric.Port, profile *tree.Node) {

@@ -1,6 +1,7 @@
 package cumulus
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 
@@ -9,7 +10,7 @@ import (
 	"github.com/roce-host/roce-host/internal/fabric/syntax/tree"
 )
 
-var errNotNVUE = errors.New(`there are no "nv set" commands and no NVUE YAML; ` +
+var errNotNVUE = errors.New(`there are no "nv set" commands, no NVUE YAML and no "nv show qos roce"; ` +
 	`save the output of "nv config show -o commands"`)
 
 // A scanner turns commands and YAML, in the order in which they come, into edits of the tree.
@@ -20,13 +21,17 @@ type scanner struct {
 	line fabric.Line // the line being read
 	lost fabric.Line // the last command whose effect cannot be followed, or 0
 
+	withVNI *fabric.VLANSet      // the VLANs that have been given a VNI, or nil
+	reports fabric.Table[report] // by the name of the port
+	report  *report              // the one that is being read, or nil
+
 	document   strings.Builder // the YAML collected so far, without what the terminal added
 	lineOffset fabric.Line     // turns a line number of the document into one of the file
 }
 
 // scan reads the whole file. After an error, s.line is the line at fault.
 func (s *scanner) scan() error {
-	isNVUE := false
+	var isNVUE, hasCommands bool
 	for s.rest != "" && s.tree.Err == nil {
 		text, prompted := s.stripTerminal(s.nextLine())
 		command, isCommand := cutCommand(text)
@@ -36,23 +41,62 @@ func (s *scanner) scan() error {
 			if err := s.readDocument(); err != nil {
 				return err
 			}
+			s.endReport()
 		}
 		switch {
 		case prompted && cli.Refused(s.rest):
 		case isCommand:
-			s.readCommands(command)
-			isNVUE = true
+			isNVUE = s.readCommandLine(command) || isNVUE
+			hasCommands = true
 		case prompted, isFence:
 		case s.document.Len() > 0 || startsDocument(text):
 			s.collect(text)
 			isNVUE = true
+		case s.report != nil:
+			s.report.readLine(text, s.line)
+		case !hasCommands && isReportHead(text): // Over ssh, the output comes without its command.
+			s.report = newReport(fabric.AnyPort, s.line)
 		}
 	}
-	if !isNVUE {
+	s.endReport()
+	if !isNVUE && s.reports.Len() == 0 {
 		s.line = 1
 		return errNotNVUE
 	}
 	return s.readDocument()
+}
+
+// readCommandLine takes what follows "nv", and reports whether it may be configuration.
+func (s *scanner) readCommandLine(command string) bool {
+	if name, prints := reportedPort(command); prints {
+		s.report = newReport(name, s.line)
+		return false
+	}
+	s.readCommands(command)
+	return !strings.HasPrefix(command, "show")
+}
+
+// endReport keeps the report that was being read, if its command printed one.
+func (s *scanner) endReport() {
+	const reportSize = 4096
+	if s.report != nil && s.report.hasRows && s.tree.Spend(reportSize) {
+		*s.reports.Open(s.report.port.Name) = *s.report
+	}
+	if s.reports.Len() > fabric.MaxPorts {
+		s.tree.Fail(fabric.ErrTooManyPorts)
+	}
+	s.report = nil
+}
+
+// set adds a path. It also notes "bridge domain B vlan V vni N", since the tree keeps nothing below a range of VLANs.
+func (s *scanner) set(path []string, line fabric.Line) {
+	s.tree.Edit(tree.Add, path, line)
+	if len(path) > 5 && path[0] == "bridge" && path[3] == "vlan" && path[5] == "vni" {
+		s.withVNI = cmp.Or(s.withVNI, new(fabric.VLANSet))
+		for _, span := range vlanSpans(path[4]) {
+			s.withVNI.Set(span.First, span.Last, true)
+		}
+	}
 }
 
 func (s *scanner) nextLine() (line string) {
@@ -145,7 +189,7 @@ func (s *scanner) command(words []string, line fabric.Line) {
 	}
 	switch verb, path := words[0], words[1:]; {
 	case cli.Abbreviates(verb, "set"):
-		s.tree.Edit(tree.Add, path, line)
+		s.set(path, line)
 	case cli.Abbreviates(verb, "unset"):
 		s.unset(path, line)
 	case s.tree.Root.First() == nil: // Nothing has been read yet that the command could overturn.

@@ -1,6 +1,7 @@
 package cumulus
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -25,7 +26,10 @@ type rules = []tree.Rule
 
 // schema has the paths of NVUE that bear on RoCE.
 var schema = tree.Rule{Open: true, Rules: rules{
-	{Word: "interface", Kind: list, Open: true, Expand: expandNames, Steps: fabric.StepsPort, Rules: interfaceRules},
+	{
+		Word: "interface", Kind: list, Expand: expandNames, Steps: fabric.StepsPort,
+		Rules: interfaceRules, Harmless: harmlessOnInterface,
+	},
 	{Word: "qos", Steps: fabric.StepsQoS, Rules: qosRules},
 	{Word: "bridge", Open: true, Steps: fabric.StepVLAN, Rules: bridgeRules},
 	{Word: "system", Open: true, Rules: rules{
@@ -35,24 +39,57 @@ var schema = tree.Rule{Open: true, Rules: rules{
 			{Word: "traffic.conf", Open: true}, {Word: "qos_features.conf", Open: true},
 		}}}},
 	}},
-	{Word: "acl", Kind: list, Open: true, Rules: rules{{Word: "rule", Kind: list, Open: true, Rules: rules{
-		{Word: "action", Open: true, Rules: rules{{Word: "set", Open: true}}},
-	}}}},
+	{Word: "acl", Kind: list, Steps: fabric.StepClassify, Rules: aclRules},
+	{Word: "nve", Open: true, Rules: rules{
+		{Word: "vxlan", Steps: fabric.StepVXLAN, Rules: vxlanRules, Harmless: harmlessOnTunnel},
+	}},
 }}
 
+// Nothing below these keywords bears on RoCE.
+var (
+	harmlessOnInterface = []string{
+		"description", "base-interface", "lldp", "evpn", "ptp", "synce", "telemetry", "sflow", "counters",
+		"neighbor", "storm-control", "dot1x", "port-security", "transceiver", "tunnel", "dhcp-client",
+		"latency-measurement",
+	}
+	harmlessOnLink = []string{
+		"auto-negotiate", "duplex", "fec", "lanes", "mac", "mac-address", "flap-protection", "fast-linkup",
+		"debounce", "phy", "protodown",
+	}
+	harmlessOnBridge = []string{
+		"type", "stp", "learning", "ageing", "mac-address", "multicast", "vlan-vni-offset", "svi-force-up",
+		"dhcp-snoop", "dhcp-snoop6", "arp-inspection",
+	}
+	harmlessOnTunnel = []string{
+		"decapsulation", "source", "flooding", "mlag", "arp-nd-suppress", "mac-learning", "port", "mtu", "ageing",
+	}
+	harmlessBuffers = []string{
+		"ingress-lossy-buffer", "egress-lossy-buffer", "ingress-mgmt-buffer", "egress-mgmt-buffer",
+	}
+)
+
+// branches gives the rules of keywords of which it only matters that they are there.
+func branches(keywords string) (all rules) {
+	for word := range strings.FieldsSeq(keywords) {
+		all = append(all, tree.Rule{Word: word, Open: true})
+	}
+	return all
+}
+
 var interfaceRules = rules{
-	{Word: "link", Open: true, Rules: rules{
-		{Word: "mtu", Kind: leaf, Max: maxMTU, Steps: fabric.StepMTU},
-		{Word: "speed", Kind: leaf},
-		{Word: "state", Open: true, Rules: rules{{Kind: leaf}}},
-		{Word: "breakout", Kind: list, Open: true},
-	}},
-	{Word: "bridge", Open: true, Steps: fabric.StepVLAN, Rules: bridgeRules},
+	{Word: "link", Steps: fabric.StepMTU | fabric.StepPause, Rules: linkRules, Harmless: harmlessOnLink},
+	{Word: "type", Kind: leaf},
+	{Word: "vlan", Kind: leaf},
+	{Word: "vrf", Open: true},
+	{Word: "bridge", Steps: fabric.StepVLAN, Rules: bridgeRules},
 	{Word: "bond", Open: true, Rules: rules{{Word: "member", Kind: list, Open: true, Expand: expandNames}}},
 	{Word: "ip", Open: true, Rules: addressRules},
 	{Word: "ipv4", Open: true, Rules: addressRules},
 	{Word: "ipv6", Open: true, Rules: addressRules},
-	{Word: "acl", Kind: list, Open: true, Rules: rules{{Word: "inbound", Open: true}}},
+	{Word: "router", Open: true, Rules: rules{{Word: "pbr", Open: true, Rules: branches("map")}}},
+	{Word: "acl", Kind: list, Steps: fabric.StepClassify, Rules: rules{
+		{Word: "inbound", Rules: branches("control-plane")}, {Word: "outbound", Rules: branches("control-plane")},
+	}},
 	{Word: "qos", Steps: fabric.StepsQoS, Rules: rules{
 		{Word: "mapping", Steps: fabric.StepsIngress, Rules: bindingRules},
 		{Word: "pfc", Steps: fabric.StepPFC, Rules: bindingRules},
@@ -60,21 +97,40 @@ var interfaceRules = rules{
 		{Word: "egress-scheduler", Steps: fabric.StepSchedule, Rules: bindingRules},
 		{Word: "egress-queue-mapping", Steps: fabric.StepQueue, Rules: bindingRules},
 		{Word: "link-pause", Steps: fabric.StepPause, Rules: bindingRules},
-		{Word: "pfc-watchdog", Kind: skip}, {Word: "remark", Kind: skip},
-		{Word: "egress-shaper", Kind: skip}, {Word: "headroom", Kind: skip},
+		{Word: "remark", Steps: fabric.StepClassify, Rules: bindingRules},
+		{Word: "egress-shaper", Steps: fabric.StepSchedule, Rules: bindingRules},
+		{Word: "pfc-watchdog", Steps: fabric.StepWatchdog, Rules: rules{{Word: "state", Kind: leaf, Valid: isOnOrOff}}},
+		{Word: "headroom", Steps: fabric.StepBuffer, Harmless: []string{"lossy"}},
 	}},
 }
 
+var linkRules = rules{
+	{Word: "mtu", Kind: leaf, Max: maxMTU, Steps: fabric.StepMTU},
+	{Word: "speed", Kind: leaf},
+	{Word: "state", Open: true, Rules: rules{{Kind: leaf}}},
+	{Word: "breakout", Kind: list, Open: true},
+}
+
 var (
-	addressRules = rules{{Word: "address", Open: true}}
+	addressRules = branches("address vrf")
 	bindingRules = rules{{Word: "profile", Kind: leaf, Valid: isName}}
 )
 
-var bridgeRules = rules{{Word: "domain", Kind: list, Open: true, Rules: rules{
+var bridgeRules = rules{{Word: "domain", Kind: list, Harmless: harmlessOnBridge, Rules: rules{
 	{Word: "vlan", Kind: tree.Log, Valid: isVLANs},
 	{Word: "access", Kind: leaf},
 	{Word: "untagged", Kind: leaf},
+	{Word: "encap", Kind: leaf, Valid: func(word string) bool { return strings.EqualFold(word, "802.1Q") }},
 }}}
+
+var vxlanRules = rules{
+	{Word: "enable", Kind: leaf, Valid: isOnOrOff},
+	{Word: "state", Kind: leaf, Valid: isOnOrOff},
+	{Word: "encapsulation", Rules: rules{{Word: "dscp", Rules: rules{
+		{Word: "action", Kind: leaf, Valid: isTunnelAction},
+		{Word: "value", Kind: leaf},
+	}}}},
+}
 
 var qosRules = rules{
 	{Word: "roce", Rules: rules{
@@ -113,9 +169,28 @@ var qosRules = rules{
 			{Word: "bw-percent", Kind: leaf, Max: 100},
 		}},
 	}},
-	{Word: "traffic-pool", Kind: list, Open: true},
-	{Word: "advance-buffer-config", Open: true},
-	{Word: "pfc-watchdog", Kind: skip}, {Word: "remark", Kind: skip}, {Word: "egress-shaper", Kind: skip},
+	{Word: "traffic-pool", Kind: list, Steps: fabric.StepBuffer, Rules: rules{
+		{Word: "memory-percent", Kind: leaf},
+		{Word: "switch-priority", Kind: tree.Set, Expand: expandPriorities},
+	}},
+	{Word: "advance-buffer-config", Kind: list, Steps: fabric.StepBuffer, Harmless: harmlessBuffers,
+		Rules: slices.Concat(
+			branches("ingress-lossless-buffer egress-lossless-buffer ingress-pool egress-pool shared-headroom"),
+			branches("ingress-service-pool egress-service-pool"),
+		)},
+	{Word: "remark", Kind: list, Steps: fabric.StepClassify, Rules: rules{
+		{Word: "rewrite", Kind: leaf, Valid: func(word string) bool { return tree.OneOf(word, "l2", "l3", "both") }},
+		{Word: "switch-priority", Kind: list, Expand: expandPriorities, Rules: rules{
+			{Word: "dscp", Kind: leaf, Max: dcb.NumDSCPs - 1}, {Word: "pcp", Kind: leaf, Max: maxPriority},
+		}},
+	}},
+	{Word: "egress-shaper", Kind: list, Steps: fabric.StepSchedule, Rules: rules{
+		{Word: "port-max-rate", Kind: leaf},
+		{Word: "traffic-class", Kind: list, Expand: expandPriorities, Rules: rules{
+			{Word: "min-rate", Kind: leaf}, {Word: "max-rate", Kind: leaf},
+		}},
+	}},
+	{Word: "pfc-watchdog", Steps: fabric.StepWatchdog, Harmless: []string{"polling-interval", "robustness"}},
 }
 
 var priorityRules = rules{{Word: "switch-priority", Kind: leaf, Max: maxPriority}}
@@ -136,9 +211,10 @@ func vlanSpans(word string) []cli.Span {
 	return cli.Spans(word, cli.Span{First: 1, Last: fabric.MaxVLAN})
 }
 
-func isVLANs(word string) bool      { return word == "all" || vlanSpans(word) != nil }
-func isTrust(word string) bool      { return tree.OneOf(word, "l2", "l3", "both", "port") }
-func isScheduling(word string) bool { return word == "dwrr" || word == "strict" }
+func isVLANs(word string) bool        { return word == "all" || vlanSpans(word) != nil }
+func isTrust(word string) bool        { return tree.OneOf(word, "l2", "l3", "both", "port") }
+func isTunnelAction(word string) bool { return tree.OneOf(word, "copy", "set", "derive") }
+func isScheduling(word string) bool   { return word == "dwrr" || word == "strict" }
 
 // isMode takes the modes of "qos roce". It leaves out dci-1, whose maps differ by release.
 func isMode(word string) bool {

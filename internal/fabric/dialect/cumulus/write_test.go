@@ -28,7 +28,8 @@ func wanted() *fabric.Wanted {
 }
 
 func TestRender(t *testing.T) {
-	const want = `nv set qos roce mode lossless
+	const want = `# The next line applies to every port.
+nv set qos roce mode lossless
 nv set qos mapping roce_a trust l3
 nv set qos mapping roce_a dscp 0-25,27-63 switch-priority 0
 nv set qos mapping roce_a dscp 26 switch-priority 3
@@ -37,7 +38,7 @@ nv set qos pfc roce_a switch-priority 3
 nv set qos pfc roce_a tx enable
 nv set qos pfc roce_a rx enable
 nv set interface swp1,swp2 qos pfc profile roce_a
-nv set qos egress-queue-mapping default-global switch-priority 0,1,2,4,5,6,7 traffic-class 0
+nv set qos egress-queue-mapping default-global switch-priority 0 traffic-class 0
 nv set qos egress-queue-mapping default-global switch-priority 3 traffic-class 3
 nv set qos congestion-control roce_a traffic-class 3 min-threshold 1000
 nv set qos congestion-control roce_a traffic-class 3 max-threshold 2000
@@ -45,12 +46,16 @@ nv set qos congestion-control roce_a traffic-class 3 probability 20
 nv set qos congestion-control roce_a traffic-class 3 ecn enable
 nv set interface swp1,swp2 qos congestion-control profile roce_a
 nv set qos egress-scheduler roce_a traffic-class 0 mode dwrr
-nv set qos egress-scheduler roce_a traffic-class 0 bw-percent 100
+nv set qos egress-scheduler roce_a traffic-class 0 bw-percent 93
+nv set qos egress-scheduler roce_a traffic-class 1-2,4-7 mode dwrr
+nv set qos egress-scheduler roce_a traffic-class 1-2,4-7 bw-percent 1
 nv set qos egress-scheduler roce_a traffic-class 3 mode strict
 nv set interface swp1,swp2 qos egress-scheduler profile roce_a
+nv set interface swp1,swp2 qos pfc-watchdog state enable
 nv set interface swp1,swp2 link mtu 9000
 nv set bridge domain br_default vlan 100
-nv set interface swp1,swp2 bridge domain br_default vlan 100
+nv set interface swp1,swp2 bridge domain br_default
+# A port with a VLAN list of its own also needs: nv set interface swp1,swp2 bridge domain br_default vlan 100
 nv config apply`
 	lines, err := Dialect().Render(wanted(), []string{"swp1", "SWP2"})
 	if got := strings.Join(lines, "\n"); err != nil || got != want {
@@ -70,11 +75,13 @@ func TestFixes(t *testing.T) {
 		want       string
 	}{
 		{
-			"a bond holds the MTU", "nv set interface bond1 bond member swp1",
+			"a bond holds the MTU",
+			"nv set interface bond1 bond member swp1\nnv set interface bond1 link mtu 1500",
 			fabric.StepMTU, "nv set interface bond1 link mtu 9000",
 		},
 		{
-			"a name that a shell would act on is not repeated", "nv set interface b$x bond member swp1",
+			"a name that a shell would act on is not repeated",
+			"nv set interface b$x bond member swp1\nnv set interface b$x link mtu 1500",
 			fabric.StepMTU, "nv set interface swp1 link mtu 9000",
 		},
 		{
@@ -84,7 +91,32 @@ func TestFixes(t *testing.T) {
 		{
 			"a trunk keeps its VLANs", "nv set interface swp1 bridge domain br_default vlan 10-12",
 			fabric.StepVLAN, "nv set bridge domain br_default vlan 100\n" +
-				"nv set interface swp1 bridge domain br_default vlan 10-12,100",
+				"nv set interface swp1 bridge domain br_default vlan 100",
+		},
+		{
+			"a trunk goes on taking its bridge's VLANs", "nv set interface swp1 bridge domain br",
+			fabric.StepVLAN, "nv set bridge domain br vlan 100",
+		},
+		{
+			"an access port keeps its VLAN", "nv set interface swp1 bridge domain br access 10",
+			fabric.StepVLAN, "nv set bridge domain br vlan 100\nnv unset interface swp1 bridge domain br access\n" +
+				"nv set interface swp1 bridge domain br untagged 10\n" +
+				"nv set interface swp1 bridge domain br vlan 10\nnv set interface swp1 bridge domain br vlan 100",
+		},
+		{
+			"another lossless priority stays", withPreset + "nv set qos pfc default-global switch-priority 4",
+			fabric.StepPFC, "nv set qos pfc default-global switch-priority 3,4",
+		},
+		{
+			"one DSCP is moved", withPreset + "nv set qos mapping default-global dscp 26 switch-priority 1",
+			fabric.StepClassify, "nv set qos mapping default-global dscp 26 switch-priority 3",
+		},
+		{
+			"thresholds stay", withPreset + "nv set qos congestion-control default-global traffic-class 3 ecn disable",
+			fabric.StepECN, "nv set qos congestion-control default-global traffic-class 3 ecn enable",
+		},
+		{
+			"the tunnel copies", withPreset, fabric.StepVXLAN, "nv set nve vxlan encapsulation dscp action copy",
 		},
 		{
 			"pause is unbound", "nv set interface swp1 type swp",

@@ -30,7 +30,8 @@ func startsDocument(line string) bool {
 	line = strings.TrimSpace(line)
 	opensJSON := line == "[" || line == "{" || strings.HasPrefix(line, "[{") || strings.HasPrefix(line, `{"`)
 	name, _, isKey := strings.Cut(strings.TrimPrefix(line, "- "), ":")
-	isTopKey := isKey && tree.OneOf(name, "header", "set", "unset", "acl", "bridge", "interface", "qos", "system")
+	isTopKey := isKey && tree.OneOf(name, "header", "set", "unset", "acl", "bridge", "interface", "nve", "qos",
+		"system")
 	return opensJSON || isTopKey
 }
 
@@ -87,7 +88,7 @@ func (s *scanner) walk(n *yaml.Node, op tree.Op, path []string, depth int) {
 			s.line = s.lineOffset + fabric.Line(n.Line)
 		}
 		if op == tree.Add {
-			s.tree.Edit(op, path, s.line)
+			s.set(path, s.line)
 		} else if len(path) > 0 {
 			s.unset(path, s.line)
 		}
