@@ -45,7 +45,12 @@ func Dialect() *fabric.Dialect {
 }
 
 // kinds lists the interfaces that bear on RoCE.
-var kinds = cli.Kinds{{Name: "Ethernet"}, {Name: "Port-Channel", Role: cli.Aggregate}}
+var kinds = cli.Kinds{
+	{Name: "Ethernet"},
+	{Name: "Port-Channel", Role: cli.Aggregate},
+	{Name: "Vlan", Role: cli.VLAN},
+	{Name: "Vxlan", Role: cli.Logical},
+}
 
 // l2Framing is what "l2 mtu" is taken to count beyond the IP packet. Plain "mtu" counts the IP packet alone.
 var l2Framing = fabric.Framing{Untagged: 18, Tagged: 22, Slack: 18}

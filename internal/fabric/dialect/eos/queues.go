@@ -7,10 +7,12 @@ import (
 
 // A queue holds what the lines of a "tx-queue" block state.
 type queue struct {
-	strict     fabric.Fact[bool] // It is stated and false after "no priority".
-	percent    fabric.Fact[int]
-	ecn        fabric.Fact[bool]
-	thresholds fabric.Fact[fabric.Thresholds]
+	strict      fabric.Fact[bool] // It is stated and false after "no priority".
+	percent     fabric.Fact[int]
+	ecn         fabric.Fact[bool]
+	thresholds  fabric.Fact[fabric.Thresholds]
+	shaper      limit
+	lengthLimit fabric.Fact[bool] // The queue drops what exceeds a length or a delay.
 }
 
 // queues holds the queues of an interface or of a QoS profile, by number.
@@ -28,6 +30,8 @@ func (layers queueLayers) merge(n int) (merged queue) {
 		}
 		merged.strict = merged.strict.Or(layer[n].strict)
 		merged.percent = merged.percent.Or(layer[n].percent)
+		merged.shaper = merged.shaper.Or(layer[n].shaper)
+		merged.lengthLimit = merged.lengthLimit.Or(layer[n].lengthLimit)
 		if !merged.ecn.Known() {
 			merged.ecn, merged.thresholds = layer[n].ecn, layer[n].thresholds
 		}

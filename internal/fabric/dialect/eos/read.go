@@ -16,14 +16,22 @@ type settings struct {
 	noDrop      [dcb.NumPriorities]fabric.Fact[bool] // The index is the priority.
 	queues      *queues                              // It is nil until a line sets a queue.
 
+	outputPolicy, routingPolicy iface.Name
+	shaper                      limit
+	watchdog                    portWatchdog
+
 	// Only an interface has the rest.
-	qosProfile       iface.Name
-	profileQueues    *queues // The method withProfile sets these from qosProfile.
-	interfaceProfile iface.Name
-	trafficPolicy    iface.Name
-	routed           fabric.Fact[bool]
-	l2MTU, l2MRU     fabric.Fact[int]
-	inTrunkGroup     bool
+	qosProfile          iface.Name
+	profileQueues       *queues // The method withProfile sets these from qosProfile.
+	interfaceProfile    iface.Name
+	trafficPolicy       iface.Name
+	outputTrafficPolicy iface.Name
+	filters             map[filterPoint]iface.Name
+	stormControl        limit
+	vrf                 string
+	routed              fabric.Fact[bool]
+	l2MTU, l2MRU        fabric.Fact[int]
+	trunkGroups         names
 }
 
 // A stanza is an interface or a profile as the file states it.
@@ -33,24 +41,33 @@ type stanza = iface.Interface[settings]
 type reader struct {
 	iface.File[settings]
 	mqc.Policies
+	vlans             vlans
+	tunnel            tunnel
 	qosProfiles       cli.Table[stanza]
 	interfaceProfiles cli.Table[stanza]
 
 	// These settings hold for the whole switch.
-	dscpMap                 fabric.DSCPMap
-	cosMap                  fabric.PCPMap
-	queueOf                 *fabric.QueueMap
-	hasMaps                 bool // A line has changed one of the three maps.
-	defaultMTU              fabric.Fact[int]
-	defaultRouted           fabric.Fact[bool]
-	pfcOff                  fabric.Fact[bool]
-	globalECN               fabric.Fact[bool]
-	trunkGroupVLANs         fabric.Fact[*fabric.VLANSet] // Only a trunk in a trunk group carries these.
-	trafficPolicyClassifies bool                         // Some traffic policy sets a class.
+	dscpMap                      fabric.DSCPMap
+	cosMap                       fabric.PCPMap
+	queueOf                      *fabric.QueueMap
+	hasMaps                      bool // A line has changed one of the three maps.
+	defaultMTU                   fabric.Fact[int]
+	defaultRouted                fabric.Fact[bool]
+	pfcOff                       fabric.Fact[bool]
+	globalECN                    fabric.Fact[bool]
+	rewritesDSCP                 fabric.Fact[bool]
+	dscpOf                       [dcb.NumClasses]fabric.Fact[dcb.DSCP] // Each class is rewritten to this.
+	watchdog                     fabric.Fact[bool]                     // The PFC watchdog has a default timeout.
+	hasWatchdogAction            bool
+	bufferProfile, headroomLimit fabric.Fact[bool]
+	hasUnicastQueues             bool // The file says "uc-tx-queue".
+	trafficPolicyClassifies      bool // Some traffic policy sets a class.
 
-	// The open block is about this queue, or these VLANs.
-	openQueue int
-	openVLANs []cli.Span
+	openQueue int // The open block is about this queue.
+
+	// Once all lines are read, these have what the VLAN interfaces and subinterfaces may do to RoCE.
+	ofVLANs         []iface.VLANTreatment
+	ofSubinterfaces map[string][]fabric.Treatment // The key is the parent's name.
 
 	// Ports with the same queue settings share one table.
 	resolvedQueues iface.Memo[queueLayers, *fabric.Queues]
@@ -67,6 +84,7 @@ func defaultClass(marking, numMarkings int) fabric.Fact[fabric.Class] {
 func read(text string) (*fabric.Switch, error) {
 	r := &reader{queueOf: fabric.SameQueue(0)}
 	r.Kinds = kinds
+	r.StartVLANs(defaultVLAN)
 	for dscp := range r.dscpMap {
 		r.dscpMap[dscp] = defaultClass(dscp, len(r.dscpMap))
 	}
@@ -79,27 +97,16 @@ func read(text string) (*fabric.Switch, error) {
 	for _, link := range r.Interfaces.All() {
 		r.settleVLANs(link)
 	}
+	r.suspendVLANs()
+	r.gatherLogicalTreatments()
+	r.Switch.VTEP = r.resolveTunnel()
 	r.defaultMTU = r.defaultMTU.Or(fabric.Assume(ethernetMTU, 0))
 	sw := r.Resolve(iface.Defaults{
-		MTU:   r.defaultMTU,
-		Mode:  fabric.Assume(fabric.Access, 0),
-		Pause: fabric.Assume(false, 0),
+		MTU:       r.defaultMTU,
+		RoutedMTU: r.defaultMTU,
+		Mode:      fabric.Assume(fabric.Access, 0),
+		Pause:     fabric.Assume(false, 0),
 	}, r.resolve)
 	r.CapBySubinterfaces(sw.Ports, fabric.Fact[int]{})
 	return sw, nil
-}
-
-// settleVLANs works out an interface's mode and tagged VLANs once all lines are read.
-// A routed port keeps its switchport lines, but they do nothing.
-func (r *reader) settleVLANs(link *stanza) {
-	link.QoS.routed = link.QoS.routed.Or(r.defaultRouted)
-	if link.QoS.routed.Value {
-		link.Mode, link.Tagged = fabric.Derive(fabric.Routed, link.QoS.routed), fabric.Fact[*fabric.VLANSet]{}
-	}
-	link.OpenTrunk(defaultVLAN)
-	if link.Tagged.Value != nil && r.trunkGroupVLANs.Value != nil && !link.QoS.inTrunkGroup {
-		for word, ids := range r.trunkGroupVLANs.Value {
-			link.Tagged.Value[word] &^= ids
-		}
-	}
 }

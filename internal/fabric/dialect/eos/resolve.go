@@ -21,15 +21,24 @@ func (r *reader) resolve(res *iface.Resolver, port *fabric.Port, own, channel *s
 	}
 	resolveMTU(port, link, statedMTU.Value)
 
-	channelQoS := r.withProfile(res, channel.QoS)
-	ownQoS := r.withProfile(res, own.QoS)
-	followProfile(res, &r.interfaceProfiles, link.interfaceProfile, fabric.StepsPort) // Only its doubts count.
+	channelQoS := r.withProfile(res, port, channel.QoS)
+	ownQoS := r.withProfile(res, port, own.QoS)
+	followProfile(res, port, &r.interfaceProfiles, link.interfaceProfile, fabric.StepsPort) // Only its doubts count.
 	trust := resolveTrust(port, link, ownQoS.trust, channelQoS.trust)
 	r.resolveIngress(res, port, link, trust, channelQoS.inputPolicy.Or(ownQoS.inputPolicy))
 	r.resolvePFC(port, &ownQoS, &channelQoS)
 	port.QueueOf = r.queueOf
 	layers := queueLayers{channelQoS.queues, channelQoS.profileQueues, ownQoS.queues, ownQoS.profileQueues}
 	port.Queues = r.resolvedQueues.Of(layers, r.resolveQueues)
+	watchdog := ownQoS.watchdog.or(channelQoS.watchdog)
+	port.Watchdog = r.resolveWatchdog(watchdog)
+	port.Headroom.Line = cmp.Or(lineIfSet(r.bufferProfile), lineIfSet(r.headroomLimit))
+	r.resolveTreatments(res, port, &ownQoS, &channelQoS, layers)
+	port.Own = &notes{
+		hasUnicastQueues: r.hasUnicastQueues, hasWatchdog: r.watchdog.Value, hasWatchdogAction: r.hasWatchdogAction,
+		watchdog: watchdog, routed: link.routed.Value, l2MTU: link.l2MTU.Value, l2MRU: link.l2MRU.Value,
+		vlans: &r.vlans, trunkGroups: link.trunkGroups,
+	}
 
 	if own.Channel != "" && channel.Line == 0 { // The file lacks the channel's block, which could change these.
 		port.Trust.Basis, port.MTU.Basis = min(port.Trust.Basis, fabric.Likely), min(port.MTU.Basis, fabric.Likely)
@@ -39,24 +48,41 @@ func (r *reader) resolve(res *iface.Resolver, port *fabric.Port, own, channel *s
 	}
 }
 
+// lineIfSet returns the line that turns a setting on, or 0 if it is off.
+func lineIfSet(setting fabric.Fact[bool]) fabric.Line {
+	if !setting.Value {
+		return 0
+	}
+	return setting.Line
+}
+
 // followProfile returns the settings of the named profile, and takes on its doubts.
 // If the file lacks the profile, the settings are empty and steps are undetermined.
-func followProfile(res *iface.Resolver, profiles *cli.Table[stanza], name iface.Name, steps fabric.Step) settings {
+func followProfile(
+	res *iface.Resolver, port *fabric.Port, profiles *cli.Table[stanza], name iface.Name, steps fabric.Step,
+) settings {
 	if profile := profiles.Get(name.Value); profile != nil {
 		res.Doubts.Merge(&profile.Doubts)
+		if profile.Unknown != 0 {
+			port.Treat(iface.MayDrop(profile.Unknown))
+		}
 		return profile.QoS
 	}
 	if name.Value != "" {
-		res.Doubts.Undefined(res.Switch, name, "profile", steps)
+		res.Doubts.Undefined(res.Switch, name, "profile", steps|fabric.StepWatchdog)
 	}
 	return settings{}
 }
 
 // withProfile returns an interface's settings with their gaps filled from its QoS profile.
-func (r *reader) withProfile(res *iface.Resolver, s settings) settings {
-	profile := followProfile(res, &r.qosProfiles, s.qosProfile, fabric.StepsQoS)
+func (r *reader) withProfile(res *iface.Resolver, port *fabric.Port, s settings) settings {
+	profile := followProfile(res, port, &r.qosProfiles, s.qosProfile, fabric.StepsQoS)
 	s.trust = s.trust.Or(profile.trust)
 	s.inputPolicy = s.inputPolicy.Or(profile.inputPolicy)
+	s.outputPolicy = s.outputPolicy.Or(profile.outputPolicy)
+	s.routingPolicy = s.routingPolicy.Or(profile.routingPolicy)
+	s.shaper = s.shaper.Or(profile.shaper)
+	s.watchdog = s.watchdog.or(profile.watchdog)
 	s.pfc = s.pfc.Or(profile.pfc)
 	for priority, noDrop := range profile.noDrop {
 		s.noDrop[priority] = s.noDrop[priority].Or(noDrop)

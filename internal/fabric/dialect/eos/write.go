@@ -16,12 +16,42 @@ import (
 // controlClass is the class of control traffic, which a script never maps to a queue.
 const controlClass = 7
 
+// notes is what a fix has to know of the file beside the port.
+type notes struct {
+	hasUnicastQueues  bool // The file says "uc-tx-queue".
+	hasWatchdog       bool // The switch has a default timeout for the PFC watchdog.
+	hasWatchdogAction bool
+	watchdog          portWatchdog
+	routed            bool
+	l2MTU, l2MRU      int // Each is 0 if the port has no such limit.
+	vlans             *vlans
+	trunkGroups       names
+}
+
+// NotesOnPort marks the type.
+func (*notes) NotesOnPort() {}
+
+// notesOn returns the reader's notes on a port. For a port without any, it makes what the port itself suggests.
+func notesOn(port *fabric.Port) *notes {
+	if own, ok := port.Own.(*notes); ok {
+		return own
+	}
+	guessed := &notes{routed: port.Mode.Value == fabric.Routed, vlans: new(vlans)}
+	if mtu := port.MTU.Value; mtu.Slack != 0 || !guessed.routed && mtu.Tagged != 0 {
+		guessed.l2MTU = mtu.Tagged + l2Framing.Tagged
+	}
+	return guessed
+}
+
 // A writer writes a whole configuration, or the fix of one port.
 type writer struct {
 	*iface.Script
-	whole bool // The script is a whole configuration and not a fix.
-	mtu   int  // It is 0 if the MTU is to be left alone.
-	// unmarkedClass is the class of unmarked traffic. A fix leaves that traffic in EOS's class 1 if it can.
+	whole bool   // The script is a whole configuration and not a fix.
+	file  *notes // These are the notes on the first port.
+	// setsThresholds says that ECN itself is to be mended, so that thresholds which the port has are replaced.
+	setsThresholds bool
+	mtu            int // It is 0 if the MTU is to be left alone.
+	// unmarkedClass is the class of unmarked traffic. That traffic stays in EOS's class 1 if it can.
 	unmarkedClass fabric.Class
 
 	// The method placeQueues sets the rest.
@@ -37,16 +67,21 @@ func write(wanted *fabric.Wanted, steps fabric.Step, ports []*fabric.Port) (line
 	if err != nil {
 		return nil, err
 	}
-	current := new(fabric.Port) // A whole configuration assumes nothing of the switch.
-	if !w.whole {
-		current = ports[0]
+	current := ports[0]
+	w.file = notesOn(current)
+	w.setsThresholds = w.whole || steps == fabric.StepECN
+	if w.whole {
+		current = new(fabric.Port) // A whole configuration assumes nothing of the switch.
+		if w.canStandForClass0(classByPrecedence[0]) {
+			w.unmarkedClass = classByPrecedence[0]
+		}
+	} else if steps.Has(fabric.StepsQoS &^ (fabric.StepPFC | fabric.StepBuffer)) {
 		w.widenFix(current)
 	}
-	if w.Steps.Has(fabric.StepQueue) {
-		if err := w.placeQueues(); err != nil {
-			return nil, err
-		}
+	if err := w.placeQueues(current); err != nil {
+		return nil, err
 	}
+	w.globalWatchdog()
 	w.LiftOverride(current, "no priority-flow-control all off")
 	w.globalMaps(current)
 	if w.whole {
@@ -57,11 +92,15 @@ func write(wanted *fabric.Wanted, steps fabric.Step, ports []*fabric.Port) (line
 			w.queues(current)
 		})
 	}
-	if w.Tags() {
-		w.Add("vlan %d", w.VLAN)
-		w.Add("exit")
-	}
+	w.createVLAN()
 	w.Interfaces(ports, w.channelSettings, w.memberSettings)
+	w.subinterface(current)
+	if w.Steps.Has(fabric.StepVXLAN) {
+		w.Block("interface "+w.VTEP, func() {
+			w.Add("vxlan qos dscp propagation encapsulation")
+			w.Add("vxlan qos ecn propagation")
+		})
+	}
 	return w.Lines, nil
 }
 
@@ -77,19 +116,23 @@ func (w *writer) widenFix(port *fabric.Port) {
 		unmarked = port.ClassOfPCP(0)
 	}
 	if unmarked.Known() && unmarked.Value != 0 {
-		if !hasPolicy && w.canStandForClass0(unmarked.Value) {
+		losesPolicy := hasPolicy && w.Steps.Has(fabric.StepsIngress)
+		if !losesPolicy && w.canStandForClass0(unmarked.Value) {
 			w.unmarkedClass = unmarked.Value
-		} else {
+		} else if w.Steps != fabric.StepECN {
 			w.Together(fabric.StepsQoS)
 		}
 	}
-	w.Together(fabric.StepQueue | fabric.StepsEgress)
+	if w.Steps.Has(fabric.StepQueue) {
+		w.Steps |= fabric.StepsEgress
+	}
 }
 
-// canStandForClass0 reports whether the policy gives class no queue of its own, and has only lossy,
+// canStandForClass0 reports whether the policy gives class no queue or DSCP of its own, and has only lossy,
 // ordinary traffic on priority 0.
 func (w *writer) canStandForClass0(class fabric.Class) bool {
-	return w.QueueOf(dcb.Priority(class%dcb.NumPriorities)) == 0 && !w.PFC.Has(0) && w.Group.RoCE.Priority != 0
+	priority := dcb.Priority(class % dcb.NumPriorities)
+	return w.QueueOf(priority) == 0 && w.DSCPsOf(priority) == nil && !w.PFC.Has(0) && w.Group.RoCE.Priority != 0
 }
 
 // classOf returns the traffic class that stands for a priority.
@@ -99,13 +142,17 @@ func (w *writer) classOf(priority dcb.Priority) fabric.Class {
 
 // placeQueues gives each wanted queue the tx-queue of its class's number. It then moves the strict ones
 // above the weighted ones, since EOS makes every queue below a weighted one round robin.
-func (w *writer) placeQueues() error {
+// New shares that need other queues than the port has widen the fix to those.
+func (w *writer) placeQueues(current *fabric.Port) error {
 	for _, q := range w.Queues {
 		txQueue := fabric.Queue(w.classOf(dcb.Priority(q.Queue)))
 		w.txQueueOf[q.Queue], w.taken[txQueue] = txQueue, true
 		if !q.Share.Strict {
 			w.highestWeighted = max(w.highestWeighted, txQueue)
 		}
+	}
+	if !w.Steps.Has(fabric.StepQueue | fabric.StepSchedule) {
+		return nil
 	}
 	for _, q := range w.Queues {
 		if !q.Share.Strict || w.txQueueOf[q.Queue] >= w.highestWeighted {
@@ -118,6 +165,9 @@ func (w *writer) placeQueues() error {
 		}
 		free := w.highestWeighted + fabric.Queue(distance)
 		w.txQueueOf[q.Queue], w.taken[free] = free, true
+	}
+	if slices.ContainsFunc(w.Queues, func(q fabric.WantedQueue) bool { return w.needsMapping(current, q) }) {
+		w.Steps |= fabric.StepQueue | fabric.StepsEgress
 	}
 	return nil
 }
@@ -134,16 +184,29 @@ func (w *writer) globalMaps(current *fabric.Port) {
 		}
 	}
 	for _, q := range w.Queues {
-		class := w.classOf(dcb.Priority(q.Queue))
-		isRight := isKnownAs(current.QueueOfClass(class), w.txQueueOf[q.Queue])
-		if w.Steps.Has(fabric.StepQueue) && !isRight && q.Queue != controlClass {
-			w.Add("qos map traffic-class %d to tx-queue %d", class, w.txQueueOf[q.Queue])
+		if w.Steps.Has(fabric.StepQueue) && w.needsMapping(current, q) {
+			class := w.classOf(dcb.Priority(q.Queue))
+			w.Add("qos map traffic-class %d to %s %d", class, w.queueKeyword(), w.txQueueOf[q.Queue])
 		}
 	}
 }
 
-// dscpMap writes every entry of a whole configuration. Since the map is global, a fix writes only
-// the entries that the policy names or that unmarked traffic needs.
+// needsMapping reports whether the class of a wanted queue has to be sent to another tx-queue than it now has.
+func (w *writer) needsMapping(current *fabric.Port, q fabric.WantedQueue) bool {
+	now := current.QueueOfClass(w.classOf(dcb.Priority(q.Queue)))
+	return q.Queue != controlClass && !isKnownAs(now, w.txQueueOf[q.Queue])
+}
+
+// queueKeyword returns the file's word for a queue.
+func (w *writer) queueKeyword() string {
+	if w.file.hasUnicastQueues {
+		return "uc-tx-queue"
+	}
+	return "tx-queue"
+}
+
+// dscpMap writes few entries, since the map is global: those that the policy names or that unmarked traffic needs.
+// A whole configuration also keeps the other DSCPs out of the lossless classes.
 func (w *writer) dscpMap(current *fabric.Port) {
 	var dscpsOf [dcb.NumPriorities][]string
 	for dscp := range dcb.DSCP(dcb.NumDSCPs) {
@@ -151,7 +214,8 @@ func (w *writer) dscpMap(current *fabric.Port) {
 		matters := priority != 0 || dscp == 0 || dscp == w.Group.RoCE.DSCP
 		// An input policy hides what the global map holds.
 		isRight := current.Detach == nil && isKnownAs(current.ClassOfDSCP(dscp), w.classOf(priority))
-		if w.whole || matters && !isRight {
+		isLosslessByDefault := w.PFC.Has(dcb.Priority(defaultClass(int(dscp), dcb.NumDSCPs).Value))
+		if w.whole && isLosslessByDefault || matters && !isRight {
 			dscpsOf[priority] = append(dscpsOf[priority], strconv.Itoa(int(dscp)))
 		}
 	}
@@ -168,7 +232,7 @@ func isKnownAs[T comparable](fact fabric.Fact[T], value T) bool {
 
 // channelSettings writes what goes on the port's channel, or on the port if it has none.
 func (w *writer) channelSettings(port *fabric.Port) {
-	w.Trunk(port, "switchport trunk allowed vlan")
+	w.allowVLAN(port)
 	if w.mtu != 0 {
 		w.mtuLimits(port)
 	}
@@ -189,21 +253,28 @@ func (w *writer) memberSettings(port *fabric.Port) {
 	}
 	if !w.whole {
 		w.pfc(port)
+		w.portWatchdog()
 	}
 }
 
-// mtuLimits writes "mtu" for a port that may route, and "l2 mtu" for one that may switch or that has that limit.
-// A whole configuration has both, since a new port does not say which it does.
+// mtuLimits raises the limits that are too low. A whole configuration gives the largest "mtu", which binds only a
+// routed port, and an "l2 mtu" that fits the hosts.
 func (w *writer) mtuLimits(port *fabric.Port) {
-	current := port.MTU.Value
-	if w.whole || port.Mode.Value != fabric.Access {
+	frame := w.mtu + l2Framing.Tagged
+	if w.whole {
+		w.Add("mtu %d", switchedMTU)
+		w.Comment("The next line lowers what a switched port passes. Leave it out on a port that is in use.")
+		w.Add("l2 mtu %d", frame)
+		return
+	}
+	if w.file.routed && (!port.MTU.Known() || port.MTU.Value.Stated < w.mtu) {
 		w.Add("mtu %d", w.mtu)
 	}
-	if w.whole || port.Mode.Value != fabric.Routed || current.Tagged < current.Stated {
-		w.Add("l2 mtu %d", w.mtu+l2Framing.Tagged)
+	if w.file.l2MTU != 0 && w.file.l2MTU < frame {
+		w.Add("l2 mtu %d", frame)
 	}
-	if current.Tagged < current.IP { // The limit may be on what is received.
-		w.Add("no l2 mru")
+	if w.file.l2MRU != 0 && w.file.l2MRU < frame {
+		w.Add("l2 mru %d", frame)
 	}
 }
 
@@ -229,37 +300,73 @@ func (w *writer) pfc(port *fabric.Port) {
 	}
 }
 
-// queues writes the wanted queues. It also makes the port's weighted queues above them strict,
-// since those would make every queue below them round robin.
+// queues writes the shares and the marking of the wanted queues, as far as the steps ask for them.
 func (w *writer) queues(port *fabric.Port) {
-	if !w.Steps.Has(fabric.StepQueue) {
-		return
+	weights := w.weights(port)
+	for i, q := range w.Queues {
+		txQueue := w.txQueueOf[q.Queue]
+		w.queue(txQueue, func() {
+			switch {
+			case !w.Steps.Has(fabric.StepSchedule):
+			case q.Share.Strict:
+				w.Add("priority strict")
+			default:
+				w.Add("no priority")
+				w.Add("bandwidth percent %d", weights[i])
+			}
+			marksAlready := port.Queues != nil && isKnownAs(port.Queues[txQueue].ECN, true)
+			if q.ECN && w.Steps.Has(fabric.StepECN) && (w.setsThresholds || !marksAlready) {
+				w.marking()
+			}
+		})
 	}
-	for _, q := range w.Queues {
-		w.queue(w.txQueueOf[q.Queue], q)
-	}
-	if port.Queues == nil {
-		return
-	}
-	for txQueue := w.highestWeighted + 1; txQueue < dcb.NumClasses; txQueue++ {
-		share := port.Queues[txQueue].Share
-		if !w.taken[txQueue] && share.Known() && !share.Value.Strict {
-			w.queue(txQueue, fabric.WantedQueue{Share: fabric.Share{Strict: true}})
+	for txQueue := range fabric.Queue(dcb.NumClasses) {
+		if w.Steps.Has(fabric.StepSchedule) && w.mustBecomeStrict(port, txQueue) {
+			w.queue(txQueue, func() { w.Add("priority strict") })
 		}
 	}
 }
 
-func (w *writer) queue(txQueue fabric.Queue, q fabric.WantedQueue) {
-	w.Block(fmt.Sprint("tx-queue ", txQueue), func() {
-		if q.Share.Strict {
-			w.Add("priority strict")
-		} else {
-			w.Add("no priority")
-			w.Add("bandwidth percent %d", q.Share.Weight)
+func (w *writer) queue(txQueue fabric.Queue, body func()) {
+	w.Block(fmt.Sprint(w.queueKeyword(), " ", txQueue), body)
+}
+
+func (w *writer) marking() {
+	w.Add("random-detect ecn minimum-threshold %d kbytes maximum-threshold %d kbytes max-mark-probability %d",
+		w.Thresholds.Min.In(fabric.KB), w.Thresholds.Max.In(fabric.KB), w.Thresholds.Probability)
+}
+
+// mustBecomeStrict reports whether another queue of the port is weighted, and so makes a wanted strict queue
+// below it round robin.
+func (w *writer) mustBecomeStrict(port *fabric.Port, txQueue fabric.Queue) bool {
+	if port.Queues == nil || w.taken[txQueue] {
+		return false
+	}
+	isStrictBelow := func(q fabric.WantedQueue) bool { return q.Share.Strict && w.txQueueOf[q.Queue] < txQueue }
+	share := port.Queues[txQueue].Share
+	return share.Known() && !share.Value.Strict && slices.ContainsFunc(w.Queues, isStrictBelow)
+}
+
+// weights returns the percentage of each wanted queue. They divide what the port's other weighted queues leave:
+// those keep the percentage that they state, and get 1 if they state none, so that none of them starves.
+func (w *writer) weights(port *fabric.Port) (weights []int) {
+	const whole, leastLeft = 100, 20
+	left := whole
+	for txQueue := range fabric.Queue(dcb.NumClasses) {
+		var share fabric.Fact[fabric.Share]
+		if port.Queues != nil {
+			share = port.Queues[txQueue].Share
 		}
-		if q.ECN {
-			w.Add("random-detect ecn minimum-threshold %d kbytes maximum-threshold %d kbytes max-mark-probability %d",
-				w.Thresholds.Min.In(fabric.KB), w.Thresholds.Max.In(fabric.KB), w.Thresholds.Probability)
+		switch {
+		case w.taken[txQueue] || w.mustBecomeStrict(port, txQueue):
+		case share.Basis == fabric.Stated && !share.Value.Strict:
+			left -= int(share.Value.Weight)
+		case txQueue < w.highestWeighted:
+			left--
 		}
-	})
+	}
+	for _, q := range w.Queues {
+		weights = append(weights, max(int(q.Share.Weight)*max(left, leastLeft)/whole, 1))
+	}
+	return weights
 }

@@ -15,12 +15,14 @@ func TestWrite(t *testing.T) {
 			Settings: "mtu = 9000\nroce.vlan = 100",
 			Steps:    fabric.StepsPort,
 			Want: `
-qos map dscp 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 27 28 29 30 31 32` +
-				` 33 34 35 36 37 38 39 40 41 42 43 44 45 46 47 49 50 51 52 53 54 55 56 57 58 59` +
-				` 60 61 62 63 to traffic-class 0
+priority-flow-control pause watchdog action drop
+priority-flow-control pause watchdog default timeout 0.20
+priority-flow-control pause watchdog default recovery-time 0.20
+priority-flow-control pause watchdog default polling-interval 0.100
+qos map dscp 0 24 25 27 28 29 30 31 to traffic-class 1
 qos map dscp 26 to traffic-class 3
 qos map dscp 48 to traffic-class 6
-qos map traffic-class 0 to tx-queue 0
+qos map traffic-class 1 to tx-queue 1
 qos map traffic-class 3 to tx-queue 3
 qos map traffic-class 6 to tx-queue 6
 ! Platforms with separate unicast queues, such as the 7060X, take uc-tx-queue for tx-queue.
@@ -28,13 +30,13 @@ qos profile roce_gpu
  qos trust dscp
  priority-flow-control on
  priority-flow-control priority 3 no-drop
- tx-queue 0
+ tx-queue 1
   no priority
-  bandwidth percent 50
+  bandwidth percent 49
   exit
  tx-queue 3
   no priority
-  bandwidth percent 50
+  bandwidth percent 49
   random-detect ecn minimum-threshold 7 kbytes maximum-threshold 500 kbytes max-mark-probability 25
   exit
  tx-queue 6
@@ -45,10 +47,11 @@ qos profile roce_gpu
 vlan 100
 exit
 interface Ethernet1
- switchport
+ ! This is for a new port. On a trunk that is in use, put "add" before the VLAN.
  switchport mode trunk
  switchport trunk allowed vlan 100
- mtu 9000
+ mtu 9214
+ ! The next line lowers what a switched port passes. Leave it out on a port that is in use.
  l2 mtu 9022
  service-profile roce_gpu
  flowcontrol send off
@@ -64,10 +67,14 @@ roce = {priority = 5, vlan = 7}
 cnp.priority = 2`,
 			Steps: fabric.StepsPort,
 			Want: `
-qos map cos 0 to traffic-class 0
+priority-flow-control pause watchdog action drop
+priority-flow-control pause watchdog default timeout 0.20
+priority-flow-control pause watchdog default recovery-time 0.20
+priority-flow-control pause watchdog default polling-interval 0.100
+qos map cos 0 to traffic-class 1
 qos map cos 2 to traffic-class 2
 qos map cos 5 to traffic-class 5
-qos map traffic-class 0 to tx-queue 0
+qos map traffic-class 1 to tx-queue 1
 qos map traffic-class 2 to tx-queue 6
 qos map traffic-class 5 to tx-queue 5
 ! Platforms with separate unicast queues, such as the 7060X, take uc-tx-queue for tx-queue.
@@ -75,16 +82,16 @@ qos profile roce_gpu
  qos trust cos
  priority-flow-control on
  priority-flow-control priority 5 no-drop
- tx-queue 0
+ tx-queue 1
   no priority
-  bandwidth percent 50
+  bandwidth percent 48
   exit
  tx-queue 6
   priority strict
   exit
  tx-queue 5
   no priority
-  bandwidth percent 50
+  bandwidth percent 48
   random-detect ecn minimum-threshold 7 kbytes maximum-threshold 500 kbytes max-mark-probability 25
   exit
  exit
@@ -92,7 +99,7 @@ qos profile roce_gpu
 vlan 7
 exit
 interface Ethernet1
- switchport
+ ! This is for a new port. On a trunk that is in use, put "add" before the VLAN.
  switchport mode trunk
  switchport trunk allowed vlan 7
  service-profile roce_gpu
@@ -110,20 +117,13 @@ interface Ethernet1
 interface Ethernet1
  tx-queue 1
   no priority
-  bandwidth percent 50
+  bandwidth percent 49
   exit
  tx-queue 3
   no priority
-  bandwidth percent 50
-  random-detect ecn minimum-threshold 7 kbytes maximum-threshold 500 kbytes max-mark-probability 25
+  bandwidth percent 49
   exit
  tx-queue 6
-  priority strict
-  exit
- tx-queue 4
-  priority strict
-  exit
- tx-queue 5
   priority strict
   exit
  tx-queue 7
@@ -172,14 +172,68 @@ interface Ethernet1
 `,
 		},
 		{
+			Name:   "a fix of ECN has the file's word for a queue, and no share",
+			Config: "hostname a\ninterface Ethernet1\n uc-tx-queue 3\n  no priority\n",
+			Steps:  fabric.StepECN,
+			Want: `
+interface Ethernet1
+ uc-tx-queue 3
+  random-detect ecn minimum-threshold 7 kbytes maximum-threshold 500 kbytes max-mark-probability 25
+  exit
+ exit
+!
+`,
+		},
+		{
+			Name:     "a routed port gets a subinterface",
+			Settings: "roce.vlan = 100",
+			Config:   "interface Ethernet1\n no switchport\n",
+			Steps:    fabric.StepVLAN,
+			Want: `
+! The subinterface needs an IP address.
+interface Ethernet1.100
+ encapsulation dot1q vlan 100
+ exit
+!
+`,
+		},
+		{
+			Name:     "an access port keeps its VLAN, and joins the trunk group",
+			Settings: "roce.vlan = 100",
+			Config:   "vlan 100\n state suspend\n trunk group G\ninterface Ethernet1\n switchport access vlan 7\n",
+			Steps:    fabric.StepVLAN,
+			Want: `
+vlan 100
+ state active
+exit
+interface Ethernet1
+ switchport trunk native vlan 7
+ switchport trunk allowed vlan 7,100
+ switchport mode trunk
+ switchport trunk group G
+ exit
+!
+`,
+		},
+		{
+			Name:   "a fix of the watchdog leaves the switch's timers",
+			Config: watchdogCommand + " default timeout 1\ninterface Ethernet1\n no " + watchdogCommand + "\n",
+			Steps:  fabric.StepWatchdog,
+			Want: `
+interface Ethernet1
+ priority-flow-control pause watchdog
+ exit
+!
+`,
+		},
+		{
 			Name:     "the MTU of a member goes on its channel",
 			Settings: "mtu = 9000",
 			Config:   "interface Port-Channel5\n l2 mru 2000\ninterface Ethernet1\n channel-group 5 mode active\n",
 			Steps:    fabric.StepMTU,
 			Want: `
 interface Port-Channel5
- l2 mtu 9022
- no l2 mru
+ l2 mru 9022
  exit
 !
 `,

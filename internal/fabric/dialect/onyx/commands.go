@@ -1,6 +1,7 @@
 package onyx
 
 import (
+	"strings"
 	"sync"
 
 	"github.com/roce-host/roce-host/internal/fabric"
@@ -13,6 +14,7 @@ type mode = cli.Mode[*reader]
 // grammar returns the commands that the reader follows. Package cli describes the patterns.
 var grammar = sync.OnceValue(func() *cli.Grammar[*reader] {
 	g := cli.NewGrammar[*reader](kinds)
+	g.Sections = true
 	top := &g.Mode
 	top.On("hostname <word>", (*reader).SetHostname)
 	top.On("no cli default prefix-modes ...", func(r *reader, _ *cli.Line) { r.hasHeader = true })
@@ -20,6 +22,11 @@ var grammar = sync.OnceValue(func() *cli.Grammar[*reader] {
 	top.SkipAfter("interface <word> ...", (*reader).SelectOther)
 	linkCommands(port)
 	qosCommands(port)
+	treatmentCommands(port)
+	otherCommands(port)
+	listCommands(top)
+	top.On("[no] vlan <vlans>", (*reader).CreateVLANs)
+	top.On("vlan <vlans> ...", (*reader).CreateVLANs)
 
 	top.On("[no] roce [<lossless|semi-lossless|lossy>]", func(r *reader, l *cli.Line) {
 		r.preset = iface.Setting(preset(l.Args[0].Word), l)
@@ -63,11 +70,29 @@ func linkCommands(port *mode) {
 	port.On("[no] switchport mode ; <trunk|hybrid|access|access-dcb|dot1q-tunnel>", (*reader).setSwitchportMode)
 	port.On("[no] switchport trunk|hybrid allowed-vlan "+iface.AllowedVLANs, (*reader).SetAllowed)
 	port.On("[no] switchport access vlan ; <1-4094>", (*reader).SetNative)
+	port.On("[no] ip|ipv6 address ...", (*reader).SetAddress)
 	port.On("[no] flowcontrol <receive|send> ; <on|off> [force]", (*reader).SetFlowControl)
 	port.Ignore("description ...", "switchport voice ...")
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepMTU, "mtu")
-	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepVLAN, "switchport")
+	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepVLAN, "switchport", "encapsulation")
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepPause, "flowcontrol")
+}
+
+// otherCommands adds the tunnel's commands, and those that leave RoCE alone. Any that is still not known is reported.
+func otherCommands(port *mode) {
+	port.On("[no] nve vni <n> vlan <vlans> ...", func(r *reader, l *cli.Line) {
+		iface.ChangeVLANs(&r.tunnelled, l.Args[1].Spans, !l.No, l)
+	})
+	port.On("nve vni auto-vlan-map ...", func(r *reader, l *cli.Line) {
+		iface.ChangeVLANs(&r.tunnelled, iface.EveryVLAN(), true, l)
+	})
+	port.Ignore("spanning-tree|lldp|lacp|lacp-individual|sflow|ptp|dot1x|fec-override|load-interval|module-type ...",
+		"ipl|magp|vrrp|vrf|bfd|counters|autostate|storm-control|mac-learning|boot-delay|phy|nve|vxlan|snmp-server ...",
+		"link|link-state-tracking|auto-negotiation|ber-monitor|logging|arp|switchmode|telemetry ...",
+		"vlan default pcp|priority|dei ...", "dcb application-priority ...",
+		"ip ospf|pim|igmp|dhcp|icmp|arp|proxy-arp|virtual-router|anycast|enable|multicast|l3 ...",
+		"ipv6 enable|nd|ospf|dhcp|neighbor|mld ...")
+	iface.Unclear(port, (*reader).DoubtUnknown, 0, "")
 }
 
 // joinMLAG takes the <word> that numbers an MLAG port channel. These are numbered apart from plain ones.
@@ -113,19 +138,33 @@ func qosCommands(port *mode) {
 	iface.Set(port, "[no] qos map dscp <dscps> ; [to] switch-priority ; <0-7>", func(s *settings, l *cli.Line) {
 		iface.Assign(ownTable(&s.dscp)[:], l.Args[0].Set, iface.Setting(fabric.Class(l.Args[1].N), l))
 	})
-	port.Ignore("qos map pcp <0-7,> dei 1 ...", "qos rewrite|default ...")
+	port.Ignore("qos map pcp <0-7,> dei 1 ...", "qos default ...")
 	iface.Set(port, "[no] qos map pcp <0-7,> [dei <0-1,>] ; [to] switch-priority ; <0-7>",
 		func(s *settings, l *cli.Line) {
 			iface.Assign(ownTable(&s.pcp)[:], l.Args[0].Set, iface.Setting(fabric.Class(l.Args[2].N), l))
 		})
 	iface.Set(port, "[no] dcb priority-flow-control mode ; <on|off|auto> [force]", (*settings).setPFCMode)
 	iface.Set(port, "no dcb priority-flow-control mode force", (*settings).setPFCMode)
-	iface.Set(port, "ingress-buffer <word> map pool <word> type lossless ...", func(s *settings, _ *cli.Line) {
-		s.hasHeadroom = true
+	iface.Set(port, "ingress-buffer <word> map pool <word> type lossless ...", func(s *settings, l *cli.Line) {
+		if s.losslessBuffers == nil {
+			s.losslessBuffers = map[string]bool{}
+		}
+		s.losslessBuffers[strings.ToLower(l.Args[0].Word)] = true
 	})
+	iface.Set(port, "ingress-buffer <word> map pool <word> type lossy ...", func(s *settings, l *cli.Line) {
+		delete(s.losslessBuffers, strings.ToLower(l.Args[0].Word))
+	})
+	iface.Set(port, "[no] ingress-buffer <word> bind switch-priority <0-7,>", func(s *settings, l *cli.Line) {
+		iface.Assign(s.bufferOf[:], l.Args[1].Set, iface.Setting(strings.ToLower(l.Args[0].Word), l))
+	})
+	port.Ignore("egress-buffer <word> map pool ...", "ingress-buffer iport pool|map ...")
+	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepBuffer, "ingress-buffer", "egress-buffer")
+	iface.Set(port, "[no] pfc-wd", func(s *settings, l *cli.Line) { s.watchdog = iface.Stated(!l.No, l) })
+	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepWatchdog, "pfc-wd")
 	queueCommands(port.Block("traffic-class <0-7> >>", func(r *reader, l *cli.Line) {
 		r.openQueue = fabric.Queue(l.Args[0].N)
 	}))
+	rewriteCommands(port)
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepsIngress, "qos")
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepPFC, "dcb priority-flow-control mode")
 	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepQueue|fabric.StepsEgress, "traffic-class")
@@ -155,7 +194,14 @@ func queueCommands(m *mode) {
 	m.On("[no] dcb ets strict", (*reader).setShare)
 	m.On("[no] congestion-control ; <ecn|red|both> ; "+
 		"<minimum-absolute|minimum-relative> <n> maximum-absolute|maximum-relative <n>", (*reader).setCongestionControl)
-	m.Ignore("bandwidth ...")
+	m.On(shapeRate, func(r *reader, l *cli.Line) {
+		for _, selected := range r.Each(l) {
+			ownTable(&selected.QoS.queueShapers)[r.openQueue] = shaperOf(l)
+		}
+	})
+	m.Ignore("bandwidth guaranteed ...")
+	iface.Unclear(m, (*reader).DoubtUnknown, 0, "bandwidth")
+	iface.Unclear(m, (*reader).DoubtUnknown, fabric.StepsEgress, "")
 	iface.Unclear(m, (*reader).DoubtSelected, fabric.StepQueue, "bind")
 	iface.Unclear(m, (*reader).DoubtSelected, fabric.StepSchedule, "dcb ets")
 	iface.Unclear(m, (*reader).DoubtSelected, fabric.StepECN, "congestion-control")

@@ -6,6 +6,7 @@ import (
 	"github.com/roce-host/roce-host/dcb"
 	"github.com/roce-host/roce-host/internal/fabric"
 	"github.com/roce-host/roce-host/internal/fabric/syntax/cli"
+	"github.com/roce-host/roce-host/internal/fabric/syntax/iface"
 )
 
 // A preset is the keyword of the switch-wide "roce" command. An empty one means lossless.
@@ -46,6 +47,8 @@ func (r *reader) setDefaults() {
 	for _, pool := range r.pools.All() {
 		if pool.lossless && pool.priorities.Value != 0 {
 			r.implyPFC(pool.priorities.Value, pool.priorities.Line)
+		} else {
+			iface.Assign(r.inLossyPool[:], pool.priorities.Value, pool.priorities.Line)
 		}
 	}
 	r.setDefaultPFC()

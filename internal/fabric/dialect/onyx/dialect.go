@@ -41,9 +41,12 @@ var kinds = cli.Kinds{
 	{Name: "Eth", Alias: "ethernet"},
 	{Name: "port-channel ", Role: cli.Aggregate},
 	{Name: "mlag-port-channel ", Alias: "mpo", Role: cli.Aggregate},
+	{Name: "vlan ", Role: cli.VLAN},
+	{Name: "nve ", Role: cli.Logical},
 }
 
 const (
 	ethernetMTU = 1500
+	defaultVLAN = 1
 	jumboMTU    = 9216
 )

@@ -20,14 +20,23 @@ const (
 
 // settings holds what an interface's own lines state. A table is nil until a line sets an entry of it.
 type settings struct {
-	trust       fabric.Fact[fabric.Trust]
-	pfc         fabric.Fact[pfcMode]
-	dscp        *fabric.DSCPMap
-	pcp         *fabric.PCPMap
-	queueOf     *fabric.QueueMap
-	queues      *fabric.Queues
-	hybrid      bool // Its switchport mode is hybrid.
-	hasHeadroom bool // One of its ingress buffers is lossless.
+	trust   fabric.Fact[fabric.Trust]
+	pfc     fabric.Fact[pfcMode]
+	dscp    *fabric.DSCPMap
+	pcp     *fabric.PCPMap
+	queueOf *fabric.QueueMap
+	queues  *fabric.Queues
+	hybrid  bool // Its switchport mode is hybrid.
+
+	watchdog        fabric.Fact[bool]
+	losslessBuffers map[string]bool
+	bufferOf        [dcb.NumPriorities]iface.Name // It has the ingress buffer to which a line binds each priority.
+
+	filters      map[string]iface.Name // The key is the kind of access list.
+	shaper       shaper
+	queueShapers *[dcb.NumClasses]shaper
+	rewritesDSCP fabric.Fact[bool]
+	dscpOf       *[dcb.NumPriorities]fabric.Fact[dcb.DSCP] // A priority leaves with this DSCP if rewritesDSCP is set.
 }
 
 // A trafficPool is the buffer that some switch priorities share.
@@ -42,6 +51,12 @@ type reader struct {
 	openQueue fabric.Queue // The open "traffic-class" block is about this queue.
 	hasHeader bool         // The file starts as a whole configuration does.
 
+	acls      iface.ACLs
+	openList  *iface.ACL
+	lists     map[*iface.ACL]bool          // It has every list that the file opens.
+	tunnelled fabric.Fact[*fabric.VLANSet] // These VLANs have a VNI.
+	ofVLANs   []iface.VLANTreatment
+
 	// These settings hold for the whole switch.
 	preset        fabric.Fact[preset]
 	pfcEnabled    fabric.Fact[bool]
@@ -50,29 +65,36 @@ type reader struct {
 	manualBuffers fabric.Fact[bool] // The switch sets no headroom aside by itself.
 
 	// These follow from those settings, once all lines are read.
-	defaults     fabric.Port // A port has these where its own lines are silent.
-	pfcByDefault bool        // The preset or a lossless pool turns PFC on for every port.
+	defaults     fabric.Port                    // A port has these where its own lines are silent.
+	inLossyPool  [dcb.NumPriorities]fabric.Line // It has the line that maps a priority to a lossy pool, or 0.
+	pfcByDefault bool                           // The preset or a lossless pool turns PFC on for every port.
 }
 
 func read(text string) (*fabric.Switch, error) {
-	r := &reader{}
+	r := &reader{lists: map[*iface.ACL]bool{}}
 	r.Kinds = kinds
+	r.StartVLANs(defaultVLAN)
 	if err := grammar().Read(text, r); err != nil {
 		return nil, err
 	}
 	r.setDefaults()
 	for _, link := range r.Interfaces.All() {
-		if !link.QoS.hybrid { // A trunk has no untagged VLAN.
+		link.Native = link.Native.Or(fabric.Assume(defaultVLAN, 0))
+		if link.Mode.Value == fabric.Trunk && !link.QoS.hybrid { // A trunk has no untagged VLAN.
 			link.Native = fabric.Fact[int]{}
 			link.OpenTrunk(0)
 		}
 	}
+	r.closeLists()
+	r.gatherVLANTreatments()
+	r.resolveTunnel()
 	// Onyx prints no line for a port that has its defaults. One more port, with no lines, stands for all of those.
 	r.Interfaces.Open(fabric.AnyPort).Name = fabric.AnyPort
 	sw := r.Resolve(iface.Defaults{
-		MTU:   fabric.Guess(ethernetMTU), // Late releases have 9216.
-		Mode:  fabric.Assume(fabric.Access, 0),
-		Pause: fabric.Assume(false, 0),
+		MTU:       fabric.Guess(ethernetMTU), // Late releases have 9216.
+		Mode:      fabric.Assume(fabric.Access, 0),
+		Pause:     fabric.Assume(false, 0),
+		RoutedMTU: fabric.Assume(ethernetMTU, 0),
 	}, r.resolve)
 	last := len(sw.Ports) - 1
 	if r.preset.Known() || r.pfcByDefault {
@@ -83,7 +105,7 @@ func read(text string) (*fabric.Switch, error) {
 }
 
 // resolve fills in a port from its channel's settings, or else its own, or else the defaults.
-func (r *reader) resolve(_ *iface.Resolver, port *fabric.Port, own, channel *iface.Interface[settings]) {
+func (r *reader) resolve(res *iface.Resolver, port *fabric.Port, own, channel *iface.Interface[settings]) {
 	port.Hybrid = channel.QoS.hybrid || own.QoS.hybrid
 	port.Trust = channel.QoS.trust.Or(own.QoS.trust).Or(r.defaults.Trust)
 	port.Caveats = r.defaults.Caveats
@@ -93,8 +115,39 @@ func (r *reader) resolve(_ *iface.Resolver, port *fabric.Port, own, channel *ifa
 		port.Pause = channel.Receive
 	}
 	r.resolvePFC(port, channel.QoS.pfc.Or(own.QoS.pfc))
-	if r.manualBuffers.Value && !own.QoS.hasHeadroom && !channel.QoS.hasHeadroom {
-		port.Headroom.Line = r.manualBuffers.Line
+	port.Headroom.Line = r.doubtAboutHeadroom(port, &own.QoS, &channel.QoS)
+	if watchdog := channel.QoS.watchdog.Or(own.QoS.watchdog); watchdog.Value {
+		port.Watchdog = fabric.Derive(^dcb.PrioritySet(0), watchdog)
+	} else {
+		port.Watchdog = fabric.Derive(dcb.PrioritySet(0), watchdog)
+	}
+	r.treatInterface(res, port, &own.QoS)
+	r.treatInterface(res, port, &channel.QoS)
+	iface.TreatByVLAN(port, r.ofVLANs)
+}
+
+// doubtAboutHeadroom returns a line that may leave a lossless priority without a lossless buffer, or 0.
+func (r *reader) doubtAboutHeadroom(port *fabric.Port, own, channel *settings) fabric.Line {
+	for _, priority := range port.PFC.Value.Priorities() {
+		buffer := channel.bufferOf[priority].Or(own.bufferOf[priority])
+		if buffer.Known() && !own.losslessBuffers[buffer.Value] && !channel.losslessBuffers[buffer.Value] {
+			return buffer.Line
+		}
+		if line := r.inLossyPool[priority]; line != 0 {
+			return line
+		}
+	}
+	if r.manualBuffers.Value && len(own.losslessBuffers)+len(channel.losslessBuffers) == 0 {
+		return r.manualBuffers.Line
+	}
+	return 0
+}
+
+// resolveTunnel notes the tunnel end point. No command says what it copies, so that stays undetermined.
+func (r *reader) resolveTunnel() {
+	const name = "nve 1"
+	if link := r.Interfaces.Get(name); link != nil && !link.Shutdown {
+		r.Switch.VTEP = &fabric.VTEP{Name: name, Line: link.Line, Carried: r.tunnelled.Value}
 	}
 }
 

@@ -2,6 +2,7 @@ package onyx
 
 import (
 	"cmp"
+	"errors"
 	"strconv"
 	"strings"
 
@@ -27,6 +28,9 @@ func write(wanted *fabric.Wanted, steps fabric.Step, ports []*fabric.Port) ([]st
 	mtu, err := script.Frame(fabric.Framing{}, ethernetMTU, jumboMTU)
 	if err != nil {
 		return nil, err
+	}
+	if script.Tags() && ports[0].Mode.Value == fabric.Routed {
+		return nil, errors.New("a router port takes no VLAN without losing its address")
 	}
 	if steps.Has(fabric.StepPFC) && wanted.PFC != 0 {
 		writeGlobalPFC(script, ports[0].PFC.Value)
@@ -91,8 +95,8 @@ func (w portWriter) link(mtu int) {
 
 // vlan lets the VLAN in. A port that is no trunk becomes hybrid, which keeps its untagged VLAN.
 func (w portWriter) vlan() {
-	if w.port.Mode.Value == fabric.Routed {
-		w.set("switchport force")
+	if w.Steps == fabric.StepsPort {
+		w.Comment(`On a trunk that is in use, leave out the next line and say "trunk" for "hybrid" in the one after.`)
 	}
 	if w.port.Mode.Value != fabric.Trunk {
 		w.set("switchport mode hybrid")
@@ -122,6 +126,9 @@ func (w portWriter) ingress() {
 	}
 	if w.Steps.Has(fabric.StepPFC) {
 		w.set("dcb priority-flow-control mode %s force", text.OnOff(w.PFC != 0))
+	}
+	if w.Steps.Has(fabric.StepWatchdog) && w.port.Watchdog.Known() {
+		w.set("pfc-wd")
 	}
 }
 

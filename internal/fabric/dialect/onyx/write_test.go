@@ -21,6 +21,7 @@ dcb priority-flow-control priority 3 enable
 vlan 100
 exit
 interface ethernet 1/1 mtu 9000 force
+## On a trunk that is in use, leave out the next line and say "trunk" for "hybrid" in the one after.
 interface ethernet 1/1 switchport mode hybrid
 interface ethernet 1/1 switchport hybrid allowed-vlan add 100
 interface ethernet 1/1 flowcontrol receive off force
@@ -67,19 +68,6 @@ interface ethernet 1/1 switchport trunk allowed-vlan add 100
 `,
 		},
 		{
-			Name:     "a routed port becomes hybrid",
-			Settings: "roce.vlan = 100",
-			Config:   "interface ethernet 1/1 no switchport force\n",
-			Steps:    fabric.StepVLAN,
-			Want: `
-vlan 100
-exit
-interface ethernet 1/1 switchport force
-interface ethernet 1/1 switchport mode hybrid
-interface ethernet 1/1 switchport hybrid allowed-vlan add 100
-`,
-		},
-		{
 			Name:     "the MTU of a member goes on its channel",
 			Settings: "mtu = 9000",
 			Config:   "interface ethernet 1/1 mlag-channel-group 5 mode active\n",
@@ -95,6 +83,13 @@ func TestWriteRefusesTooLargeAnMTU(t *testing.T) {
 	_, err := Dialect().Render(ifacetest.WantedBy(t, "mtu = 9500"), []string{"Eth1/1"})
 	if err == nil || !strings.Contains(err.Error(), "whose limit is 9216") {
 		t.Errorf("got the error %v", err)
+	}
+}
+
+func TestWriteLeavesARouterPortItsAddress(t *testing.T) {
+	port := ifacetest.Read(t, Dialect(), "interface ethernet 1/1 no switchport force\n").Find("Eth1/1")
+	if lines, err := write(ifacetest.WantedBy(t, "roce.vlan = 7"), fabric.StepVLAN, []*fabric.Port{port}); err == nil {
+		t.Errorf("got %q, want an error", lines)
 	}
 }
 

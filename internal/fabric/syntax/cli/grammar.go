@@ -12,6 +12,8 @@ type Grammar[R any] struct {
 	Mode[R]
 	// Intercept, if set, sees each line first, show output too, and reports whether it took it.
 	Intercept func(R, *Line) bool
+	// Sections says that an unindented "!" or "#" ends every block, however the lines after it are indented.
+	Sections bool
 
 	kinds Kinds
 }

@@ -52,7 +52,7 @@ func (g *Grammar[R]) Read(text string, state R) error {
 		stack:   []openBlock[R]{{mode: &g.Mode, indent: unknownIndent}},
 	}
 	for l := scanner.Next(); l != nil; l = scanner.Next() {
-		if l.top {
+		if l.top || g.Sections && l.ruledOff {
 			r.stack = r.stack[:1]
 		}
 		intercepted := g.Intercept != nil && g.Intercept(state, l)

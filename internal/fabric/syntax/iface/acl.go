@@ -13,7 +13,8 @@ import (
 // A Family is the kind of packet that an ACL looks at.
 type Family uint8
 
-// RoCE is taken to run over IPv4. It may run over IPv6, so what a list for IPv6 drops is never sure.
+// RoCE is taken to run over IPv4. It may run over IPv6, and some switches show IP packets to a MAC list,
+// so what those lists drop is never sure.
 const (
 	IPv4 Family = iota
 	IPv6
@@ -92,7 +93,7 @@ func (a *ACL) Drops() (drops []fabric.Treatment) {
 	var decided, mayBePermitted, mayBeDenied cli.Set
 	note := func(dscps cli.Set, maybe bool, line fabric.Line) {
 		if dscps != 0 {
-			on := fabric.Traffic{DSCPs: DSCPs(dscps), Maybe: maybe || a.Family == IPv6}
+			on := fabric.Traffic{DSCPs: DSCPs(dscps), Maybe: maybe || a.Family != IPv4}
 			drops = append(drops, fabric.Treatment{Action: fabric.Drop, On: on, Line: line})
 		}
 	}

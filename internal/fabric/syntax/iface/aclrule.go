@@ -113,8 +113,6 @@ func (p *ruleParser) macRule() {
 	}
 	p.take("any")
 	p.conditions()
-	// Switches differ in whether a MAC list sees IP packets at all.
-	p.Conditional = p.Conditional || !p.Permit
 }
 
 func isAddress(word string) bool { return strings.ContainsAny(word, ".:") }
@@ -149,7 +147,7 @@ func (p *ruleParser) ports() (spans []cli.Span) {
 		return []cli.Span{{Last: port() - 1}}
 	case p.take("gt"):
 		return []cli.Span{{First: port() + 1, Last: lastPort}}
-	case p.take("range"):
+	case p.take("range", "dest-port-range"):
 		return []cli.Span{{First: port(), Last: port()}}
 	case p.take("neq"):
 		if slices.Contains(p.portList(), cli.Span{First: RoCEPort, Last: RoCEPort}) {
@@ -166,7 +164,7 @@ func (p *ruleParser) ports() (spans []cli.Span) {
 var afterPorts = []string{
 	"", "any", "host", "addrgroup", "object-group", "field-set", "dscp", "precedence", "tos", "ttl", "hop-limit", "log",
 	"count", "ecn", "vlan", "packet-length", "ip-length", "payload", "udf", "fragments", "time-range", "tracked",
-	"nexthop-group", "redirect",
+	"nexthop-group", "redirect", "counter", "policer", "action", "switch-priority", "tc", "set",
 }
 
 func (p *ruleParser) portList() (spans []cli.Span) {
@@ -185,7 +183,7 @@ func (p *ruleParser) portList() (spans []cli.Span) {
 func (p *ruleParser) conditions() {
 	for len(p.words) > 0 {
 		switch p.next() {
-		case "log", "logging", "count", "counting", "byte", "bytes":
+		case "log", "logging", "count", "counter", "counting", "byte", "bytes":
 		case "fragments", "fragment":
 			p.OtherProtocol = true
 		case "dscp":

@@ -36,7 +36,9 @@ func (f *File[Q]) resolveSwitchVLANs(defaults *Defaults) {
 		if err != nil || id > fabric.MaxVLAN {
 			continue
 		}
-		mtu := i.MTU.Or(fabric.Fact[int]{Value: defaults.RoutedMTU.Value, Basis: defaults.RoutedMTU.Basis, Line: i.Line})
+		usual := defaults.RoutedMTU
+		usual.Line = i.Line
+		mtu := i.MTU.Or(usual)
 		mtu.Value -= defaults.RoutedHeaders
 		if line := i.Doubts.Of(fabric.StepMTU); line != 0 {
 			mtu = fabric.Fact[int]{Line: line}

@@ -1,10 +1,12 @@
 package iface
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/roce-host/roce-host/internal/fabric"
 	"github.com/roce-host/roce-host/internal/fabric/syntax/cli"
+	"github.com/roce-host/roce-host/internal/policy"
 )
 
 // EveryVLAN returns the list that "all" stands for.
@@ -116,5 +118,43 @@ func (l *Link) OpenTrunk(native int) {
 	l.Native = l.Native.Or(fabric.Assume(native, 0))
 	if l.Tagged.Value == nil {
 		l.Tagged = fabric.Assume(fabric.AllVLANs(), l.Mode.Line)
+	}
+}
+
+// AddVLANs adds others, which may be nil, to a set.
+func AddVLANs(set, others *fabric.VLANSet) {
+	for word := 0; others != nil && word < len(others); word++ {
+		set[word] |= others[word]
+	}
+}
+
+// RemoveVLANs takes others, which may be nil, out of a set.
+func RemoveVLANs(set, others *fabric.VLANSet) {
+	for word := 0; others != nil && word < len(others); word++ {
+		set[word] &^= others[word]
+	}
+}
+
+// StartVLANs gives the switch the VLAN that always exists. Until a line creates another, the file may be an excerpt.
+func (f *File[Q]) StartVLANs(builtIn int) {
+	f.Switch.VLANs = fabric.Guess(new(fabric.VLANSet))
+	f.Switch.VLANs.Value.Set(builtIn, builtIn, true)
+}
+
+// A VLANTreatment is something that a VLAN's interface does to the packets that it routes.
+type VLANTreatment struct {
+	VLAN int
+	fabric.Treatment
+}
+
+// TreatByVLAN gives a port the treatments of the VLANs that it is in. None is sure, since RoCE may never be routed.
+func TreatByVLAN(p *fabric.Port, treatments []VLANTreatment) {
+	p.Treatments = slices.Clip(p.Treatments) // Ports may share the list.
+	for _, t := range treatments {
+		id := policy.VLANID(min(t.VLAN, fabric.MaxVLAN+1))
+		if p.Untagged == id || p.Mode.Value == fabric.Trunk && p.Tagged.Value.Has(id) {
+			t.On.Maybe = true
+			p.Treatments = append(p.Treatments, t.Treatment)
+		}
 	}
 }
