@@ -30,7 +30,7 @@ func (w *writer) raisesPortMTU() bool {
 // portMTU gives a switched port the switch's jumbo MTU, since some releases take no other.
 func (w *writer) portMTU() int {
 	switch jumbo := w.has.jumboMTU; {
-	case w.isRouted(), w.port.Own == nil:
+	case w.isRouted():
 		return w.mtu
 	case jumbo.Known() && jumbo.Value >= w.mtu:
 		return jumbo.Value
@@ -58,11 +58,6 @@ func (w *writer) trunk() {
 		return
 	}
 	switch mode := w.port.Mode; {
-	case w.port.Own == nil:
-		w.Comment("On a port that is a trunk already, say \"allowed vlan add\" to keep its VLANs.")
-		w.Add("switchport")
-		w.Add("switchport mode trunk")
-		w.Add("switchport trunk allowed vlan %d", w.VLAN)
 	case !mode.Known():
 		w.Add("switchport")
 		w.Add("switchport mode trunk")

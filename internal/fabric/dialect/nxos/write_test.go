@@ -79,11 +79,10 @@ policy-map type queuing roce_gpu_out
 vlan 100
  exit
 interface Ethernet1/1
- ! On a port that is a trunk already, say "allowed vlan add" to keep its VLANs.
  switchport
  switchport mode trunk
- switchport trunk allowed vlan 100
- mtu 9000
+ switchport trunk allowed vlan add 100
+ mtu 9216
  flowcontrol receive off
  flowcontrol send off
  priority-flow-control mode on
