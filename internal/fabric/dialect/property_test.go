@@ -122,7 +122,7 @@ func TestRenderedConfigurationPasses(t *testing.T) {
 func TestSummaryGivesTheSameVerdicts(t *testing.T) {
 	trials(t, func(t trial) {
 		for _, m := range mistakes(t) {
-			lines, err := render(t.dialect, &m.wanted, 2)
+			lines, err := m.render(t.dialect)
 			if err != nil {
 				continue
 			}
@@ -143,6 +143,21 @@ type mistake struct {
 	name   string
 	id     finding.ID
 	wanted fabric.Wanted
+}
+
+// render writes the mistake for two ports. A dialect may write the switch's greatest MTU, and only add to a trunk's
+// VLANs, so that it does no harm. Such a line is given the wrong value too.
+func (m mistake) render(d *fabric.Dialect) ([]string, error) {
+	lines, err := render(d, &m.wanted, 2)
+	for i, line := range lines {
+		switch {
+		case m.id == fabric.IDMTU && line == " mtu 9216":
+			lines[i] = fmt.Sprint(" mtu ", m.wanted.MTU)
+		case m.id == fabric.IDVLAN:
+			lines[i] = strings.Replace(line, "allowed vlan add ", "allowed vlan ", 1)
+		}
+	}
+	return lines, err
 }
 
 func mistakes(t trial) (all []mistake) {
@@ -182,7 +197,7 @@ func mistakes(t trial) (all []mistake) {
 func TestOneWrongValue(t *testing.T) {
 	trials(t, func(t trial) {
 		for _, m := range mistakes(t) {
-			if lines, err := render(t.dialect, &m.wanted, 2); err == nil {
+			if lines, err := m.render(t.dialect); err == nil {
 				t.findsAndMends(m, lines)
 			}
 		}
