@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/roce-host/roce-host/internal/fabric"
+	"github.com/roce-host/roce-host/internal/fabric/dialect/aoscx"
 	"github.com/roce-host/roce-host/internal/fabric/dialect/cumulus"
 	"github.com/roce-host/roce-host/internal/fabric/dialect/entsonic"
 	"github.com/roce-host/roce-host/internal/fabric/dialect/eos"
@@ -37,6 +38,7 @@ func All() []*fabric.Dialect {
 		nxos.Dialect(),
 		cumulus.Dialect(),
 		junos.Dialect(),
+		aoscx.Dialect(),
 
 		// JSON and captures
 		summary.Dialect(),

@@ -25,6 +25,7 @@ func FuzzOnyx(f *testing.F)            { fuzz(f, "onyx") }
 func FuzzAristaEOS(f *testing.F)       { fuzz(f, "arista-eos") }
 func FuzzCiscoNXOS(f *testing.F)       { fuzz(f, "cisco-nxos") }
 func FuzzJunos(f *testing.F)           { fuzz(f, "junos") }
+func FuzzArubaAOSCX(f *testing.F)      { fuzz(f, "aruba-aoscx") }
 func FuzzLLDP(f *testing.F)            { fuzz(f, "lldp") }
 func FuzzSummary(f *testing.F)         { fuzz(f, "json") }
 func FuzzDetect(f *testing.F)          { fuzz(f, "") }
