@@ -3,6 +3,7 @@ package dialect_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -145,14 +146,18 @@ type mistake struct {
 	wanted fabric.Wanted
 }
 
+var jumboMTU = regexp.MustCompile(`\b(9100|9214|9216)\b`)
+
 // render writes the mistake for two ports. A dialect may write the switch's greatest MTU, and only add to a trunk's
 // VLANs, so that it does no harm. Such a line is given the wrong value too.
 func (m mistake) render(d *fabric.Dialect) ([]string, error) {
 	lines, err := render(d, &m.wanted, 2)
 	for i, line := range lines {
 		switch {
-		case m.id == fabric.IDMTU && line == " mtu 9216":
-			lines[i] = fmt.Sprint(" mtu ", m.wanted.MTU)
+		case m.id == fabric.IDMTU && d.Name == "arista-eos" && strings.HasPrefix(line, " mtu "):
+			lines[i] = fmt.Sprint(" l2 mtu ", m.wanted.MTU) // Plain "mtu" does not bind a switched port.
+		case m.id == fabric.IDMTU && strings.Contains(line, "mtu"):
+			lines[i] = jumboMTU.ReplaceAllString(line, fmt.Sprint(m.wanted.MTU))
 		case m.id == fabric.IDVLAN:
 			lines[i] = strings.Replace(line, "allowed vlan add ", "allowed vlan ", 1)
 		}

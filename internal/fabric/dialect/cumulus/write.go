@@ -291,11 +291,13 @@ func (w *writer) linkPause() {
 	}
 }
 
-// mtu raises the limits that are too low. The default is also the most that a port takes.
+// mtu lowers nothing: rendering writes the default, which is also the most that a port takes.
 func (w *writer) mtu() error {
 	switch {
 	case w.MTU > defaultMTU:
 		return fmt.Errorf("an MTU of %d is above the switch's limit of %d", w.MTU, defaultMTU)
+	case !w.mending:
+		w.Add("nv set interface %s link mtu %d", w.links, defaultMTU)
 	case w.first.MTU.Value.IP < w.MTU:
 		w.Add("nv set interface %s link mtu %d", w.links, w.MTU)
 	}

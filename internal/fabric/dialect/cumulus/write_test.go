@@ -52,7 +52,7 @@ nv set qos egress-scheduler roce_a traffic-class 1-2,4-7 bw-percent 1
 nv set qos egress-scheduler roce_a traffic-class 3 mode strict
 nv set interface swp1,swp2 qos egress-scheduler profile roce_a
 nv set interface swp1,swp2 qos pfc-watchdog state enable
-nv set interface swp1,swp2 link mtu 9000
+nv set interface swp1,swp2 link mtu 9216
 nv set bridge domain br_default vlan 100
 nv set interface swp1,swp2 bridge domain br_default
 # A port with a VLAN list of its own also needs: nv set interface swp1,swp2 bridge domain br_default vlan 100
@@ -64,7 +64,7 @@ nv config apply`
 	ifacetest.Run(t, Dialect(), "swp2", []ifacetest.Case{{
 		Name: "read back",
 		Text: want,
-		Want: `{"pfc":[3],"ecn_bytes":{"3":[1000,2000]},"strict":[3],"mtu":9000,"vlans":"100"}`,
+		Want: `{"pfc":[3],"ecn_bytes":{"3":[1000,2000]},"strict":[3],"mtu":9216,"vlans":"100"}`,
 	}})
 }
 

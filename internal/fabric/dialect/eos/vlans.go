@@ -104,9 +104,9 @@ func (w *writer) allowVLAN(port *fabric.Port) {
 	case !w.Tags() || w.file.routed:
 		return
 	case w.whole:
-		w.Comment(`This is for a new port. On a trunk that is in use, put "add" before the VLAN.`)
+		w.Comment("On an access port that is in use, first make its VLAN the trunk's native one.")
 		w.Add("switchport mode trunk")
-		w.Add("switchport trunk allowed vlan %d", w.VLAN)
+		w.Add("switchport trunk allowed vlan add %d", w.VLAN)
 	case port.Mode.Value != fabric.Trunk:
 		w.turnIntoTrunk(cmp.Or(port.Untagged, defaultVLAN))
 	case port.Untagged == w.VLAN:

@@ -258,15 +258,13 @@ func (w *writer) memberSettings(port *fabric.Port) {
 }
 
 // mtuLimits raises the limits that are too low. A whole configuration gives the largest "mtu", which binds only a
-// routed port, and an "l2 mtu" that fits the hosts.
+// routed port, and no "l2 mtu", which would lower what a switched port passes.
 func (w *writer) mtuLimits(port *fabric.Port) {
-	frame := w.mtu + l2Framing.Tagged
 	if w.whole {
 		w.Add("mtu %d", switchedMTU)
-		w.Comment("The next line lowers what a switched port passes. Leave it out on a port that is in use.")
-		w.Add("l2 mtu %d", frame)
 		return
 	}
+	frame := w.mtu + l2Framing.Tagged
 	if w.file.routed && (!port.MTU.Known() || port.MTU.Value.Stated < w.mtu) {
 		w.Add("mtu %d", w.mtu)
 	}

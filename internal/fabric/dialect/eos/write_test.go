@@ -47,12 +47,10 @@ qos profile roce_gpu
 vlan 100
 exit
 interface Ethernet1
- ! This is for a new port. On a trunk that is in use, put "add" before the VLAN.
+ ! On an access port that is in use, first make its VLAN the trunk's native one.
  switchport mode trunk
- switchport trunk allowed vlan 100
+ switchport trunk allowed vlan add 100
  mtu 9214
- ! The next line lowers what a switched port passes. Leave it out on a port that is in use.
- l2 mtu 9022
  service-profile roce_gpu
  flowcontrol send off
  flowcontrol receive off
@@ -99,9 +97,9 @@ qos profile roce_gpu
 vlan 7
 exit
 interface Ethernet1
- ! This is for a new port. On a trunk that is in use, put "add" before the VLAN.
+ ! On an access port that is in use, first make its VLAN the trunk's native one.
  switchport mode trunk
- switchport trunk allowed vlan 7
+ switchport trunk allowed vlan add 7
  service-profile roce_gpu
  flowcontrol send off
  flowcontrol receive off

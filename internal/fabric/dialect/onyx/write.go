@@ -29,6 +29,9 @@ func write(wanted *fabric.Wanted, steps fabric.Step, ports []*fabric.Port) ([]st
 	if err != nil {
 		return nil, err
 	}
+	if mtu != 0 && !ports[0].MTU.Known() {
+		mtu = jumboMTU // The port may have this by default.
+	}
 	if script.Tags() && ports[0].Mode.Value == fabric.Routed {
 		return nil, errors.New("a router port takes no VLAN without losing its address")
 	}

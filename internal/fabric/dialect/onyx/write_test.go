@@ -20,7 +20,7 @@ dcb priority-flow-control enable force
 dcb priority-flow-control priority 3 enable
 vlan 100
 exit
-interface ethernet 1/1 mtu 9000 force
+interface ethernet 1/1 mtu 9216 force
 ## On a trunk that is in use, leave out the next line and say "trunk" for "hybrid" in the one after.
 interface ethernet 1/1 switchport mode hybrid
 interface ethernet 1/1 switchport hybrid allowed-vlan add 100
@@ -73,7 +73,7 @@ interface ethernet 1/1 switchport trunk allowed-vlan add 100
 			Config:   "interface ethernet 1/1 mlag-channel-group 5 mode active\n",
 			Steps:    fabric.StepMTU,
 			Want: `
-interface mlag-port-channel 5 mtu 9000 force
+interface mlag-port-channel 5 mtu 9216 force
 `,
 		},
 	})
@@ -96,7 +96,7 @@ func TestWriteLeavesARouterPortItsAddress(t *testing.T) {
 func TestWriteNamesRanges(t *testing.T) {
 	ports := []*fabric.Port{{Name: "Eth1/9"}, {Name: "Eth1/10"}, {Name: "Eth1/12"}}
 	got, err := write(ifacetest.WantedBy(t, "mtu = 9000"), fabric.StepMTU, ports)
-	want := []string{"interface ethernet 1/9-1/10 mtu 9000 force", "interface ethernet 1/12 mtu 9000 force"}
+	want := []string{"interface ethernet 1/9-1/10 mtu 9216 force", "interface ethernet 1/12 mtu 9216 force"}
 	if err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %q and the error %v, want %q", got, err, want)
 	}

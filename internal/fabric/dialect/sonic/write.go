@@ -252,7 +252,9 @@ func (p patch) link(w *fabric.Wanted, steps fabric.Step, port *fabric.Port) {
 		table, holder = tableChannel, port.Channel
 	}
 	if steps.Has(fabric.StepMTU) && w.MTU != 0 {
-		if port.MTU.Value.IP < w.MTU {
+		if steps == fabric.StepsPort {
+			p.set(table, holder, "mtu", digitsOf(max(w.MTU, defaultMTU)))
+		} else if port.MTU.Value.IP < w.MTU {
 			p.set(table, holder, "mtu", digitsOf(w.MTU))
 		}
 		for _, sub := range notesOn(port).subinterfaces {
