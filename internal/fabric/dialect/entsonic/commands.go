@@ -27,7 +27,9 @@ var grammar = sync.OnceValue(func() *cli.Grammar[*reader] {
 	harmlessCommands(port)
 	vtepCommands(top.Block("[no] interface vxlan <word>", (*reader).openVTEP))
 	top.On("interface breakout port <word> mode <word>", (*reader).breakOut)
-	top.SkipAfter("interface [range] <word> ...", (*reader).SelectOther)
+	// Where indentation is lost, the ACL of a management port must not be taken for the whole switch's.
+	top.Block("[no] interface [range] <word> ...", (*reader).SelectOther).
+		Ignore("service-policy ...", "ip|ipv6|mac access-group ...")
 
 	mapCommands(top)
 	schedulerCommands(top)

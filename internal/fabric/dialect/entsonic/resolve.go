@@ -51,6 +51,7 @@ func (r *reader) resolve(res *iface.Resolver, p *fabric.Port, own, channel *ifac
 		}
 		maps[kind] = iface.Follow(user, &r.maps[kind], b.maps[kind], "qos map", syntax.steps)
 	}
+	r.noteAmendable(notesOf(p), &b)
 	p.Trust = b.trust()
 	if m := maps[dscpToClass]; m != nil {
 		p.DSCP = r.classTables.Of(m, (*qosMap).classes)

@@ -13,16 +13,18 @@ import (
 	"github.com/roce-host/roce-host/internal/text"
 )
 
-// These bound the MTU that the switch takes.
-const (
-	leastMTU    = 1312
-	greatestMTU = 9216
-)
+// greatestMTU is the most that the switch takes. No less is written, lest it lower the MTU of a port in use.
+const greatestMTU = 9216
 
 // notes holds what a fix has to know of a port, beside the model.
 type notes struct {
 	routed   bool // The port, or its channel, has an address or only subinterfaces.
 	watchdog watchdog
+
+	// These name what can be amended, or are empty.
+	maps      [numMapKinds]string
+	scheduler string
+	unmarking [numQueues]string // The queue's WRED policy has thresholds, but does not mark.
 }
 
 // NotesOnPort marks the type.
@@ -44,7 +46,7 @@ type writer struct {
 
 func write(wanted *fabric.Wanted, steps fabric.Step, ports []*fabric.Port) ([]string, error) {
 	script := iface.NewScript(wanted, steps, "exit", "!")
-	mtu, err := script.Frame(fabric.Framing{}, leastMTU, greatestMTU)
+	mtu, err := script.Frame(fabric.Framing{}, greatestMTU, greatestMTU)
 	if err != nil {
 		return nil, err
 	}
@@ -52,23 +54,26 @@ func write(wanted *fabric.Wanted, steps fabric.Step, ports []*fabric.Port) ([]st
 	if w.Steps.Has(fabric.StepPause) && w.Pause == policy.PauseOn {
 		return nil, errors.New(`pause = "on" needs link-level flow control, for which this dialect has no command`)
 	}
+	if len(ports) == 1 {
+		w.amend(ports[0], notesOf(ports[0]))
+	}
 	w.Together(fabric.StepsIngress)
 	if w.Steps.Has(fabric.StepTrust) {
-		w.classMap()
+		w.classMap(ports[0])
 	}
 	if w.Steps.Has(fabric.StepBuffer) && w.PFC != 0 {
 		w.Steps |= fabric.StepPFC // The switch gives headroom to the priorities with PFC.
 		w.Comment("Lossless buffers need roce enable or buffer init lossless, once. Either reloads the switch.")
 	}
-	if w.Steps.Has(fabric.StepPFC) && w.PFC != 0 {
-		w.groupMap()
+	if w.Steps.Has(fabric.StepPFC) && w.PFC != 0 && !w.groupsAreRight(ports[0]) {
+		w.groupMap(w.keptPFC(ports[0]))
 	}
 	if w.Steps.Has(fabric.StepQueue) {
 		defineMap(w, classToQueue, w.QueueOf)
 		defineMap(w, pauseToQueue, w.QueueOf)
 	}
 	if w.Steps.Has(fabric.StepSchedule) {
-		w.scheduler()
+		w.scheduler(w.Name)
 	}
 	if t := w.Thresholds; w.Steps.Has(fabric.StepECN|fabric.StepVXLAN) && w.Marks() {
 		w.Block("qos wred-policy "+w.Name, func() {
@@ -121,30 +126,30 @@ func defineMap[T ~uint8](w *writer, kind mapKind, valueOf func(dcb.Priority) T) 
 	w.defineLists(kind, keys)
 }
 
-func (w *writer) classMap() {
+func (w *writer) classMap(p *fabric.Port) {
 	if w.Trust == fabric.TrustDSCP {
-		w.defineLists(dscpToClass, w.DSCPLists())
+		w.defineLists(dscpToClass, w.MendedDSCPLists(p))
 	} else {
 		defineMap(w, dot1pToClass, func(p dcb.Priority) dcb.Priority { return p })
 	}
 }
 
 // groupMap gives each lossless class its own priority group, and the others the last one that is free.
-func (w *writer) groupMap() {
+func (w *writer) groupMap(lossless dcb.PrioritySet) {
 	lossy := dcb.Priority(dcb.NumPriorities - 1)
-	for lossy > 0 && w.PFC.Has(lossy) {
+	for lossy > 0 && lossless.Has(lossy) {
 		lossy--
 	}
 	defineMap(w, classToGroup, func(p dcb.Priority) dcb.Priority {
-		if w.PFC.Has(p) {
+		if lossless.Has(p) {
 			return p
 		}
 		return lossy
 	})
 }
 
-func (w *writer) scheduler() {
-	w.Block("qos scheduler-policy "+w.Name, func() {
+func (w *writer) scheduler(name string) {
+	w.Block("qos scheduler-policy "+name, func() {
 		for _, q := range w.Queues {
 			w.Block(fmt.Sprintf("queue %d", q.Queue), func() {
 				if q.Share.Strict {
@@ -201,10 +206,10 @@ func (w *writer) bindings(p *fabric.Port) {
 		w.bindWRED()
 	}
 	if w.Steps.Has(fabric.StepPFC) {
-		for _, priority := range (p.PFC.Value &^ w.PFC).Priorities() {
+		for _, priority := range (p.PFC.Value & w.MustBeLossy()).Priorities() {
 			w.Add("no priority-flow-control priority %d", priority)
 		}
-		for _, priority := range w.PFC.Priorities() {
+		for _, priority := range (w.PFC &^ p.PFC.Value).Priorities() {
 			w.Add("priority-flow-control priority %d", priority)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/roce-host/roce-host/internal/fabric"
 	"github.com/roce-host/roce-host/internal/fabric/syntax/iface/ifacetest"
 )
 
@@ -61,7 +62,7 @@ interface Vlan100
  exit
 !
 interface Ethernet0
- mtu 9000
+ mtu 9216
  switchport trunk allowed Vlan add 100
  qos-map dscp-tc roce_gpu
  qos-map tc-pg roce_gpu
@@ -82,4 +83,72 @@ func TestWrite(t *testing.T) {
 	if diff := cmp.Diff(rendered, strings.Join(lines, "\n")+"\n"); err != nil || diff != "" {
 		t.Error(err, diff)
 	}
+}
+
+func TestFixesChangeLittle(t *testing.T) {
+	ifacetest.RunWrite(t, Dialect(), "Ethernet0", []ifacetest.WriteCase{
+		{
+			Name:     "a routed port gets a subinterface",
+			Settings: "roce.vlan = 7",
+			Steps:    fabric.StepVLAN,
+			Config: `
+interface Ethernet0
+ ip address 192.0.2.0/31
+`,
+			Want: `
+interface Ethernet0.7
+ encapsulation dot1q vlan-id 7
+ no shutdown
+ exit
+!
+`,
+		},
+		{
+			Name:  "another lossless priority stays",
+			Steps: fabric.StepPFC,
+			Config: `
+roce enable
+interface Ethernet0
+ no priority-flow-control priority 3
+`,
+			Want: `
+interface Ethernet0
+ priority-flow-control priority 3
+ exit
+!
+`,
+		},
+		{
+			Name:  "a watchdog keeps its times",
+			Steps: fabric.StepWatchdog,
+			Config: `
+roce enable
+interface Ethernet0
+ priority-flow-control watchdog action alert
+`,
+			Want: `
+interface Ethernet0
+ priority-flow-control watchdog action drop
+ exit
+!
+`,
+		},
+		{
+			Name:  "only the wrong DSCP moves",
+			Steps: fabric.StepClassify,
+			Config: `
+qos map dscp-tc D
+ dscp 46 traffic-class 5
+ dscp 48 traffic-class 6
+interface Ethernet0
+ qos-map dscp-tc D
+`,
+			Want: `
+qos map dscp-tc D
+ dscp 26 traffic-class 3
+ exit
+!
+`,
+		},
+	})
 }

@@ -19,7 +19,7 @@ func (p *pfcProfile) priorities(bound fabric.Line) fabric.Fact[dcb.PrioritySet] 
 func (r *reader) resolve(res *iface.Resolver, p *fabric.Port, own, channel *iface.Interface[bindings]) {
 	p.Speed = cmp.Or(p.Speed, speedOf(p.Name))
 	p.QueueOf = r.queueOf
-	resolveLink(p, own, channel)
+	r.resolveLink(p, own, channel)
 	r.resolveTreatments(res, p, &own.QoS, &channel.QoS)
 	r.resolveIngress(res, p, &own.QoS, &channel.QoS)
 	r.resolvePFC(res, p, &own.QoS)
@@ -70,14 +70,23 @@ func (r *reader) resolveIngress(res *iface.Resolver, p *fabric.Port, own, channe
 	}
 }
 
-// resolveLink adds what the toolkit leaves open, from the port's own block or else its Eth-Trunk's.
-func resolveLink(p *fabric.Port, own, channel *iface.Interface[bindings]) {
+// resolveLink adds what the toolkit leaves open, and the notes for a fix.
+func (r *reader) resolveLink(p *fabric.Port, own, channel *iface.Interface[bindings]) {
 	link := own
 	if p.Channel != "" {
 		link = channel
 	}
 	routed := link.Mode.Value == fabric.Routed
-	p.Own = notes{routed: routed, pfcProfile: own.QoS.pfc.Value, noHeadroom: own.QoS.noHeadroom}
+	n := notes{
+		routed: routed, pfcProfile: own.QoS.pfc.Value, noHeadroom: own.QoS.noHeadroom, negotiated: own.QoS.negotiated,
+		domain:       cmp.Or(channel.QoS.domain.Value, own.QoS.domain.Value, builtIn),
+		pausesByDSCP: r.dscpMapping[slotOf(p.Name)] || r.dscpMapping[everySlot], pfcOff: r.pfcOff.Value,
+	}
+	for q := range n.tuned {
+		profile := r.dropProfiles.Get(own.QoS.queues[q].wred.Value)
+		n.tuned[q] = profile != nil && profile.ecn.Or(profile.green).Known()
+	}
+	p.Own = n
 	p.Hybrid = link.QoS.hybrid && link.Mode.Value == fabric.Trunk
 	if p.Untagged == 0 && p.Mode.Known() && !routed && !p.Hybrid {
 		p.Untagged = defaultVLAN
@@ -120,8 +129,7 @@ func (r *reader) resolvePFC(res *iface.Resolver, p *fabric.Port, b *bindings) {
 			Text: "in mode auto, PFC works only once DCBX has agreed on it with the host",
 		})
 	}
-	pausesByDSCP := r.dscpMapping[slotOf(p.Name)] || r.dscpMapping[everySlot]
-	if p.Trust.Value == fabric.TrustDSCP && p.PFC.Value != 0 && !pausesByDSCP {
+	if p.Trust.Value == fabric.TrustDSCP && p.PFC.Value != 0 && !notesOf(p).pausesByDSCP {
 		p.Caveats = append(p.Caveats, fabric.Caveat{
 			Step: fabric.StepPFC, Line: b.pfc.Line,
 			Text: "some models pause by 802.1p, not by DSCP, without dcb pfc dscp-mapping enable",

@@ -13,10 +13,11 @@ import (
 	"github.com/roce-host/roce-host/internal/text"
 )
 
-// These bound the frame size that is written.
+// These bound the frame size that is written. For a jumbo MTU, it is never below the default.
 const (
 	leastFrame    = 1536
 	greatestFrame = 9500
+	jumboMTU      = 9000
 )
 
 // notes holds what a fix has to know of a port, beside the model.
@@ -24,6 +25,10 @@ type notes struct {
 	routed     bool   // The port, or its Eth-Trunk, has "undo portswitch".
 	pfcProfile string // It is empty on a port without PFC.
 	noHeadroom [numQueues]fabric.Line
+	domain     string
+	tuned      [numQueues]bool // The queue has a drop profile with limits.
+
+	negotiated, pausesByDSCP, pfcOff bool
 }
 
 // NotesOnPort marks the type.
@@ -44,11 +49,18 @@ type writer struct {
 
 func write(wanted *fabric.Wanted, steps fabric.Step, ports []*fabric.Port) ([]string, error) {
 	script := iface.NewScript(wanted, steps, "quit", "#")
-	frame, err := script.Frame(framing(), leastFrame, greatestFrame)
+	least := leastFrame
+	if wanted.MTU >= jumboMTU {
+		least = defaultFrame
+	}
+	frame, err := script.Frame(framing(), least, greatestFrame)
 	if err != nil {
 		return nil, err
 	}
 	w := writer{script, frame}
+	if own, ok := ports[0].Own.(notes); ok && len(ports) == 1 {
+		w.amend(ports[0], own)
+	}
 	w.Together(fabric.StepsIngress)
 	if w.Steps.Has(fabric.StepPFC) && w.PFC != 0 {
 		w.Steps |= fabric.StepPause // The switch refuses PFC beside link-level flow control.
@@ -69,6 +81,14 @@ func write(wanted *fabric.Wanted, steps fabric.Step, ports []*fabric.Port) ([]st
 	w.Interfaces(ports, w.link, w.bindings)
 	w.Add("commit")
 	return w.Lines, nil
+}
+
+// profileWord returns a PFC profile's name with a space before it. Commands leave out that of the built-in one.
+func profileWord(name string) string {
+	if name == builtIn {
+		return ""
+	}
+	return " " + text.Escape(name)
 }
 
 // spaced writes priorities as "0 3 4".
@@ -169,16 +189,23 @@ func (w writer) link(p *fabric.Port) {
 	if w.Tags() && !notesOf(p).routed {
 		w.tag(p)
 	}
+	if w.frame != 0 && w.frame < defaultFrame {
+		w.Comment("The next command lowers the default of 9216. Leave it out on a port that has that.")
+	}
 	if w.frame != 0 {
 		w.Add("jumboframe enable %d", w.frame)
 	}
 	if w.Steps.Has(fabric.StepTrust) {
 		w.Add("trust upstream %s", w.Name)
-		if w.Trust == fabric.TrustDSCP {
-			w.Add("trust dscp")
-		} else {
-			w.Add("trust 8021p outer")
-		}
+		w.trust()
+	}
+}
+
+func (w writer) trust() {
+	if w.Trust == fabric.TrustDSCP {
+		w.Add("trust dscp")
+	} else {
+		w.Add("trust 8021p outer")
 	}
 }
 
@@ -195,7 +222,7 @@ func (w writer) bindings(p *fabric.Port) {
 	if w.Steps.Has(fabric.StepPFC) && w.PFC != 0 {
 		w.Add("dcb pfc enable %s mode manual", w.Name)
 	} else if profile := notesOf(p).pfcProfile; w.Steps.Has(fabric.StepWatchdog) && profile != "" {
-		w.Add("dcb pfc enable %s mode manual", text.Escape(profile)) // Deadlocks are detected only in this mode.
+		w.Add("dcb pfc enable%s mode manual", profileWord(profile)) // Deadlocks are detected only in this mode.
 	}
 	for _, priority := range w.PFC.Priorities() {
 		if w.Steps.Has(fabric.StepBuffer) && notesOf(p).noHeadroom[priority] != 0 {

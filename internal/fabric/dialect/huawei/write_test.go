@@ -6,6 +6,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/roce-host/roce-host/internal/fabric"
 	"github.com/roce-host/roce-host/internal/fabric/syntax/iface/ifacetest"
 )
 
@@ -41,7 +42,7 @@ vlan batch 100
 interface 100GE1/0/1
  port link-type trunk
  port trunk allow-pass vlan 100
- jumboframe enable 9022
+ jumboframe enable 9216
  trust upstream roce_gpu
  trust dscp
  undo flow-control
@@ -62,4 +63,82 @@ func TestWrite(t *testing.T) {
 	if diff := cmp.Diff(rendered, strings.Join(lines, "\n")+"\n"); err != nil || diff != "" {
 		t.Error(err, diff)
 	}
+}
+
+func TestFixesChangeLittle(t *testing.T) {
+	ifacetest.RunWrite(t, Dialect(), "100GE1/0/1", []ifacetest.WriteCase{
+		{
+			Name:     "an access port keeps its VLAN",
+			Settings: "roce.vlan = 7",
+			Steps:    fabric.StepVLAN,
+			Config: `
+interface 100GE1/0/1
+ port default vlan 20
+`,
+			Want: `
+vlan batch 7
+interface 100GE1/0/1
+ port link-type trunk
+ port trunk pvid vlan 20
+ port trunk allow-pass vlan 20
+ port trunk allow-pass vlan 7
+ quit
+#
+commit
+`,
+		},
+		{
+			Name:     "a routed port gets a subinterface",
+			Settings: "roce.vlan = 7",
+			Steps:    fabric.StepVLAN,
+			Config: `
+interface 100GE1/0/1
+ undo portswitch
+`,
+			Want: `
+interface 100GE1/0/1.7
+ dot1q termination vid 7
+ quit
+#
+commit
+`,
+		},
+		{
+			Name:  "another lossless priority stays",
+			Steps: fabric.StepPFC,
+			Config: `
+dcb pfc dscp-mapping enable slot 1
+dcb pfc p
+ priority 4
+ undo priority 3
+interface 100GE1/0/1
+ dcb pfc enable p
+`,
+			Want: `
+dcb pfc p
+ priority 3
+ quit
+#
+commit
+`,
+		},
+		{
+			Name:  "only the wrong DSCP moves",
+			Steps: fabric.StepClassify,
+			Config: `
+diffserv domain d
+ ip-dscp-inbound 26 phb be green
+interface 100GE1/0/1
+ trust dscp
+ trust upstream d
+`,
+			Want: `
+diffserv domain d
+ ip-dscp-inbound 26 phb af3 green
+ quit
+#
+commit
+`,
+		},
+	})
 }

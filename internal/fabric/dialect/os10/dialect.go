@@ -52,8 +52,7 @@ var kinds = cli.Kinds{{Name: "ethernet"}, {Name: "port-channel", Role: cli.Aggre
 var framing = fabric.Framing{Untagged: 32, Tagged: 32}
 
 const (
-	numGroups  = 8 // A qos-group is OS10's name for a traffic class.
-	leastMTU   = 1312
+	numGroups  = 8    // A qos-group is OS10's name for a traffic class.
 	factoryMTU = 1532 // Late releases have 9216.
 	jumboMTU   = 9216
 )

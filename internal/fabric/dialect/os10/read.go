@@ -53,6 +53,8 @@ type reader struct {
 	openPolicy   *policyMap
 	openClass    *policyClass
 
+	classNotes iface.Memo[*policyMap, []classNote]
+
 	// Ports without a map or a policy share these.
 	defaultDSCP    *fabric.DSCPMap
 	defaultPCP     *fabric.PCPMap

@@ -17,13 +17,13 @@ func (r *reader) resolve(res *iface.Resolver, port *fabric.Port, own, channel *s
 	if own.Channel != "" {
 		link = channel
 	}
-	port.Own = notes{routed: link.Mode.Value == fabric.Routed}
 	own.QoS.acls.Filter(res, port, &r.acls)
 	r.treatShared(res, port, channel)
 	names := own.QoS.names
 	for slot, name := range r.system.QoS.names {
 		names[slot] = names[slot].Or(name)
 	}
+	port.Own = r.notesOn(own, link, names)
 	parent, _, _ := strings.Cut(port.Name, ":")
 	port.Speed = cmp.Or(port.Speed, r.laneSpeeds[parent])
 

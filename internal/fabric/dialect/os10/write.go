@@ -9,19 +9,6 @@ import (
 	"github.com/roce-host/roce-host/internal/fabric/syntax/iface"
 )
 
-// notes holds what a fix has to know of a port, beside the model.
-type notes struct {
-	routed bool // The port, or its channel, has "no switchport".
-}
-
-// NotesOnPort marks the type.
-func (notes) NotesOnPort() {}
-
-func isRouted(port *fabric.Port) bool {
-	own, _ := port.Own.(notes)
-	return own.routed || port.Mode.Value == fabric.Routed
-}
-
 // A writer writes a whole configuration, or the fix of one port.
 type writer struct {
 	*iface.Script
@@ -30,18 +17,21 @@ type writer struct {
 
 func write(wanted *fabric.Wanted, steps fabric.Step, ports []*fabric.Port) (lines []string, err error) {
 	w := writer{Script: iface.NewScript(wanted, steps, "exit", "!")}
-	w.mtu, err = w.Frame(framing, leastMTU, jumboMTU)
+	w.mtu, err = w.Frame(framing, jumboMTU, jumboMTU) // Any less would lower the default of late releases.
 	if err != nil {
 		return nil, err
+	}
+	if own, ok := ports[0].Own.(notes); ok && len(ports) == 1 {
+		w.amend(ports[0], own)
 	}
 	w.Together(fabric.StepsIngress)
 	w.Together(fabric.StepQueue | fabric.StepsEgress)
 	if w.enablesPFC() {
 		w.Steps |= fabric.StepPause // The switch refuses PFC beside link-level flow control.
-		w.networkPolicy(ports)
+		w.networkPolicy()
 	}
 	if w.Steps.Has(fabric.StepTrust) {
-		w.trustMap()
+		w.trustMap(ports[0])
 	}
 	if w.Steps.Has(fabric.StepQueue) {
 		w.queueMap()
@@ -57,7 +47,7 @@ func write(wanted *fabric.Wanted, steps fabric.Step, ports []*fabric.Port) (line
 func (w writer) enablesPFC() bool { return w.Steps.Has(fabric.StepPFC) && w.PFC != 0 }
 
 // trustMap defines the map of the trusted marking, with an entry for every value.
-func (w writer) trustMap() {
+func (w writer) trustMap(port *fabric.Port) {
 	if w.Trust == fabric.TrustPCP {
 		w.Block("trust dot1p-map "+w.Name, func() {
 			for group := range numGroups {
@@ -66,7 +56,7 @@ func (w writer) trustMap() {
 		})
 	} else {
 		w.Block("trust dscp-map "+w.Name, func() {
-			for group, dscps := range w.DSCPLists() {
+			for group, dscps := range w.MendedDSCPLists(port) {
 				if dscps != "" {
 					w.Add("qos-group %d dscp %s", group, dscps)
 				}
@@ -75,18 +65,14 @@ func (w writer) trustMap() {
 	}
 }
 
-// networkPolicy has a class for each lossless priority. If a port has the policy already, its other classes go.
-func (w writer) networkPolicy(ports []*fabric.Port) {
+// networkPolicy has a class for each lossless priority.
+func (w writer) networkPolicy() {
 	for _, priority := range w.PFC.Priorities() {
 		w.Block(fmt.Sprintf("class-map type network-qos roce_group%d", priority), func() {
 			w.Add("match qos-group %d", priority)
 		})
 	}
 	w.Block("policy-map type network-qos "+w.Name+"_pfc", func() {
-		stale := iface.Lossless(ports, w.Name+"_pfc") &^ w.PFC
-		for _, priority := range stale.Priorities() {
-			w.Add("no class roce_group%d", priority)
-		}
 		for _, priority := range w.PFC.Priorities() {
 			w.Block(fmt.Sprintf("class roce_group%d", priority), func() {
 				w.Add("pause")
@@ -104,14 +90,26 @@ func (w writer) queueMap() {
 	})
 }
 
+func (w writer) wredProfile() {
+	w.Block("wred "+w.Name, func() {
+		w.Add("random-detect color green minimum-threshold %d maximum-threshold %d drop-probability %d",
+			w.Thresholds.Min.In(fabric.KB), w.Thresholds.Max.In(fabric.KB), w.Thresholds.Probability)
+		w.Add("random-detect ecn")
+	})
+}
+
+func (w writer) share(share fabric.Share) {
+	if share.Strict {
+		w.Add("priority")
+	} else {
+		w.Add("bandwidth percent %d", share.Weight)
+	}
+}
+
 // queuingPolicy has a class for each queue. The WRED profile and the class maps that it uses come before it.
 func (w writer) queuingPolicy() {
 	if w.Marks() {
-		w.Block("wred "+w.Name, func() {
-			w.Add("random-detect color green minimum-threshold %d maximum-threshold %d drop-probability %d",
-				w.Thresholds.Min.In(fabric.KB), w.Thresholds.Max.In(fabric.KB), w.Thresholds.Probability)
-			w.Add("random-detect ecn")
-		})
+		w.wredProfile()
 	}
 	for _, q := range w.Queues {
 		w.Block(fmt.Sprintf("class-map type queuing roce_queue%d", q.Queue), func() {
@@ -121,11 +119,7 @@ func (w writer) queuingPolicy() {
 	w.Block("policy-map type queuing "+w.Name+"_ets", func() {
 		for _, q := range w.Queues {
 			w.Block(fmt.Sprintf("class roce_queue%d", q.Queue), func() {
-				if q.Share.Strict {
-					w.Add("priority")
-				} else {
-					w.Add("bandwidth percent %d", q.Share.Weight)
-				}
+				w.share(q.Share)
 				if q.ECN {
 					w.Add("random-detect %s", w.Name)
 				}

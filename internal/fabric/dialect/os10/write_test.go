@@ -73,7 +73,7 @@ interface vlan100
  exit
 !
 interface ethernet1/1/1
- mtu 9032
+ mtu 9216
  switchport mode trunk
  switchport trunk allowed vlan 100
  flowcontrol receive off
@@ -114,7 +114,7 @@ interface ethernet1/1/1
 `,
 		},
 		{
-			Name: "a fix amends its own PFC policy",
+			Name: "a fix adds to the PFC policy, and keeps its other classes",
 			Config: `
 class-map type network-qos roce_group4
  match qos-group 4
@@ -133,22 +133,37 @@ class-map type network-qos roce_group3
  exit
 !
 policy-map type network-qos roce_gpu_pfc
- no class roce_group4
  class roce_group3
   pause
   pfc-cos 3
   exit
  exit
 !
-interface ethernet1/1/1
- no service-policy input type network-qos roce_gpu_pfc
- flowcontrol receive off
- flowcontrol transmit off
- service-policy input type network-qos roce_gpu_pfc
- priority-flow-control mode on
- exit
-!
 `,
+		},
+		{
+			Name: "a fix of ECN keeps the thresholds and the shares",
+			Config: `
+class-map type queuing q3
+ match queue 3
+wred W
+ random-detect color green minimum-threshold 100 maximum-threshold 600
+policy-map type queuing OUT
+ class q3
+  bandwidth percent 70
+  random-detect W
+interface ethernet1/1/1
+ service-policy output type queuing OUT
+`,
+			Steps: fabric.StepECN,
+			Want:  "\nwred W\n random-detect ecn\n exit\n!\n",
+		},
+		{
+			Name:     "a routed port gets a subinterface",
+			Settings: "roce.vlan = 7",
+			Config:   "interface ethernet1/1/1\n no switchport\n ip address 192.0.2.0/31\n",
+			Steps:    fabric.StepVLAN,
+			Want:     "\ninterface ethernet1/1/1.7\n encapsulation dot1q vlan 7\n no shutdown\n exit\n!\n",
 		},
 	})
 }
