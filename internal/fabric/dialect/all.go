@@ -8,6 +8,7 @@ import (
 
 	"github.com/roce-host/roce-host/internal/fabric"
 	"github.com/roce-host/roce-host/internal/fabric/dialect/aoscx"
+	"github.com/roce-host/roce-host/internal/fabric/dialect/comware"
 	"github.com/roce-host/roce-host/internal/fabric/dialect/cumulus"
 	"github.com/roce-host/roce-host/internal/fabric/dialect/entsonic"
 	"github.com/roce-host/roce-host/internal/fabric/dialect/eos"
@@ -26,11 +27,12 @@ import (
 // All lists the dialects.
 func All() []*fabric.Dialect {
 	return []*fabric.Dialect{
-		// Dell, Broadcom and Huawei
+		// Dell, Broadcom, Huawei and H3C
 		entsonic.Dialect(),
 		os10.Dialect(),
 		os9.Dialect(),
 		huawei.Dialect(),
+		comware.Dialect(),
 
 		// NVIDIA, Arista, Cisco and Juniper
 		onyx.Dialect(),

@@ -156,6 +156,9 @@ func (m mistake) render(d *fabric.Dialect) ([]string, error) {
 		switch {
 		case m.id == fabric.IDMTU && d.Name == "arista-eos" && strings.HasPrefix(line, " mtu "):
 			lines[i] = fmt.Sprint(" l2 mtu ", m.wanted.MTU) // Plain "mtu" does not bind a switched port.
+		case m.id == fabric.IDMTU && line == " jumboframe enable":
+			const leastJumboFrame = 1536
+			lines[i] = fmt.Sprint(line, " ", max(m.wanted.MTU, leastJumboFrame))
 		case m.id == fabric.IDMTU && strings.Contains(line, "mtu"):
 			lines[i] = jumboMTU.ReplaceAllString(line, fmt.Sprint(m.wanted.MTU))
 		case m.id == fabric.IDVLAN:
