@@ -151,14 +151,14 @@ var jumboMTU = regexp.MustCompile(`\b(9100|9214|9216)\b`)
 // render writes the mistake for two ports. A dialect may write the switch's greatest MTU, and only add to a trunk's
 // VLANs, so that it does no harm. Such a line is given the wrong value too.
 func (m mistake) render(d *fabric.Dialect) ([]string, error) {
+	const leastJumboFrame = 1536
 	lines, err := render(d, &m.wanted, 2)
 	for i, line := range lines {
 		switch {
 		case m.id == fabric.IDMTU && d.Name == "arista-eos" && strings.HasPrefix(line, " mtu "):
 			lines[i] = fmt.Sprint(" l2 mtu ", m.wanted.MTU) // Plain "mtu" does not bind a switched port.
-		case m.id == fabric.IDMTU && line == " jumboframe enable":
-			const leastJumboFrame = 1536
-			lines[i] = fmt.Sprint(line, " ", max(m.wanted.MTU, leastJumboFrame))
+		case m.id == fabric.IDMTU && strings.HasPrefix(line, " jumboframe enable"):
+			lines[i] = fmt.Sprint(" jumboframe enable ", max(m.wanted.MTU, leastJumboFrame))
 		case m.id == fabric.IDMTU && strings.Contains(line, "mtu"):
 			lines[i] = jumboMTU.ReplaceAllString(line, fmt.Sprint(m.wanted.MTU))
 		case m.id == fabric.IDVLAN:

@@ -15,9 +15,7 @@ import (
 
 // These bound the frame size that is written. For a jumbo MTU, it is never below the default.
 const (
-	leastFrame    = 1536
 	greatestFrame = 9500
-	jumboMTU      = 9000
 )
 
 // notes holds what a fix has to know of a port, beside the model.
@@ -49,11 +47,7 @@ type writer struct {
 
 func write(wanted *fabric.Wanted, steps fabric.Step, ports []*fabric.Port) ([]string, error) {
 	script := iface.NewScript(wanted, steps, "quit", "#")
-	least := leastFrame
-	if wanted.MTU >= jumboMTU {
-		least = defaultFrame
-	}
-	frame, err := script.Frame(framing(), least, greatestFrame)
+	frame, err := script.Frame(framing(), defaultFrame, greatestFrame)
 	if err != nil {
 		return nil, err
 	}
@@ -188,9 +182,6 @@ func (w writer) tag(p *fabric.Port) {
 func (w writer) link(p *fabric.Port) {
 	if w.Tags() && !notesOf(p).routed {
 		w.tag(p)
-	}
-	if w.frame != 0 && w.frame < defaultFrame {
-		w.Comment("The next command lowers the default of 9216. Leave it out on a port that has that.")
 	}
 	if w.frame != 0 {
 		w.Add("jumboframe enable %d", w.frame)
