@@ -23,7 +23,9 @@ func (w *walk) classOf(p dcb.Priority, d dcb.DSCP) Fact[Class] {
 // classFor returns the class in which to judge a packet that is marked with p and d: the one that it lands in, if that
 // will do, and otherwise the one that it should land in.
 func (w *walk) classFor(p dcb.Priority, d dcb.DSCP) Class {
-	if class := w.classOf(p, d); class.Known() && (w.standsFor(class.Value, p) || w.suitsLossy(class.Value, p)) {
+	class := w.classOf(p, d)
+	willDo := w.standsFor(class.Value, p) || w.suitsLossy(class.Value, p) || w.suitsOrdinary(class.Value, p)
+	if class.Known() && willDo {
 		return class.Value
 	}
 	for class := range Class(NumClasses) {
@@ -51,6 +53,11 @@ func (w *walk) standsFor(class Class, p dcb.Priority) bool {
 // leaves the switch. The class must be lossy too, and not that of ordinary traffic.
 func (w *walk) suitsLossy(class Class, p dcb.Priority) bool {
 	return !w.Wanted.PFC.Has(p) && w.pausedBy(class) == 0 && class != w.ordinary
+}
+
+// suitsOrdinary reports whether p is a lossy priority 0, and class that of ordinary traffic, whatever its number.
+func (w *walk) suitsOrdinary(class Class, p dcb.Priority) bool {
+	return p == 0 && class == w.ordinary && !w.Wanted.PFC.Has(0)
 }
 
 func (w *walk) trust() Hop {
@@ -108,7 +115,7 @@ func (w *walk) classify(h Hop, marking string, p dcb.Priority, class Fact[Class]
 	case w.standsFor(class.Value, p) && p != 0 && class.Value == w.ordinary:
 		return verdict(h, finding.Warn, w.classOf(0, 0),
 			"puts unmarked traffic in class %d, together with %s", class.Value, marking)
-	case w.standsFor(class.Value, p), p == 0 && class.Value == w.ordinary && !w.Wanted.PFC.Has(0):
+	case w.standsFor(class.Value, p), w.suitsOrdinary(class.Value, p):
 		return verdict(h, finding.Pass, class, "puts %s in class %d", marking, class.Value)
 	case w.suitsLossy(class.Value, p):
 		return verdict(h, finding.Warn, class,

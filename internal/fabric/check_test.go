@@ -53,6 +53,7 @@ func TestFollow(t *testing.T) {
 	const v1 = "roce.version = 1\nroce.vlan = 100"
 	const globalPause = "pfc = []\npause = 'on'\nroce = { priority = 0, dscp = 0 }\ncnp = false\n" +
 		"congestion.ecn = false\nets = 'keep'"
+	const priorityZero = "pfc = []\nroce = { priority = 0, dscp = 0 }\ncnp = false\nets = 'keep'"
 	pausing := func(class Class, p dcb.Priority) *PauseMap {
 		m := new(PauseMap)
 		Fill(m[:], Assume(dcb.PrioritySet(0), 0))
@@ -114,6 +115,9 @@ func TestFollow(t *testing.T) {
 		{"global pause needs no marking", globalPause, func(p *Port) {
 			p.Trust.Value, p.PFC.Value, p.Pause.Value = TrustNone, 0, true
 		}, ""},
+		{"priority 0 is judged in the class of ordinary traffic", priorityZero, func(p *Port) {
+			p.PFC.Value, p.DSCP[0].Value, p.Queues[0].ECN, p.Queues[1].ECN = 0, 1, State(true, 34), State(false, 35)
+		}, "ecn fail 35"},
 		{"link-level pause", "", func(p *Port) { p.Pause.Value = true }, "pause fail 5"},
 		{"ordinary traffic's queue", "", func(p *Port) {
 			p.QueueOf[0] = State(Queue(3), 25)

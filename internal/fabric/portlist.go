@@ -28,7 +28,9 @@ func cutRange(name string) (before, spans, after string) {
 		return head, spans, after
 	}
 	dash := strings.LastIndexByte(name, '-')
-	if dash < 0 {
+	// In a port that is named after its transceiver, as qsfp28-1-1 is, the dashes only part the numbers.
+	isNamedAfterCage := strings.HasPrefix(strings.TrimPrefix(strings.ToLower(name), "q"), "sfp")
+	if dash < 0 || isNamedAfterCage {
 		return name, "", ""
 	}
 	// The end of a range may repeat part of its start, as in "Eth1/1-1/4".

@@ -83,6 +83,9 @@ func TestExpandPorts(t *testing.T) {
 			t.Errorf("%q gives %q, %v", typed, got, err)
 		}
 	}
+	if got, err := ExpandPorts([]string{"sfp28-1,QSFP28-1-1,qsfp56-[1-2]-1"}); len(got) != 4 || got[1] != "QSFP28-1-1" {
+		t.Errorf("ports that are named after their transceivers give %q, %v", got, err)
+	}
 	if _, err := ExpandPorts([]string{"swp1-1000000000"}); !errors.Is(err, ErrTooManyPorts) {
 		t.Errorf("a billion ports give %v", err)
 	}

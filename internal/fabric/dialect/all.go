@@ -14,6 +14,7 @@ import (
 	"github.com/roce-host/roce-host/internal/fabric/dialect/eos"
 	"github.com/roce-host/roce-host/internal/fabric/dialect/huawei"
 	"github.com/roce-host/roce-host/internal/fabric/dialect/junos"
+	"github.com/roce-host/roce-host/internal/fabric/dialect/mikrotik"
 	"github.com/roce-host/roce-host/internal/fabric/dialect/nxos"
 	"github.com/roce-host/roce-host/internal/fabric/dialect/onyx"
 	"github.com/roce-host/roce-host/internal/fabric/dialect/os10"
@@ -40,7 +41,10 @@ func All() []*fabric.Dialect {
 		nxos.Dialect(),
 		cumulus.Dialect(),
 		junos.Dialect(),
+
+		// HPE Aruba and MikroTik
 		aoscx.Dialect(),
+		mikrotik.Dialect(),
 
 		// JSON and captures
 		summary.Dialect(),

@@ -27,6 +27,7 @@ func FuzzCiscoNXOS(f *testing.F)       { fuzz(f, "cisco-nxos") }
 func FuzzJunos(f *testing.F)           { fuzz(f, "junos") }
 func FuzzArubaAOSCX(f *testing.F)      { fuzz(f, "aruba-aoscx") }
 func FuzzH3CComware(f *testing.F)      { fuzz(f, "h3c-comware") }
+func FuzzMikroTik(f *testing.F)        { fuzz(f, "mikrotik") }
 func FuzzLLDP(f *testing.F)            { fuzz(f, "lldp") }
 func FuzzSummary(f *testing.F)         { fuzz(f, "json") }
 func FuzzDetect(f *testing.F)          { fuzz(f, "") }

@@ -13,10 +13,8 @@ import (
 	"github.com/roce-host/roce-host/internal/text"
 )
 
-// These bound the frame size that is written. For a jumbo MTU, it is never below the default.
-const (
-	greatestFrame = 9500
-)
+// greatestFrame bounds the frame size that is written, which is never below the default.
+const greatestFrame = 9500
 
 // notes holds what a fix has to know of a port, beside the model.
 type notes struct {
