@@ -95,7 +95,7 @@ func detect(content string) (d *fabric.Dialect, proven bool, err error) {
 		return nil, false, fmt.Errorf("this has too little to tell its dialect by; if it is %s, say so with --dialect",
 			d.Name)
 	case d.Read == nil:
-		return nil, false, fmt.Errorf("this is from %s, which has no dialect; describe its ports in JSON instead", d.Name)
+		return nil, false, fmt.Errorf("this is from %s, which has no dialect; describe its ports in JSON", d.Name)
 	}
 	return dialects[best], scores[best] >= fabric.Proof, nil
 }

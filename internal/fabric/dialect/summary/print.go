@@ -33,6 +33,18 @@ func (s Switch) Print(p *report.Printer) {
 	p.Problems(s.Findings)
 }
 
+// unusualPausesText has a clause for each class that does not simply pause its own priority.
+func (s PortSummary) unusualPausesText() (clauses []string) {
+	for _, class := range slices.Sorted(maps.Keys(s.Pauses)) {
+		paused := s.Pauses[class]
+		matters := len(paused) > 0 || slices.Contains(s.PFC, class)
+		if matters && !slices.Equal(paused, []int{class}) {
+			clauses = append(clauses, fmt.Sprintf("class %d pauses %s", class, numbers(paused)))
+		}
+	}
+	return clauses
+}
+
 // rows returns the name and the value of each of the port's settings that has something to show.
 func (s PortSummary) rows() (rows [][]string) {
 	add := func(name, value string) {
@@ -55,12 +67,8 @@ func (s PortSummary) rows() (rows [][]string) {
 	add("dscp", mapping(s.DSCP, dcb.NumDSCPs, "priority"))
 	add("pcp", mapping(s.PCP, dcb.NumPriorities, "priority"))
 	add("pfc", numbers(s.PFC))
-	for _, class := range slices.Sorted(maps.Keys(s.Pauses)) {
-		paused := s.Pauses[class]
-		matters := len(paused) > 0 || slices.Contains(s.PFC, class)
-		if matters && !slices.Equal(paused, []int{class}) {
-			add("", fmt.Sprintf("class %d pauses %s", class, numbers(paused)))
-		}
+	for _, unusual := range s.unusualPausesText() {
+		add("", unusual)
 	}
 	if s.Headroom != nil {
 		add("headroom", numbers(s.Headroom))
