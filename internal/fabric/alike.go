@@ -1,6 +1,7 @@
 package fabric
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/roce-host/roce-host/dcb"
@@ -72,20 +73,21 @@ func Alike[V comparable](ports []*Port, vlans func(*VLANSet) V) [][]*Port {
 func numberTables[T comparable](strip func(*T)) func(*T) int {
 	byAddress := map[*T]int{nil: 0}
 	byValue := map[T]int{}
-	var stripped T
+	var stripped, previous T
+	var ofPrevious int
 	return func(table *T) int {
 		if number, seen := byAddress[table]; seen {
 			return number
 		}
 		stripped = *table
 		strip(&stripped)
-		number := byValue[stripped]
-		if number == 0 {
-			number = len(byValue) + 1
-			byValue[stripped] = number
+		// Ports that each have a table of their own mostly have equal ones, and comparing is cheaper than hashing.
+		if ofPrevious == 0 || stripped != previous {
+			previous, ofPrevious = stripped, cmp.Or(byValue[stripped], len(byValue)+1)
+			byValue[stripped] = ofPrevious
 		}
-		byAddress[table] = number
-		return number
+		byAddress[table] = ofPrevious
+		return ofPrevious
 	}
 }
 

@@ -2,7 +2,7 @@ package text
 
 import (
 	"cmp"
-	"fmt"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,21 +14,22 @@ const maxDigits = 9
 // A cutName is a name that is cut around one of its numbers.
 type cutName struct{ before, digits, after string }
 
-// cutAtNumbers returns name cut around each of its numbers in turn. Its shape is the name with a NUL for each number.
-func cutAtNumbers(name string) (cuts []cutName, shape string) {
-	var rest strings.Builder
-	for start := 0; start < len(name); {
-		digits := leadingDigits(name[start:])
-		end := start + max(digits, 1)
-		if digits == 0 || digits > maxDigits {
-			rest.WriteString(name[start:end])
-		} else {
-			cuts = append(cuts, cutName{name[:start], name[start:end], name[end:]})
-			rest.WriteByte(0)
+// cutsOf gives name cut around each of its numbers in turn.
+func cutsOf(name string) iter.Seq2[int, cutName] {
+	return func(yield func(int, cutName) bool) {
+		position := 0
+		for start := 0; start < len(name); {
+			digits := leadingDigits(name[start:])
+			end := start + max(digits, 1)
+			if digits > 0 && digits <= maxDigits {
+				if !yield(position, cutName{name[:start], name[start:end], name[end:]}) {
+					return
+				}
+				position++
+			}
+			start = end
 		}
-		start = end
 	}
-	return cuts, rest.String()
 }
 
 // Compare orders names as people do: ens2 before ens10.
@@ -57,25 +58,39 @@ func Fold(names []string) string {
 	return strings.Join(parts, ",")
 }
 
+// shapeOf returns the name with a NUL for each number.
 func shapeOf(name string) string {
-	_, shape := cutAtNumbers(name)
-	return shape
+	var shape strings.Builder
+	shape.Grow(len(name))
+	rest := name
+	for _, cut := range cutsOf(name) {
+		shape.WriteString(cut.before[len(name)-len(rest):])
+		shape.WriteByte(0)
+		rest = cut.after
+	}
+	shape.WriteString(rest)
+	return shape.String()
 }
 
 // foldAlike folds names of one shape on whichever number leaves the fewest parts.
 func foldAlike(names []string) []string {
-	byPosition := map[int][]cutName{}
+	var byPosition [][]cutName
 	for _, name := range names {
-		cuts, _ := cutAtNumbers(name)
-		for position, cut := range cuts {
+		for position, cut := range cutsOf(name) {
+			if position == len(byPosition) {
+				byPosition = append(byPosition, make([]cutName, 0, len(names)))
+			}
 			byPosition[position] = append(byPosition[position], cut)
 		}
 	}
 	best := names
-	for position := range len(byPosition) {
-		parts := Map(GroupBy(byPosition[position], cutName.withoutNumber), foldNumber)
-		if len(byPosition[position]) == len(names) && len(parts) < len(best) {
-			best = parts
+	for _, cuts := range byPosition {
+		varies := slices.ContainsFunc(cuts, func(c cutName) bool { return c.digits != cuts[0].digits })
+		if !varies || len(cuts) != len(names) {
+			continue
+		}
+		if groups := GroupBy(cuts, cutName.withoutNumber); len(groups) < len(best) {
+			best = Map(groups, foldNumber)
 		}
 	}
 	return best
@@ -113,7 +128,8 @@ func joinRuns(numbers []string) string {
 // successor adds one and keeps the padding.
 func successor(digits string) string {
 	n, _ := strconv.Atoi(digits)
-	return fmt.Sprintf("%0*d", len(digits), n+1)
+	next := strconv.Itoa(n + 1)
+	return strings.Repeat("0", max(len(digits)-len(next), 0)) + next
 }
 
 // leadingDigits counts the digits at the start of s.

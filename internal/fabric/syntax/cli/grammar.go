@@ -20,18 +20,25 @@ type Grammar[R any] struct {
 
 // A Mode is the commands of one kind of block.
 type Mode[R any] struct {
-	rules      map[rune][]*rule[R] // by the initial of the first keyword, in the order in which they were added
-	anyLine    func(R, *Line)      // the handler of "?" alone, or nil
-	vocabulary map[string]bool     // every keyword of the grammar; its modes share the map
-	skipped    bool                // the block has no bearing on RoCE
+	rules      map[initials][]*rule[R] // by their first keyword, in the order in which they were added
+	anyLine    func(R, *Line)          // the handler of "?" alone, or nil
+	vocabulary map[string]bool         // every keyword of the grammar; its modes share the map
+	skipped    bool                    // the block has no bearing on RoCE
 }
 
 func newMode[R any](vocabulary map[string]bool) *Mode[R] {
-	return &Mode[R]{rules: map[rune][]*rule[R]{}, vocabulary: vocabulary}
+	return &Mode[R]{rules: map[initials][]*rule[R]{}, vocabulary: vocabulary}
 }
 
-// initial gives the first letter of a word in lower case, which a keyword shares with its abbreviations.
-func initial(word string) rune { return unicode.ToLower(rune(word[0])) }
+// initials are the first two letters of a word in lower case, which a keyword shares with all its abbreviations.
+type initials [2]rune
+
+func initialsOf(word string) (letters initials) {
+	for i := range min(len(word), len(letters)) {
+		letters[i] = unicode.ToLower(rune(word[i]))
+	}
+	return letters
+}
 
 // A rule is one form of a command, and what the command does.
 type rule[R any] struct {
@@ -107,8 +114,8 @@ func (m *Mode[R]) add(p *pattern, do func(R, *Line), opens *Mode[R]) {
 		}
 		r := &rule[R]{pattern: p, form: f, do: do, opens: opens}
 		for _, keyword := range f[0].keywords {
-			if letter := initial(keyword); !slices.Contains(m.rules[letter], r) {
-				m.rules[letter] = append(m.rules[letter], r)
+			if letters := initialsOf(keyword); !slices.Contains(m.rules[letters], r) {
+				m.rules[letters] = append(m.rules[letters], r)
 			}
 		}
 	}
@@ -123,7 +130,7 @@ func (m *Mode[R]) takeUnknown(state R, l *Line, ports int) {
 
 // find returns the mode's first rule for words, or nil, and the words that the rule leaves over. It fills in l.Args.
 func (m *Mode[R]) find(matcher *matcher, l *Line, words []string) (found *rule[R], rest []string) {
-	for _, r := range m.rules[initial(words[0])] {
+	for _, r := range m.rules[initialsOf(words[0])] {
 		keyword := matcher.keyword(r.form[0].keywords, words[0])
 		if keyword == "" {
 			continue
