@@ -12,7 +12,7 @@ import (
 
 // The tests read a small dialect that is made of the package's own parts.
 
-var kinds = cli.Kinds{{Name: "Ethernet"}, {Name: "port-channel", Role: cli.Aggregate}}
+var kinds = cli.Kinds{{Name: "Ethernet"}, {Name: "port-channel", Role: cli.Aggregate}, {Name: "Vlan", Role: cli.VLAN}}
 
 type settings struct {
 	pfc      fabric.Fact[dcb.PrioritySet]
@@ -41,6 +41,10 @@ func grammar() *cli.Grammar[*reader] {
 	port.On("[no] allowed "+iface.AllowedVLANs, (*reader).SetAllowed)
 	port.On("[no] tagged ; <vlans>", (*reader).SetTagged)
 	port.On("[no] native ; <n>", (*reader).SetNative)
+	g.On("[no] vlan <vlans>", (*reader).CreateVLANs)
+	port.On("[no] access ; <n>", (*reader).SetAccess)
+	port.On("[no] address", (*reader).SetAddress)
+	iface.Unclear(port, (*reader).DoubtSelected, fabric.StepMTU, "bogus")
 	port.On("encapsulation <vlans>", (*reader).Terminate)
 	iface.Set(port, "[no] pfc ; <0-7,>", func(s *settings, l *cli.Line) {
 		s.pfc = iface.Setting(iface.Priorities(l.Args[0].Set), l)
