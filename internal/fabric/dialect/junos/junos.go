@@ -45,6 +45,10 @@ func read(text string) (*fabric.Switch, error) {
 	if t.Err != nil {
 		return nil, fmt.Errorf("line %d: %w", s.line, t.Err)
 	}
+	if line := firstWrappedLine(text); line != 0 {
+		sw.Warn(line, "a terminal has broken long commands; save the file again after set cli screen-width 1024")
+		s.lost = line
+	}
 	r := resolver{configuration: configuration{root: t.Root, lost: s.lost}, tree: t, sw: sw}
 	r.inherit()
 	r.addPorts()
