@@ -64,7 +64,7 @@ func (w *walk) vxlan() Hop {
 	if vtep == nil || w.Wanted.Group.RoCE.Version == rdma.V1 || isOutsideOverlay {
 		return Hop{}
 	}
-	if id := w.vlanOfRoCE(); vtep.Carried != nil && id != 0 && !vtep.Carried.Has(id) {
+	if id := w.VLANOfRoCE(); vtep.Carried != nil && id != 0 && !vtep.Carried.Has(id) {
 		return Hop{}
 	}
 	h := Hop{Host: "inner DSCP", Want: "uniform", Switch: "uniform", Got: "uniform"}

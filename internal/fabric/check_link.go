@@ -56,13 +56,13 @@ func (w *walk) vlan() Hop {
 	return verdict(h, finding.Pass, tagged, "carries VLAN %d with a tag", id)
 }
 
-// vlanOfRoCE returns the VLAN in which the port switches RoCE, or 0 if there is none or it is not known.
-func (w *walk) vlanOfRoCE() policy.VLANID { return cmp.Or(w.Wanted.VLAN, w.Port.Untagged) }
+// VLANOfRoCE returns the VLAN in which the port switches RoCE, or 0 if there is none or it is not known.
+func (p *Path) VLANOfRoCE() policy.VLANID { return cmp.Or(p.Wanted.VLAN, p.Port.Untagged) }
 
 // mtu judges the port's own limit, and then that of the interface that routes RoCE's VLAN.
 func (w *walk) mtu() Hop {
 	ofPort := w.portMTU()
-	id, need := w.vlanOfRoCE(), w.Wanted.MTU
+	id, need := w.VLANOfRoCE(), w.Wanted.MTU
 	routed, isRouted := w.Switch.RoutedMTU[id]
 	if ofPort.Status != finding.Pass || !isRouted || w.Wanted.Group.RoCE.Version == rdma.V1 {
 		return ofPort

@@ -1,7 +1,6 @@
 package audit
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -66,7 +65,7 @@ func survey(sets []portSet) (l landscape, isLossless bool) {
 		return l, false
 	}
 	l.host = slices.MaxFunc(sets, func(a, b portSet) int { return len(a.ports) - len(b.ports) }).path
-	l.vlan = cmp.Or(l.host.Wanted.VLAN, l.host.Port.Untagged)
+	l.vlan = l.host.VLANOfRoCE()
 	priority := l.host.Wanted.Group.RoCE.Priority
 	return l, l.host.Wanted.PFC.Has(priority) && l.host.Port.PFC.Known() && l.host.Port.PFC.Value.Has(priority)
 }
