@@ -35,6 +35,9 @@ func (p *Port) Users() []string {
 
 // virtualFunctions gives the RDMA devices of the port's VFs that are here, and names the VFs that are lent out.
 func (p *Port) virtualFunctions() (devices []*Device, lent []string) {
+	if p.IsVF() {
+		return nil, nil // A VF has none of its own.
+	}
 	dir := p.Host.Path(p.Sysfs("device"))
 	var entries []os.DirEntry
 	// VFs are numbered from 0, so a port that lacks that one needs no listing.
